@@ -1,0 +1,15 @@
+/* A stored dataset, as a job sees it. Its functions are thread-safe. */
+#pragma once
+
+#include "core/base/arena.h"
+#include "core/base/table.h"
+
+typedef struct api_dataset {
+    bc_table table;
+    /* The row's fields as they were uploaded, trimmed and in UTF-8: one a column, in `arena`. In a
+     * number column, the decimal mark is a point. A missing value is NULL. */
+    bc_status (*row_text)(const struct api_dataset *self, int64_t row, bc_arena *arena,
+                          const char ***fields, bc_error *error);
+    /* The line of the upload on which the row starts, from 1, or 0 if it is not known. */
+    int64_t (*line_of)(const struct api_dataset *self, int64_t row);
+} api_dataset;

@@ -1,0 +1,20 @@
+/* Vectorised loops. Mark a function BC_KERNEL and its loop `#pragma omp simd`: it is compiled for
+ * each x86-64 level, the best is chosen at load time, and exp and log go to glibc's libmvec. */
+#pragma once
+
+#include <math.h>
+
+/* Clones crash under ThreadSanitizer, and clang 14 does not know the levels by name. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define BC_KERNEL __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+
+/* glibc declares the vector forms only under -ffast-math, which would break NaN and infinity. */
+__attribute__((simd("notinbranch"))) double exp(double);
+__attribute__((simd("notinbranch"))) double log(double);
+__attribute__((simd("notinbranch"))) double log1p(double);
+__attribute__((simd("notinbranch"))) double expm1(double);
+#else
+#define BC_KERNEL
+#endif
+
+#define BC_LOG_2PI 1.8378770664093454836

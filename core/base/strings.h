@@ -1,0 +1,21 @@
+/* Lists of text (names, levels, warnings), and help with misspelt names. */
+#pragma once
+
+#include "core/base/arena.h"
+
+typedef struct {
+    const char **items;
+    size_t count, capacity;
+} bc_strings;
+
+/* Appends formatted text. A failure marks the arena and leaves the list as it was. */
+void bc_strings_add(bc_strings *list, bc_arena *arena, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* The position of `text`, or -1. */
+ptrdiff_t bc_strings_find(const bc_strings *list, const char *text);
+
+/* The candidate that the fewest edits turn `name` into, or NULL if there are no candidates. */
+const char *bc_nearest_name(const char *name, const char *const *candidates, size_t count);
+
+/* Removes a last UTF-8 character that was cut short. */
+void bc_trim_partial_character(char *text);

@@ -1,0 +1,95 @@
+/* A family is a likelihood: one file, and one entry in families.c.
+ *
+ * Parameters θ are unconstrained and in standardised units. Functions that take `rows` get at most
+ * BC_CHUNK_ROWS rows and BC_CHUNK_DRAWS draws, and `work` with room for model->work_size doubles.
+ * They are pure and thread-safe, and they cannot fail: an impossible value is -inf or NaN.
+ * A log-likelihood includes its constants, for the standardised values in `rows`. */
+#pragma once
+
+#include "core/base/random.h"
+#include "core/base/rows.h"
+#include "core/base/runtime.h"
+
+typedef struct bc_model bc_model;
+
+/* What a row holds. */
+typedef enum {
+    BC_INPUT_REGRESSION, /* the design matrix, then response, offset and trials */
+    BC_INPUT_COLUMNS,    /* numeric columns, standardised as the prior says */
+    BC_INPUT_EXPRESSION, /* the columns that the expressions name, unchanged */
+    BC_INPUT_DRAWS       /* log-likelihoods, a column a draw. θ is one number: the column */
+} bc_input;
+
+typedef enum {
+    BC_RESPONSE_NONE,
+    BC_RESPONSE_REAL,      /* standardised */
+    BC_RESPONSE_COUNT,     /* a whole number, at least 0 */
+    BC_RESPONSE_SUCCESSES, /* a count, at most `trials` */
+    BC_RESPONSE_BINARY,    /* position in model->classes: 0 or 1 */
+    BC_RESPONSE_CLASS      /* position in model->classes */
+} bc_response;
+
+/* Sums over weighted rows. The family adds to each. */
+typedef struct {
+    double value;
+    double *gradient;  /* [dimension] */
+    double *curvature; /* the negative Hessian, [dimension²], or NULL if not wanted. Only entries
+                          [i * dimension + j] with j ≤ i need be set */
+} bc_derivatives;
+
+typedef struct {
+    const char *name;
+    bc_input input;
+    bc_response response;
+    bool takes_offset;
+    bool multimodal; /* the mode is the best of several starts */
+
+    /* Sets the model's parameters and work_size from its terms and spec, or refuses the spec. */
+    bc_status (*layout)(bc_model *model, bc_arena *arena, bc_error *error);
+    /* A point from which Newton's method can start. `sample` may have any number of rows. */
+    bc_status (*start)(const bc_model *model, const bc_rows *sample, bc_random *random,
+                       const bc_runtime *runtime, double *theta, bc_error *error);
+
+    /* out[s * rows->count + i] = log p(row i | θ_s), unweighted. θ_s is thetas + s * dimension. */
+    void (*log_likelihood)(const bc_model *model, const bc_rows *rows, const double *thetas,
+                           size_t draws, double *out, double *work);
+    /* Optional and faster: sums[s] += Σ_i w_i log p(row i | θ_s). */
+    void (*add_log_likelihood)(const bc_model *model, const bc_rows *rows, const double *thetas,
+                               size_t draws, double *sums, double *work);
+    /* Of Σ_i w_i log p(row i | θ). NULL with BC_INPUT_DRAWS, like the next. */
+    void (*add_derivatives)(const bc_model *model, const bc_rows *rows, const double *theta,
+                            bc_derivatives *sums, double *work);
+    /* out[i] = ∂ log p(row i | θ) / ∂θ[coordinate], unweighted. */
+    void (*partial)(const bc_model *model, const bc_rows *rows, const double *theta,
+                    size_t coordinate, double *out, double *work);
+
+    /* Optional, where log p depends on θ through one linear predictor η = x·θ[0..term_count)
+     * and at most a dispersion: slope[i] = ∂ log p / ∂η, and bend[i] = -∂² log p / ∂η². */
+    void (*link_derivatives)(const bc_model *model, const bc_rows *rows, const double *theta,
+                             double *slope, double *bend, double *work);
+    /* Optional, where the variance is fixed by the mean: Σ_i w_i (y_i - μ_i)² / Var(y_i). */
+    double (*pearson)(const bc_model *model, const bc_rows *rows, const double *theta,
+                      double *work);
+
+    /* Regressions only, in the data's units, and never reading the response. mean[i] is E[y_i | θ],
+     * or for a binary or class response, mean[k * rows->count + i] is the chance of class k. */
+    void (*predict_mean)(const bc_model *model, const bc_rows *rows, const double *theta,
+                         double *mean, double *work);
+    /* Numeric responses only: a new y for row `index`, whose mean under θ is `mean`. */
+    double (*simulate)(const bc_model *model, const bc_rows *rows, size_t index,
+                       const double *theta, double mean, bc_random *random);
+
+    /* Optional, where bc_parameter cannot say them: the values of model->names at θ; and a prior,
+     * which adds to `sums` as add_derivatives does, and to the value alone if gradient is NULL. */
+    void (*report)(const bc_model *model, const double *theta, double *reported);
+    void (*add_log_prior)(const bc_model *model, const double *theta, bc_derivatives *sums,
+                          double *work);
+} bc_family;
+
+/* Ends with NULL. */
+extern const bc_family *const bc_families[];
+/* NULL if there is no such family. */
+const bc_family *bc_family_named(const char *name);
+
+/* Numeric columns with no likelihood, for methods that bring their own. Not in bc_families. */
+extern const bc_family bc_points_family;

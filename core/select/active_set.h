@@ -1,0 +1,23 @@
+/* Sparse non-negative least squares by an active set (Lawson and Hanson 1974):
+ * minimise ‖target - Σ_i weights[i] · vectors[i]‖ with weights ≥ 0 and at most `size` above 0. */
+#pragma once
+
+#include "core/select/selector.h"
+
+typedef struct {
+    const double *vectors; /* [count × length] */
+    size_t count, length;
+    const double *target;
+    size_t size, max_iterations;
+    const double *start; /* optional weights of an earlier solution, at most `size` above 0 */
+} bc_nnls_problem;
+
+typedef struct {
+    double *weights; /* [count], the caller's. May be the problem's `start` */
+    double residual; /* the norm of what is left */
+    bc_stop_reason stop_reason;
+    size_t iterations;
+} bc_nnls_solution;
+
+bc_status bc_nnls_solve(const bc_nnls_problem *problem, const bc_runtime *runtime,
+                        bc_nnls_solution *solution, bc_error *error);

@@ -1,0 +1,45 @@
+/* A selector is a coreset algorithm: one file, and one entry in selectors.c. */
+#pragma once
+
+#include "core/select/projection.h"
+
+typedef enum {
+    BC_STOP_SIZE,
+    BC_STOP_CONVERGED,
+    BC_STOP_TARGET_KL,
+    BC_STOP_MAX_ITERATIONS
+} bc_stop_reason;
+
+typedef struct {
+    const bc_data *data;             /* the rows to choose among, whose sum is to be matched */
+    const bc_laplace *posterior;     /* of the full data; NULL for a model with no parameters */
+    const bc_projection *projection; /* at draws from that posterior */
+    double share;                    /* of the full data's weight: below 1 in a partition */
+    size_t size, max_iterations;
+    uint64_t seed;
+    double progress_from, progress_to; /* of the stage "select" */
+} bc_selection_problem;
+
+typedef struct {
+    bc_rows rows; /* distinct and ascending. Their weights include the rows' own */
+    bc_stop_reason stop_reason;
+    size_t iterations;
+} bc_selection;
+
+typedef struct {
+    const char *name;
+    bool needs_parameters; /* evaluates the model at points of its own */
+    bool ignores_vectors;  /* the projection may be NULL */
+    /* `size` is below the number of rows. The selection belongs to `arena`. */
+    bc_status (*select)(const bc_selection_problem *problem, bc_arena *arena,
+                        bc_selection *selection, bc_error *error);
+    /* Bytes to select `size` of `rows` rows with vectors of `length`: the least that it can run in,
+     * and what it would use with no budget. */
+    void (*memory)(const bc_model *model, int64_t rows, size_t size, size_t length, size_t *least,
+                   size_t *wanted);
+} bc_selector;
+
+/* The default first; ends with NULL. */
+extern const bc_selector *const bc_selectors[];
+/* NULL if there is no such selector. */
+const bc_selector *bc_selector_named(const char *name);

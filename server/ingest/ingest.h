@@ -1,0 +1,26 @@
+/* Turns an upload's bytes into a dataset's folder, as they arrive and in bounded memory. These
+ * calls parse and write, so they are not for the loop thread. One thread uses an ingest at a time.
+ */
+#pragma once
+
+#include "api/json.h"
+
+/* As the request gave them, or NULL. */
+typedef struct {
+    const char *content_type, *content_encoding;
+    const char *delimiter, *decimal, *skip, *na, *header, *transpose;
+    uint64_t max_bytes; /* also after gunzip */
+} ingest_options;
+
+typedef struct ingest ingest;
+
+/* Refuses an unknown type or a wrong option. `folder` exists and is empty, and the caller removes
+ * it after a failure. The options are copied. */
+bc_status ingest_begin(const ingest_options *options, const char *folder, ingest **upload,
+                       bc_error *error);
+/* After a failure, only ingest_free may follow. */
+bc_status ingest_feed(ingest *upload, const void *bytes, size_t size, bc_error *error);
+/* Writes the rest and syncs every file and the folder. `summary` is a new reference to the
+ * dataset's "rows", "columns" and "warnings". */
+bc_status ingest_finish(ingest *upload, json_t **summary, bc_error *error);
+void ingest_free(ingest *upload);
