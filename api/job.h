@@ -40,6 +40,9 @@ typedef struct {
     bc_status (*run)(api_job *job, json_t **result, bc_error *error);
 } api_job_type;
 
+/* Ends with NULL. */
+extern const api_job_type *const api_job_types[];
+
 struct api_job {
     const api_job_type *type;
     api_host *host;
@@ -51,8 +54,10 @@ struct api_job {
     const api_dataset *dataset;
     /* Bytes beyond the mapped columns: the least that it can run in, and what it would use. */
     size_t least_memory, wanted_memory;
+    const char *memory_advice;  /* what needs less, as "fewer draws" */
     bc_strings warnings, files; /* in `arena` */
     void *state;                /* the type's own, in `arena` */
+    double prepare_seconds;
 };
 
 /* Checks a request, which may read every row of its dataset. The runtime's budget is the most that

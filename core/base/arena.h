@@ -12,6 +12,7 @@
 
 #include "core/base/error.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -27,6 +28,7 @@ void *bc_arena_reserve(bc_arena *arena, size_t count, size_t size);
 void *bc_arena_copy(bc_arena *arena, const void *items, size_t count, size_t size);
 char *bc_arena_printf(bc_arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+char *bc_arena_vprintf(bc_arena *arena, const char *format, va_list arguments);
 bc_status bc_arena_status(const bc_arena *arena, bc_error *error);
 void bc_arena_free(bc_arena *arena);
 

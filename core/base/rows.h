@@ -26,6 +26,7 @@ bc_rows bc_rows_new(bc_arena *arena, size_t capacity, size_t width);
 bc_rows bc_rows_slice(const bc_rows *rows, size_t first, size_t count);
 /* Copies row `index` of `from` to the end of `rows`, which must have room. */
 void bc_rows_append(bc_rows *rows, const bc_rows *from, size_t index, double weight);
+void bc_rows_append_all(bc_rows *rows, const bc_rows *from);
 double bc_rows_total_weight(const bc_rows *rows);
 /* A copy in ascending order of id, in which rows with one id are one row with their summed weight.
  */

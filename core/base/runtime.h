@@ -49,3 +49,4 @@ bc_status bc_for_each(const bc_runtime *runtime, size_t count, bc_work *work, vo
 
 /* For code that is already on the executor: the same runtime, with its work done inline. */
 bc_runtime bc_runtime_inline(const bc_runtime *runtime);
+size_t bc_runtime_threads(const bc_runtime *runtime);

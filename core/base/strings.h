@@ -17,5 +17,5 @@ ptrdiff_t bc_strings_find(const bc_strings *list, const char *text);
 /* The candidate that the fewest edits turn `name` into, or NULL if there are no candidates. */
 const char *bc_nearest_name(const char *name, const char *const *candidates, size_t count);
 
-/* Removes a last UTF-8 character that was cut short. */
-void bc_trim_partial_character(char *text);
+/* Drops the bytes that are not UTF-8, such as a character that was cut short. */
+void bc_mend_text(char *text);

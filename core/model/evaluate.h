@@ -16,4 +16,7 @@ double bc_log_posterior(const bc_model *model, const bc_rows *rows, const double
                         double *gradient, double *work);
 size_t bc_log_posterior_work(const bc_model *model);
 
+/* `work` has room for model->work_size doubles. */
+double bc_log_prior(const bc_model *model, const double *theta, double *work);
+
 extern const bc_pass_kind bc_log_likelihood_pass, bc_derivatives_pass;

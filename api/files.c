@@ -1,0 +1,151 @@
+#include "api/files.h"
+
+#include "api/number_text.h"
+
+#include <csv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <math.h>
+
+typedef bc_status file_writer(FILE *file, void *context, bc_error *error);
+
+static bc_status write_file(api_job *job, const char *name, api_file_role role, file_writer *write,
+                            void *context, bc_error *error) {
+    FILE *file = NULL;
+    BC_TRY(job->host->create_file(job->host, name, &file, error));
+    bc_status status = write(file, context, error);
+    bc_error ignored;
+    bc_status closed = job->host->close_file(job->host, file, status == BC_OK ? error : &ignored);
+    BC_TRY(status);
+    BC_TRY(closed);
+    if (role == API_FILE_LISTED) {
+        bc_strings_add(&job->files, &job->arena, "%s", name);
+    }
+    return bc_arena_status(&job->arena, error);
+}
+
+static bc_status write_bytes(FILE *file, void *context, bc_error *error) {
+    bc_reader *contents = context;
+    if (contents->size > 0) {
+        fwrite(contents->bytes, 1, contents->size, file);
+    }
+    return bc_reader_status(contents, error);
+}
+
+bc_status api_write_bytes(api_job *job, const char *name, api_file_role role, const void *bytes,
+                          size_t size, bc_error *error) {
+    bc_reader contents = {bytes, size, false};
+    return write_file(job, name, role, write_bytes, &contents, error);
+}
+
+static bc_status write_json(FILE *file, void *value, bc_error *error) {
+    /* A failed write is reported when the file is closed. */
+    bool failed = json_dumpf(value, file, JSON_COMPACT) != 0 && !ferror(file);
+    fputc('\n', file);
+    return failed ? BC_FAIL_MEMORY(error) : BC_OK;
+}
+
+bc_status api_write_json(api_job *job, const char *name, api_file_role role, const json_t *value,
+                         bc_error *error) {
+    BC_TRY(api_built(value, error));
+    return write_file(job, name, role, write_json, (void *)value, error);
+}
+
+bc_status api_read_json(api_job *job, const char *parent, const char *name, json_t **value,
+                        bc_error *error) {
+    BC_SCRATCH_BUFFER(contents);
+    BC_TRY(job->host->read_file(job->host, parent, name, &contents, error));
+    json_error_t cause;
+    *value = json_loadb(contents.bytes ? contents.bytes : "", contents.size, 0, &cause);
+    if (!*value) {
+        return BC_FAIL(error, BC_ERR_CORRUPT, "The file %s of job %s cannot be read: %s.", name,
+                       parent, cause.text);
+    }
+    return BC_OK;
+}
+
+struct api_csv {
+    api_csv_writer *write;
+    void *context;
+    FILE *file;
+    bool raw, escaped, in_row, failed;
+};
+
+static bc_status write_csv(FILE *file, void *context, bc_error *error) {
+    api_csv *csv = context;
+    csv->file = file;
+    BC_TRY(csv->write(csv, csv->context, error));
+    return csv->failed ? BC_FAIL_MEMORY(error) : BC_OK;
+}
+
+bc_status api_write_csv(api_job *job, const char *name, api_csv_writer *write, void *context,
+                        bc_error *error) {
+    api_csv csv = {.write = write, .context = context};
+    BC_TRY(write_file(job, name, API_FILE_LISTED, write_csv, &csv, error));
+    if (!csv.escaped) {
+        return BC_OK;
+    }
+    const char *raw_name = bc_arena_printf(&job->arena, "%s" API_RAW_SUFFIX, name);
+    BC_TRY(bc_arena_status(&job->arena, error));
+    csv.raw = true;
+    return write_file(job, raw_name, API_FILE_PRIVATE, write_csv, &csv, error);
+}
+
+static void begin_field(api_csv *csv) {
+    if (csv->in_row) {
+        putc_unlocked(',', csv->file);
+    }
+    csv->in_row = true;
+}
+
+/* By OWASP's list of leading characters. A signed number is harmless, and must stay a number. */
+static bool runs_as_formula(const char *text) {
+    if (!*text || !strchr("=+-@\t\r", *text)) {
+        return false;
+    }
+    char *end = NULL;
+    double number = strtod(text, &end);
+    return !strchr("+-", *text) || *end || !isfinite(number);
+}
+
+void api_csv_text(api_csv *csv, const char *text) {
+    BC_SCRATCH(scratch);
+    text = text ? text : "NA";
+    if (!csv->raw && runs_as_formula(text)) {
+        csv->escaped = true;
+        text = bc_arena_printf(&scratch, "'%s", text);
+    }
+    begin_field(csv);
+    if (!text) {
+        csv->failed = true;
+    } else if (strpbrk(text, ",;\"\t\r\n")) {
+        csv_fwrite(csv->file, text, strlen(text));
+    } else {
+        fputs_unlocked(text, csv->file);
+    }
+}
+
+void api_csv_number(api_csv *csv, double value) {
+    begin_field(csv);
+    char text[API_NUMBER_TEXT_SIZE];
+    if (isfinite(value)) {
+        fwrite_unlocked(text, 1, api_number_text(value, text), csv->file);
+    } else {
+        fputs_unlocked(isnan(value) ? "NA" : value > 0 ? "Inf" : "-Inf", csv->file);
+    }
+}
+
+void api_csv_integer(api_csv *csv, int64_t value) {
+    api_csv_number(csv, (double)value);
+}
+
+void api_csv_end_row(api_csv *csv) {
+    putc_unlocked('\n', csv->file);
+    csv->in_row = false;
+}
+
+void api_csv_line(api_csv *csv, const char *line) {
+    fputs_unlocked(line, csv->file);
+    api_csv_end_row(csv);
+}

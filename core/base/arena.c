@@ -1,0 +1,78 @@
+#include "core/base/arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Each is its own malloc, so that sanitizers see every array's bounds. */
+struct bc_allocation {
+    struct bc_allocation *older;
+    alignas(max_align_t) char bytes[];
+};
+
+static void *allocate(bc_arena *arena, size_t count, size_t size, bool zeroed) {
+    struct bc_allocation *allocation = NULL;
+    if (size == 0 || count <= (PTRDIFF_MAX - sizeof *allocation) / size) {
+        size_t total = sizeof *allocation + count * size;
+        allocation = zeroed ? calloc(1, total) : malloc(total);
+    }
+    if (!allocation) {
+        arena->failed = true;
+        return NULL;
+    }
+    allocation->older = arena->newest;
+    arena->newest = allocation;
+    return allocation->bytes;
+}
+
+void *bc_arena_alloc(bc_arena *arena, size_t count, size_t size) {
+    return allocate(arena, count, size, true);
+}
+
+void *bc_arena_reserve(bc_arena *arena, size_t count, size_t size) {
+    return allocate(arena, count, size, false);
+}
+
+void *bc_arena_copy(bc_arena *arena, const void *items, size_t count, size_t size) {
+    void *copy = bc_arena_reserve(arena, count, size);
+    if (copy && count > 0) {
+        memcpy(copy, items, count * size);
+    }
+    return copy;
+}
+
+char *bc_arena_vprintf(bc_arena *arena, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    size_t size = length < 0 ? SIZE_MAX : (size_t)length + 1;
+    char *text = bc_arena_reserve(arena, size, 1);
+    if (text) {
+        vsnprintf(text, size, format, arguments);
+    }
+    return text;
+}
+
+char *bc_arena_printf(bc_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = bc_arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+bc_status bc_arena_status(const bc_arena *arena, bc_error *error) {
+    return arena->failed ? BC_FAIL_MEMORY(error) : BC_OK;
+}
+
+void bc_arena_free(bc_arena *arena) {
+    while (arena->newest) {
+        struct bc_allocation *older = arena->newest->older;
+        free(arena->newest);
+        arena->newest = older;
+    }
+    arena->failed = false;
+}

@@ -1,0 +1,127 @@
+#include "core/model/data.h"
+
+#include <math.h>
+
+bc_data bc_data_of_rows(const bc_data *like, const bc_rows *rows) {
+    return (bc_data){.model = like->model, .runtime = like->runtime, .rows = rows};
+}
+
+int64_t bc_data_span(const bc_data *data) {
+    return data->rows ? (int64_t)data->rows->count : bc_binding_table(data->binding)->rows;
+}
+
+int64_t bc_data_count(const bc_data *data) {
+    return data->rows ? (int64_t)data->rows->count : data->model->rows_used;
+}
+
+double bc_data_weight(const bc_data *data) {
+    return data->rows ? bc_rows_total_weight(data->rows) : data->model->total_weight;
+}
+
+bc_rows bc_data_chunk(const bc_data *data, int64_t first, size_t count, bc_rows *room,
+                      double *work) {
+    if (data->rows) {
+        return bc_rows_slice(data->rows, (size_t)first, count);
+    }
+    bc_binding_load(data->binding, first, count, room, work);
+    return *room;
+}
+
+/* The rows at up to BC_CHUNK_ROWS positions. */
+static void gather_chunk(const bc_data *data, const int64_t *positions, size_t count, bc_rows *room,
+                         double *work) {
+    if (!data->rows) {
+        bc_binding_gather(data->binding, positions, count, room, work);
+        return;
+    }
+    room->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t at = (size_t)positions[i];
+        bc_rows_append(room, data->rows, at, data->rows->weights[at]);
+    }
+}
+
+/* Copies the rows at `positions`, or at all positions if that is NULL. */
+static bc_status copy_rows(const bc_data *data, const int64_t *positions, size_t count,
+                           size_t capacity, bc_arena *arena, bc_rows *rows, bc_error *error) {
+    BC_SCRATCH(scratch);
+    bc_rows room = bc_rows_new(&scratch, BC_CHUNK_ROWS, data->model->width);
+    double *work = BC_RESERVE(&scratch, double, data->model->work_size);
+    *rows = bc_rows_new(arena, capacity, data->model->width);
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(bc_arena_status(arena, error));
+    for (size_t first = 0; first < count; first += BC_CHUNK_ROWS) {
+        BC_TRY(bc_checkpoint(data->runtime, error));
+        size_t taken = bc_min(BC_CHUNK_ROWS, count - first);
+        if (positions) {
+            gather_chunk(data, positions + first, taken, &room, work);
+        } else {
+            bc_binding_load(data->binding, (int64_t)first, taken, &room, work);
+        }
+        bc_rows_append_all(rows, &room);
+    }
+    return BC_OK;
+}
+
+bc_status bc_data_gather(const bc_data *data, const int64_t *positions, size_t count,
+                         bc_arena *arena, bc_rows *rows, bc_error *error) {
+    return copy_rows(data, positions, count, count, arena, rows, error);
+}
+
+bc_status bc_data_load_all(const bc_data *data, bc_arena *arena, bc_rows *rows, bc_error *error) {
+    if (data->rows) {
+        *rows = *data->rows;
+        return BC_OK;
+    }
+    size_t span = (size_t)bc_data_span(data);
+    bool fitted = bc_binding_purpose(data->binding) == BC_BIND_FIT;
+    size_t capacity = fitted ? (size_t)bc_data_count(data) : span;
+    return copy_rows(data, NULL, span, capacity, arena, rows, error);
+}
+
+/* Each position with the same chance: the gaps between them are geometric. */
+static void thin_positions(int64_t span, double chance, bc_random *random, bc_buffer *positions) {
+    double per_gap = chance < 1 ? 1 / log1p(-chance) : 0;
+    for (int64_t at = 0;; at++) {
+        at += (int64_t)fmin(per_gap * log(bc_random_uniform(random)), (double)span);
+        if (at >= span) {
+            return;
+        }
+        bc_buffer_append(positions, &at, sizeof at);
+    }
+}
+
+/* Keeps `count` of the rows, each subset as likely as any other (Knuth's algorithm S). */
+static void keep_subset(bc_rows *rows, size_t count, bc_random *random) {
+    bc_rows all = *rows;
+    rows->count = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        if (bc_random_below(random, all.count - i) < count - rows->count) {
+            bc_rows_append(rows, &all, i, all.weights[i]);
+        }
+    }
+}
+
+bc_status bc_data_sample(const bc_data *data, size_t count, bc_random *random, bc_arena *arena,
+                         bc_rows *rows, bc_error *error) {
+    size_t available = (size_t)bc_data_count(data);
+    count = bc_min(count, available);
+    /* Four standard deviations to spare, so that a second try is very rare. */
+    double chance = (count + 4 * sqrt(count) + 8) / available;
+    do {
+        BC_SCRATCH_BUFFER(positions);
+        thin_positions(bc_data_span(data), chance, random, &positions);
+        BC_TRY(bc_buffer_status(&positions, error));
+        size_t drawn = positions.size / sizeof(int64_t);
+        BC_TRY(copy_rows(data, (const int64_t *)positions.bytes, drawn, bc_min(drawn, available),
+                         arena, rows, error));
+    } while (rows->count < count && chance < 1);
+    if (count < available) {
+        keep_subset(rows, count, random);
+        double scale = bc_data_weight(data) / bc_rows_total_weight(rows);
+        for (size_t i = 0; i < rows->count; i++) {
+            rows->weights[i] *= scale;
+        }
+    }
+    return BC_OK;
+}
