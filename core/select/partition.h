@@ -2,13 +2,8 @@
  * the same time, and merge. */
 #pragma once
 
-#include "core/select/selector.h"
-
-typedef struct bc_partitioner bc_partitioner;
-
-/* "random" or "ml"; NULL for any other name. */
-const bc_partitioner *bc_partitioner_named(const char *name);
-bool bc_partitioner_needs_parameters(const bc_partitioner *partitioner);
+#include "core/model/task.h"
+#include "core/select/partitioner.h"
 
 typedef enum { BC_MERGE_REFIT, BC_MERGE_UNION } bc_merge;
 
@@ -18,11 +13,14 @@ typedef struct {
     bc_merge merge;
 } bc_partitioning;
 
+/* With BC_MERGE_REFIT the problem needs a projection, whatever the selector. */
 bc_status bc_select_partitioned(const bc_selector *selector, const bc_partitioning *partitioning,
                                 const bc_selection_problem *problem, bc_arena *arena,
                                 bc_selection *selection, bc_error *error);
 
-/* As a selector's `memory`, with `threads` partitions running at once. */
+/* As a selector's `memory`. The least runs one partition at a time, and the most `threads`. */
 void bc_partitioned_memory(const bc_selector *selector, const bc_partitioning *partitioning,
                            const bc_model *model, size_t size, size_t length, size_t threads,
                            size_t *least, size_t *wanted);
+
+extern const bc_task_kind bc_partition_task;
