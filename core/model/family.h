@@ -11,6 +11,7 @@
 #include "core/base/runtime.h"
 
 typedef struct bc_model bc_model;
+struct bc_binding;
 
 /* What a row holds. */
 typedef enum {
@@ -46,6 +47,9 @@ typedef struct {
 
     /* Sets the model's parameters and work_size from its terms and spec, or refuses the spec. */
     bc_status (*layout)(bc_model *model, bc_arena *arena, bc_error *error);
+    /* Optional: refuses a table that the finished model cannot be fitted to. */
+    bc_status (*check_rows)(const bc_model *model, const struct bc_binding *binding,
+                            const bc_runtime *runtime, bc_error *error);
     /* A point from which Newton's method can start. `sample` may have any number of rows. */
     bc_status (*start)(const bc_model *model, const bc_rows *sample, bc_random *random,
                        const bc_runtime *runtime, double *theta, bc_error *error);
@@ -78,6 +82,8 @@ typedef struct {
     /* Numeric responses only: a new y for row `index`, whose mean under θ is `mean`. */
     double (*simulate)(const bc_model *model, const bc_rows *rows, size_t index,
                        const double *theta, double mean, bc_random *random);
+    /* Optional, where a new y is normal about its mean: its standard deviation. */
+    double (*noise_sd)(const bc_model *model, const double *theta);
 
     /* Optional, where bc_parameter cannot say them: the values of model->names at θ; and a prior,
      * which adds to `sums` as add_derivatives does, and to the value alone if gradient is NULL. */

@@ -135,11 +135,14 @@ static void predict_mean(const bc_model *model, const bc_rows *rows, const doubl
     }
 }
 
+static double noise_sd(const bc_model *model, const double *theta) {
+    return model->response_scale * exp(theta[model->term_count]);
+}
+
 static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
                        const double *theta, double mean, bc_random *random) {
     (void)rows, (void)index;
-    double sigma = model->response_scale * exp(theta[model->term_count]);
-    return mean + sigma * bc_random_normal(random);
+    return mean + noise_sd(model, theta) * bc_random_normal(random);
 }
 
 const bc_family bc_linear_family = {
@@ -150,4 +153,5 @@ const bc_family bc_linear_family = {
     .start = start,
     .predict_mean = predict_mean,
     .simulate = simulate,
+    .noise_sd = noise_sd,
 };
