@@ -13,18 +13,23 @@ BC_INLINE double series(const double c[7], double t) {
     return c[0] + t * (c[1] + t * (c[2] + t * (c[3] + t * (c[4] + t * (c[5] + t * c[6])))));
 }
 
-/* Γ(x) = Γ(x + SHIFT) / (x (x + 1) … (x + SHIFT - 1)) */
-BC_INLINE double log_gamma(double x) {
+/* log Γ(z) - (z - 1/2) log z + z - log(2π) / 2 */
+BC_INLINE double stirling_tail(double z) {
     static const double terms[] = {1.0 / 12,   -1.0 / 360,      1.0 / 1260, -1.0 / 1680,
                                    1.0 / 1188, -691.0 / 360360, 1.0 / 156};
+    double inverse = 1 / z;
+    return inverse * series(terms, inverse * inverse);
+}
+
+/* Γ(x) = Γ(x + SHIFT) / (x (x + 1) … (x + SHIFT - 1)) */
+BC_INLINE double log_gamma(double x) {
     double product = x;
 #pragma GCC unroll 10
     for (int k = 1; k < SHIFT; k++) {
         product *= x + k;
     }
-    double z = shifted(x), inverse = 1 / z;
-    double stirling = (z - 0.5) * (log(z) - 1) + (BC_LOG_2PI - 1) / 2;
-    double value = stirling + inverse * series(terms, inverse * inverse);
+    double z = shifted(x);
+    double value = (z - 0.5) * (log(z) - 1) + (BC_LOG_2PI - 1) / 2 + stirling_tail(z);
     value -= log(x < SHIFT ? product : 1);
     return x < 0 ? NAN : value;
 }
@@ -88,6 +93,23 @@ BC_KERNEL void bc_trigamma_each(const double *x, size_t count, double *out) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         out[i] = trigamma(x[i]);
+    }
+}
+
+BC_KERNEL void bc_log_rising_each(double x, const double *steps, size_t count, double *out) {
+    if (x < SHIFT) {
+        double base = log_gamma(x);
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            out[i] = log_gamma(x + steps[i]) - base;
+        }
+        return;
+    }
+    double log_x = log(x), tail = stirling_tail(x);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        double n = steps[i];
+        out[i] = (x + n - 0.5) * log1p(n / x) + n * (log_x - 1) + (stirling_tail(x + n) - tail);
     }
 }
 

@@ -24,10 +24,42 @@ BC_KERNEL void bc_multiply(const double *a, const double *b, size_t count, doubl
     }
 }
 
+/* out = start + X β, four columns at a time. For one β, BLAS costs more to call than to run. */
+BC_KERNEL static void times_one(const bc_rows *rows, size_t terms, const double *start,
+                                const double *beta, double *out) {
+    size_t count = rows->count, stride = rows->stride, j = 0;
+    if (start) {
+        memcpy(out, start, count * sizeof *out);
+    } else {
+        memset(out, 0, count * sizeof *out);
+    }
+    for (; j + 4 <= terms; j += 4) {
+        const double *x = bc_rows_column(rows, j);
+        double a = beta[j], b = beta[j + 1], c = beta[j + 2], d = beta[j + 3];
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            out[i] = out[i] + a * x[i] + b * x[stride + i] + c * x[2 * stride + i] +
+                     d * x[3 * stride + i];
+        }
+    }
+    for (; j < terms; j++) {
+        const double *x = bc_rows_column(rows, j);
+        double a = beta[j];
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            out[i] += a * x[i];
+        }
+    }
+}
+
 void bc_design_times(const bc_rows *rows, size_t terms, const double *offset, const double *betas,
                      size_t stride, size_t count, double *out) {
     size_t n = rows->count;
     if (n == 0) {
+        return;
+    }
+    if (count == 1) {
+        times_one(rows, terms, offset, betas, out);
         return;
     }
     for (size_t s = 0; offset && s < count; s++) {

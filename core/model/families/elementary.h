@@ -74,3 +74,9 @@ BC_INLINE double bc_chance(double z) {
 BC_INLINE double bc_log_chance(double z) {
     return (z < 0 ? z : 0) - bc_log1p_unit(bc_exp_negative(-fabs(z)));
 }
+
+/* The log chance of one sequence with these counts. */
+BC_INLINE double bc_log_chance_of(double successes, double failures, double z) {
+    double log_sum = bc_log1p_unit(bc_exp_negative(-fabs(z)));
+    return (z < 0 ? successes : -failures) * z - (successes + failures) * log_sum;
+}

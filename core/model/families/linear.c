@@ -23,7 +23,7 @@ BC_KERNEL static void values(const bc_outcomes *outcomes, size_t draws, double *
     }
 }
 
-BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, double *eta,
+BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, const double *eta,
                                double *sums) {
     const double *y = outcomes->y, *w = outcomes->weights;
     size_t count = outcomes->count;

@@ -38,7 +38,7 @@ BC_INLINE double weighted_sum(const double *sign, const double *w, const double 
     return sum;
 }
 
-BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, double *eta,
+BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, const double *eta,
                                double *sums) {
     const double *y = outcomes->y, *w = outcomes->weights;
     size_t count = outcomes->count, unequal = 0;

@@ -3,9 +3,7 @@
 #include "core/model/families/counts.h"
 #include "core/model/families/design_algebra.h"
 #include "core/model/families/elementary.h"
-
-#define INTERCEPT_PRIOR_SD 10.0
-#define LOG_DISPERSION_PRIOR_SD 2.5
+#include "core/model/families/layout.h"
 
 typedef struct {
     const bc_distribution *distribution;
@@ -19,40 +17,6 @@ typedef struct {
     double gram[];
 } derivative_work;
 
-void bc_lay_out_coefficients(bc_model *model, size_t first, const char *class_name,
-                             bc_arena *arena) {
-    double *mix = BC_NEW(arena, double, model->term_count);
-    for (size_t j = 0; mix && j < model->term_count; j++) {
-        const bc_term *term = &model->terms[j];
-        double scale = model->response_scale / term->scale;
-        model->parameters[first + j] =
-            (bc_parameter){.prior_sd = model->spec->prior_scale, .scale = scale};
-        mix[j] = -term->center * scale;
-        bc_strings_add(&model->names, arena, "%s%s%s", class_name ? class_name : "",
-                       class_name ? "/" : "", term->name);
-    }
-    if (mix && model->has_intercept) {
-        model->parameters[first] = (bc_parameter){.prior_sd = INTERCEPT_PRIOR_SD,
-                                                  .shift = model->response_center,
-                                                  .scale = model->response_scale,
-                                                  .mix = mix + 1,
-                                                  .mix_first = first + 1,
-                                                  .mix_count = model->term_count - 1};
-    }
-}
-
-bc_status bc_allocate_parameters(bc_model *model, size_t dimension, const char *remedy,
-                                 bc_arena *arena, bc_error *error) {
-    if (dimension > BC_MAX_PARAMETERS) {
-        return BC_FAIL(error, BC_ERR_LIMIT,
-                       "This %s model has %zu parameters, and the limit is %d. %s",
-                       model->family->name, dimension, BC_MAX_PARAMETERS, remedy);
-    }
-    model->dimension = dimension;
-    model->parameters = BC_NEW(arena, bc_parameter, dimension);
-    return bc_arena_status(arena, error);
-}
-
 bc_status bc_regression_layout(bc_model *model, const bc_distribution *distribution,
                                bc_arena *arena, bc_error *error) {
     size_t terms = model->term_count;
@@ -61,10 +25,7 @@ bc_status bc_regression_layout(bc_model *model, const bc_distribution *distribut
                                   "Use fewer predictors, or merge rare levels.", arena, error));
     bc_lay_out_coefficients(model, 0, NULL, arena);
     if (distribution->dispersion) {
-        model->parameters[terms] = (bc_parameter){.prior_sd = LOG_DISPERSION_PRIOR_SD,
-                                                  .shift = log(model->response_scale),
-                                                  .scale = 1,
-                                                  .exponential = true};
+        model->parameters[terms] = bc_dispersion_parameter(model->response_scale);
         bc_strings_add(&model->names, arena, "%s", distribution->dispersion);
     }
     bc_response response = model->family->response;
@@ -170,7 +131,15 @@ void bc_regression_add_log_likelihood(const bc_model *model, const bc_rows *rows
                                       double *work) {
     bc_outcomes outcomes = outcomes_of(model, rows, thetas);
     bc_linear_predictors(model, rows, thetas, draws, work);
-    distribution_of(model)->add_sums(&outcomes, draws, work, sums);
+    const bc_distribution *distribution = distribution_of(model);
+    if (distribution->add_sums) {
+        distribution->add_sums(&outcomes, draws, work, sums);
+        return;
+    }
+    distribution->values(&outcomes, draws, work);
+    for (size_t s = 0; s < draws; s++) {
+        sums[s] += bc_dot(rows->weights, work + s * rows->count, rows->count);
+    }
 }
 
 static derivative_work *differentiate(const bc_model *model, const bc_rows *rows,

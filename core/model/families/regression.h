@@ -29,18 +29,12 @@ typedef struct {
     const char *dispersion; /* the name of exp(φ), or NULL */
     /* Replaces each η with ℓ. */
     void (*values)(const bc_outcomes *outcomes, size_t draws, double *eta);
-    /* sums[s] += Σ_i w_i ℓ. It may overwrite `eta`. */
-    void (*add_sums)(const bc_outcomes *outcomes, size_t draws, double *eta, double *sums);
+    /* Optional and faster: sums[s] += Σ_i w_i ℓ. */
+    void (*add_sums)(const bc_outcomes *outcomes, size_t draws, const double *eta, double *sums);
     void (*derivatives)(const bc_outcomes *outcomes, const double *eta, bool second_order,
                         bc_row_derivatives *out);
 } bc_distribution;
 
-/* Names and scales one coefficient a term, from θ[first] on. A class puts "CLASS/" before each. */
-void bc_lay_out_coefficients(bc_model *model, size_t first, const char *class_name,
-                             bc_arena *arena);
-/* Sets the dimension and allocates the parameters, or refuses too many. */
-bc_status bc_allocate_parameters(bc_model *model, size_t dimension, const char *remedy,
-                                 bc_arena *arena, bc_error *error);
 bc_status bc_regression_layout(bc_model *model, const bc_distribution *distribution,
                                bc_arena *arena, bc_error *error);
 
