@@ -1,0 +1,102 @@
+#include "client/failure.h"
+
+#include "api/problem.h"
+#include "client/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* The option's name in the API, or NULL. */
+static const char *api_name(const client_option *option) {
+    if (option->kind == CLIENT_SETTING) {
+        return strcmp(option->name, "charset") == 0 ? option->name : NULL;
+    }
+    const char *slash = strrchr(option->target, '/');
+    return slash ? slash + 1 : option->target;
+}
+
+/* Whether `detail` has `name` as the API spells it: in quotes, as name=, or with an underscore. */
+static bool mentions(const char *detail, const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = detail; (at = strstr(at, name)); at += length) {
+        unsigned char before = at == detail ? ' ' : at[-1], after = at[length];
+        bool whole = !isalnum(before) && before != '_' && !isalnum(after) && after != '_';
+        bool quoted = before == after && (after == '"' || after == '`');
+        if (whole && (quoted || after == '=' || strchr(name, '_'))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The option that sets the field at `pointer`, or a field that holds it. */
+static const client_option *option_at(const client_command *command, const char *pointer) {
+    for (client_walk walk = {.command = command}; client_walk_next(&walk);) {
+        const client_option *option = walk.option;
+        size_t length = option->kind >= CLIENT_TEXT ? strlen(option->target) : 0;
+        if (length > 0 && option->kind != CLIENT_DOCUMENT &&
+            strncmp(pointer, option->target, length) == 0 &&
+            (!pointer[length] || pointer[length] == '/')) {
+            return option;
+        }
+    }
+    return NULL;
+}
+
+static void put_options(bc_buffer *out, const client_command *command, const bc_error *error) {
+    const client_option *at_fault = option_at(command, error->pointer);
+    if (at_fault) {
+        bc_buffer_printf(out, "  Option:  --%s\n", at_fault->name);
+    } else if (*error->pointer && strcmp(error->pointer, "/model") != 0) {
+        bc_buffer_printf(out, "  Field:   ");
+        client_put_paragraph(out, 0, "%s", error->pointer);
+    }
+    for (client_walk walk = {.command = command}; client_walk_next(&walk);) {
+        const client_option *option = walk.option;
+        const char *name = api_name(option);
+        if (name && option != at_fault && option->kind != CLIENT_DOCUMENT &&
+            mentions(error->detail, name)) {
+            bc_buffer_printf(out, "  Use:     --%s%s%s\n", option->name, option->value ? " " : "",
+                             option->value ? option->value : "");
+        }
+    }
+    if (error->status == BC_ERR_UNAUTHORIZED) {
+        bc_buffer_printf(out, "  Use:     --token-file FILE\n");
+    }
+}
+
+void client_put_failure(bc_buffer *out, const client_command *command, const bc_error *error) {
+    bc_buffer_printf(out, "bcore-client: ");
+    client_put_safe(out, error->detail);
+    bc_buffer_printf(out, "\n");
+    if (error->line > 0) {
+        bc_buffer_printf(out, "  Line:    %lld\n", (long long)error->line);
+    }
+    if (*error->column) {
+        bc_buffer_printf(out, "  Column:  ");
+        client_put_safe(out, error->column);
+        bc_buffer_printf(out, "\n");
+    }
+    if (command) {
+        put_options(out, command, error);
+    }
+}
+
+int client_report_failure(client_session *session, const bc_error *error) {
+    BC_SCRATCH_BUFFER(text);
+    bc_error unseen;
+    client_progress_clear(&session->progress);
+    client_put_failure(&text, session->problem ? session->arguments.command : NULL, error);
+    if (client_print(&text, stderr, &unseen) != BC_OK) {
+        fputs("bcore-client: Out of memory.\n", stderr);
+    }
+    if (client_value(&session->arguments, "json") && !session->answered) {
+        json_auto_t *problem =
+            session->problem ? json_incref(session->problem) : api_problem(error);
+        client_answer(session, problem, NULL, &unseen);
+    }
+    if (session->exit_status) {
+        return session->exit_status;
+    }
+    return api_problem_status(error->status) < 500 ? CLIENT_EXIT_REFUSED : CLIENT_EXIT_FAILED;
+}

@@ -1,0 +1,13 @@
+/* The table that a command names, as a dataset. */
+#pragma once
+
+#include "client/session.h"
+
+/* Streams the file `path`, or standard input for "-". `dataset` gets a new reference. */
+bc_status client_upload(client_session *session, const char *path, json_t **dataset,
+                        bc_error *error);
+/* Whether `operand` is no file, and could be an id. */
+bool client_may_be_id(const char *operand);
+/* Uploads `operand`, or finds the dataset that has it as its id. */
+bc_status client_open_table(client_session *session, const char *operand, json_t **dataset,
+                            bc_error *error);
