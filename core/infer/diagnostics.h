@@ -1,0 +1,18 @@
+/* Summaries of draws, with the convergence diagnostics of Vehtari, Gelman, Simpson, Carpenter and
+ * Bürkner (2021), defined as in R's `posterior` package. */
+#pragma once
+
+#include "core/base/runtime.h"
+
+/* What cannot be estimated is NaN: all, if a draw is not finite, and the last three if the draws
+ * are constant or too few. */
+typedef struct {
+    double mean, sd, q05, q50, q95;
+    double ess_bulk, ess_tail, rhat; /* rank-normalised, on chains split in two */
+} bc_summary;
+
+/* values[(c * length + t) * count + j] is quantity j at draw t of chain c. */
+bc_status bc_summarize(const double *values, size_t count, size_t chains, size_t length,
+                       const bc_runtime *runtime, bc_summary *summaries, bc_error *error);
+/* The bytes that it allocates. */
+size_t bc_summarize_memory(size_t chains, size_t length, size_t threads);

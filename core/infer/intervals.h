@@ -1,0 +1,14 @@
+/* Central 90% intervals, each as {5% quantile, 95% quantile}. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Of what `count` draws came from: one more draw falls inside 9 times in 10. Bounds that are
+ * `discrete` are draws themselves, rounded outward. `work` has room for `count` doubles. */
+void bc_sample_interval(const double *values, size_t count, bool discrete, double *work,
+                        double bounds[2]);
+
+/* Of an equal mixture of normals. */
+void bc_normal_mixture_interval(const double *means, const double *sds, size_t count,
+                                double bounds[2]);

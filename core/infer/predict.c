@@ -1,0 +1,328 @@
+#include "core/infer/predict.h"
+
+#include "core/base/simd.h"
+#include "core/infer/intervals.h"
+
+#include <string.h>
+
+/* Rows whose means are held at every draw. */
+enum { BATCH_ROWS = 128 };
+enum { PREDICTED, SCORED, LOG_DENSITY, CORRECT, SQUARED_ERROR, SUM_COUNT };
+enum { MEAN, MEAN_BOUNDS, NEW_BOUNDS = MEAN_BOUNDS + 2, NUMBER_WIDTH = NEW_BOUNDS + 2 };
+
+/* The pass's input is this and then the draws. A record is a row's number and then its values. */
+typedef struct {
+    uint64_t seed, draws;
+} predict_header;
+
+typedef struct {
+    const bc_model *model;
+    const double *thetas;
+    size_t draws, record_width;
+    bc_random random;
+    double *work;
+    bc_rows batch;
+    double *values; /* what the family last gave for the batch */
+    double *table;  /* numbers: [row × draws] means; classes: [class × row] summed chances */
+    double *noise_sds, *simulated, *spare; /* [draws] */
+} predictor;
+
+bc_prediction_kind bc_prediction_kind_of(const bc_model *model) {
+    switch (model->family->response) {
+    case BC_RESPONSE_NONE:
+        return BC_PREDICT_DENSITY;
+    case BC_RESPONSE_BINARY:
+    case BC_RESPONSE_CLASS:
+        return BC_PREDICT_CLASS;
+    default:
+        return BC_PREDICT_NUMBER;
+    }
+}
+
+size_t bc_prediction_width(const bc_model *model) {
+    return bc_prediction_kind_of(model) == BC_PREDICT_NUMBER ? NUMBER_WIDTH
+                                                             : 1 + model->classes.count;
+}
+
+static size_t table_columns(const bc_model *model, size_t draws) {
+    return bc_prediction_kind_of(model) == BC_PREDICT_NUMBER ? draws : model->classes.count;
+}
+
+size_t bc_predict_memory(const bc_model *model, size_t draws, int64_t rows, size_t threads) {
+    size_t batch = table_columns(model, draws) + BC_CHUNK_DRAWS + model->classes.count;
+    size_t block = BATCH_ROWS * batch + (BATCH_ROWS + BC_CHUNK_ROWS) * (model->width + 2) +
+                   3 * draws + model->work_size;
+    /* A pass keeps two blocks' records a thread, in buffers that grow by doubling. */
+    size_t records = 4 * (size_t)bc_block_rows(rows) * (1 + bc_prediction_width(model));
+    return (draws * model->dimension + threads * (block + records)) * sizeof(double);
+}
+
+static bc_status begin(bc_block *block, bc_error *error) {
+    const bc_model *model = block->model;
+    bc_arena *arena = block->arena;
+    bc_reader input = block->input;
+    const predict_header *header = BC_TAKE(&input, predict_header, 1);
+    size_t draws = header ? header->draws : 0;
+    const double *thetas = bc_reader_take(&input, draws, model->dimension * sizeof(double));
+    BC_TRY(bc_reader_status(&input, error));
+    predictor state = {
+        .model = model,
+        .thetas = thetas,
+        .draws = draws,
+        .record_width = 1 + bc_prediction_width(model),
+        .random = bc_random_stream(header ? header->seed : 0, "new observation", 0),
+        .work = block->work,
+        .batch = bc_rows_new(arena, BATCH_ROWS, model->width),
+        .values = BC_NEW(arena, double, (BC_CHUNK_DRAWS + model->classes.count) * BATCH_ROWS),
+        .table = BC_RESERVE(arena, double, table_columns(model, draws) * BATCH_ROWS),
+        .noise_sds = BC_NEW(arena, double, draws),
+        .simulated = BC_NEW(arena, double, draws),
+        .spare = BC_NEW(arena, double, draws)};
+    block->state = BC_COPY(arena, predictor, &state, 1);
+    BC_TRY(bc_arena_status(arena, error));
+    for (size_t s = 0; model->family->noise_sd && s < draws; s++) {
+        state.noise_sds[s] = model->family->noise_sd(model, thetas + s * model->dimension);
+    }
+    return BC_OK;
+}
+
+/* Keys a row's random numbers by its predictors, so that equal rows get equal intervals. */
+static uint64_t row_key(const bc_model *model, const bc_rows *rows, size_t index) {
+    uint64_t key = 0;
+    for (size_t c = 0; c < rows->width; c++) {
+        if ((ptrdiff_t)c != model->response_at) {
+            uint64_t bits = 0;
+            memcpy(&bits, bc_rows_column(rows, c) + index, sizeof bits);
+            key = (key ^ bits) * 0x9E3779B97F4A7C15U;
+            key ^= key >> 32;
+        }
+    }
+    return key;
+}
+
+static void bound_new_observation(predictor *p, size_t index, const double *means, double *bounds) {
+    const bc_model *model = p->model;
+    if (model->family->noise_sd) {
+        bc_normal_mixture_interval(means, p->noise_sds, p->draws, bounds);
+        return;
+    }
+    bc_random_seek(&p->random, row_key(model, &p->batch, index));
+    for (size_t s = 0; s < p->draws; s++) {
+        const double *theta = p->thetas + s * model->dimension;
+        p->simulated[s] =
+            model->family->simulate(model, &p->batch, index, theta, means[s], &p->random);
+    }
+    bc_sample_interval(p->simulated, p->draws, model->family->response != BC_RESPONSE_REAL,
+                       p->spare, bounds);
+}
+
+static void predict_numbers(predictor *p, double *records) {
+    const bc_model *model = p->model;
+    size_t n = p->batch.count;
+    for (size_t first = 0; first < p->draws; first += BC_CHUNK_DRAWS) {
+        size_t count = bc_min(BC_CHUNK_DRAWS, p->draws - first);
+        for (size_t s = 0; s < count; s++) {
+            const double *theta = p->thetas + (first + s) * model->dimension;
+            model->family->predict_mean(model, &p->batch, theta, p->values + s * n, p->work);
+        }
+        for (size_t i = 0; i < n; i++) {
+            for (size_t s = 0; s < count; s++) {
+                p->table[i * p->draws + first + s] = p->values[s * n + i];
+            }
+        }
+    }
+    for (size_t i = 0; i < n; i++) {
+        const double *means = p->table + i * p->draws;
+        double *out = records + i * p->record_width + 1, sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (size_t s = 0; s < p->draws; s++) {
+            sum += means[s];
+        }
+        out[MEAN] = sum / p->draws;
+        bc_sample_interval(means, p->draws, false, p->spare, out + MEAN_BOUNDS);
+        out[NEW_BOUNDS] = out[NEW_BOUNDS + 1] = NAN;
+        if (isfinite(sum)) {
+            bound_new_observation(p, i, means, out + NEW_BOUNDS);
+        }
+    }
+}
+
+static void predict_classes(predictor *p, double *records) {
+    const bc_model *model = p->model;
+    size_t n = p->batch.count, classes = model->classes.count;
+    double *sums = memset(p->table, 0, n * classes * sizeof *sums), *chances = p->values;
+    for (size_t s = 0; s < p->draws; s++) {
+        const double *theta = p->thetas + s * model->dimension;
+        model->family->predict_mean(model, &p->batch, theta, chances, p->work);
+#pragma omp simd
+        for (size_t k = 0; k < n * classes; k++) {
+            sums[k] += chances[k];
+        }
+    }
+    for (size_t i = 0; i < n; i++) {
+        double *out = records + i * p->record_width + 1;
+        size_t best = 0;
+        for (size_t k = 0; k < classes; k++) {
+            out[1 + k] = sums[k * n + i] / p->draws;
+            best = out[1 + k] > out[1 + best] ? k : best;
+        }
+        out[0] = best;
+    }
+}
+
+/* Adds `draws` × `n` log-likelihoods to the running sums exp(peaks[i]) · totals[i]. */
+BC_KERNEL static void add_likelihoods(const double *values, size_t draws, size_t n, double *peaks,
+                                      double *totals) {
+    double old_peaks[BATCH_ROWS];
+    memcpy(old_peaks, peaks, n * sizeof *peaks);
+    for (size_t s = 0; s < draws; s++) {
+#pragma omp simd
+        for (size_t i = 0; i < n; i++) {
+            peaks[i] = values[s * n + i] > peaks[i] ? values[s * n + i] : peaks[i];
+        }
+    }
+    for (size_t i = 0; i < n; i++) {
+        totals[i] *= old_peaks[i] == peaks[i] ? 1 : exp(old_peaks[i] - peaks[i]);
+    }
+    for (size_t s = 0; s < draws; s++) {
+#pragma omp simd
+        for (size_t i = 0; i < n; i++) {
+            double share = exp(values[s * n + i] - peaks[i]);
+            totals[i] += share > 0 ? share : 0; /* NaN is an impossible value too */
+        }
+    }
+}
+
+/* A density of standardised values, less this, is a density in the data's units. */
+static double log_scale(const bc_model *model) {
+    double sum = model->family->response == BC_RESPONSE_REAL ? log(model->response_scale) : 0;
+    for (size_t j = 0; model->family->input == BC_INPUT_COLUMNS && j < model->term_count; j++) {
+        sum += log(model->terms[j].scale);
+    }
+    return sum;
+}
+
+/* log of the mean over draws of p(row | θ), for the batch. */
+static void find_log_densities(const predictor *p, double *out) {
+    const bc_model *model = p->model;
+    size_t n = p->batch.count;
+    double totals[BATCH_ROWS] = {0}, shift = log(p->draws) + log_scale(model);
+    for (size_t i = 0; i < n; i++) {
+        out[i] = -INFINITY;
+    }
+    for (size_t first = 0; first < p->draws; first += BC_CHUNK_DRAWS) {
+        size_t count = bc_min(BC_CHUNK_DRAWS, p->draws - first);
+        model->family->log_likelihood(model, &p->batch, p->thetas + first * model->dimension, count,
+                                      p->values, p->work);
+        add_likelihoods(p->values, count, n, out, totals);
+    }
+    for (size_t i = 0; i < n; i++) {
+        out[i] += log(totals[i]) - shift;
+    }
+}
+
+/* Scores the rows whose response is known, and leaves only those in the batch. */
+static void score(predictor *p, const bc_rows *rows, double *records, double *sums) {
+    const bc_model *model = p->model;
+    bc_prediction_kind kind = bc_prediction_kind_of(model);
+    p->batch.count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        double predicted = records[i * p->record_width + 1];
+        double y = kind == BC_PREDICT_DENSITY ? 0 : bc_rows_column(rows, model->response_at)[i];
+        if (isnan(y)) {
+            continue;
+        }
+        bc_rows_append(&p->batch, rows, i, 1);
+        if (kind == BC_PREDICT_CLASS) {
+            sums[CORRECT] += predicted == y;
+        } else if (kind == BC_PREDICT_NUMBER) {
+            double miss = model->response_center + model->response_scale * y - predicted;
+            sums[SQUARED_ERROR] += miss * miss;
+        }
+    }
+    if (p->batch.count == 0) {
+        return;
+    }
+    double log_densities[BATCH_ROWS];
+    find_log_densities(p, log_densities);
+    sums[SCORED] += p->batch.count;
+    for (size_t i = 0; i < p->batch.count; i++) {
+        sums[LOG_DENSITY] += log_densities[i];
+        if (kind == BC_PREDICT_DENSITY) {
+            records[i * p->record_width + 1] = log_densities[i];
+        }
+    }
+}
+
+static bc_status add(bc_block *block, const bc_rows *chunk, bc_error *error) {
+    predictor *p = block->state;
+    bc_prediction_kind kind = bc_prediction_kind_of(p->model);
+    for (size_t first = 0; first < chunk->count; first += BATCH_ROWS) {
+        bc_rows rows = bc_rows_slice(chunk, first, BATCH_ROWS);
+        double *records =
+            bc_buffer_extend(block->records, rows.count * p->record_width * sizeof(double));
+        BC_TRY(bc_buffer_status(block->records, error));
+        p->batch.count = 0;
+        for (size_t i = 0; i < rows.count; i++) {
+            records[i * p->record_width] = rows.ids[i];
+            records[i * p->record_width + 1] = NAN;
+            bc_rows_append(&p->batch, &rows, i, 1);
+        }
+        if (kind == BC_PREDICT_NUMBER) {
+            predict_numbers(p, records);
+        } else if (kind == BC_PREDICT_CLASS) {
+            predict_classes(p, records);
+        }
+        score(p, &rows, records, block->sums);
+        block->sums[PREDICTED] += rows.count;
+    }
+    return BC_OK;
+}
+
+const bc_pass_kind bc_predict_pass = {.name = "predict", .begin = begin, .add = add};
+
+typedef struct {
+    const bc_data *data;
+    const bc_prediction *prediction;
+} delivery;
+
+static bc_status deliver(void *context, const void *records, size_t size, bc_error *error) {
+    const delivery *to = context;
+    size_t width = 1 + bc_prediction_width(to->data->model);
+    const double *record = records, *end = record + size / sizeof *record / width * width;
+    int64_t row = 0;
+    for (; record < end; record += width) {
+        row = (int64_t)record[0];
+        to->prediction->take(to->prediction->context, row, record + 1);
+    }
+    bc_progress(to->data->runtime, "predicting", (double)row / bc_data_span(to->data));
+    return bc_checkpoint(to->data->runtime, error);
+}
+
+bc_status bc_predict(const bc_data *data, const bc_prediction *prediction,
+                     bc_prediction_scores *scores, bc_error *error) {
+    predict_header header = {.seed = prediction->seed, .draws = prediction->draws};
+    BC_SCRATCH_BUFFER(input);
+    bc_buffer_append(&input, &header, sizeof header);
+    bc_buffer_append(&input, prediction->thetas,
+                     prediction->draws * data->model->dimension * sizeof(double));
+    BC_TRY(bc_buffer_status(&input, error));
+    double sums[SUM_COUNT];
+    delivery to = {data, prediction};
+    bc_pass pass = {.kind = &bc_predict_pass,
+                    .data = data,
+                    .input = input.bytes,
+                    .input_size = input.size,
+                    .sums = sums,
+                    .sum_count = SUM_COUNT,
+                    .consume = deliver,
+                    .context = &to};
+    bc_progress(data->runtime, "predicting", 0);
+    BC_TRY(bc_pass_run(&pass, error));
+    *scores = (bc_prediction_scores){.predicted = (int64_t)sums[PREDICTED],
+                                     .scored = (int64_t)sums[SCORED],
+                                     .log_loss = -sums[LOG_DENSITY] / sums[SCORED],
+                                     .accuracy = sums[CORRECT] / sums[SCORED],
+                                     .squared_error = sums[SQUARED_ERROR] / sums[SCORED]};
+    return BC_OK;
+}

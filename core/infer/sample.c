@@ -1,0 +1,127 @@
+#include "core/infer/sample.h"
+
+#include "core/infer/chain.h"
+#include "core/infer/start.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MISFIT_DRAWS = 64 };
+
+size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *settings, size_t threads) {
+    size_t d = model->dimension;
+    size_t draws =
+        settings->chains * settings->draws * (sizeof(bc_draw_stats) + d * sizeof(double));
+    if (settings->method == BC_METHOD_LAPLACE) {
+        return draws;
+    }
+    /* The draws are in the tasks' outputs as well, and every task's input holds the metric. */
+    size_t inputs = settings->chains * (d + 2) * (d + 8) * sizeof(double);
+    return 2 * draws + inputs +
+           bc_min(threads, settings->chains) * bc_chain_memory(model, settings);
+}
+
+static bc_status draw_gaussian(const bc_runtime *runtime, const bc_laplace *laplace, uint64_t seed,
+                               bc_draws *draws, bc_error *error) {
+    size_t d = laplace->dimension;
+    BC_SCRATCH(scratch);
+    double *z = BC_NEW(&scratch, double, d);
+    BC_TRY(bc_arena_status(&scratch, error));
+    bc_random random = bc_random_stream(seed, "laplace chain", 0);
+    for (size_t s = 0; s < draws->chains * draws->length; s++) {
+        if (s % draws->length == 0) {
+            bc_random_seek(&random, s / draws->length);
+        }
+        if (s % BC_CHUNK_DRAWS == 0) {
+            BC_TRY(bc_checkpoint(runtime, error));
+        }
+        draws->stats[s] = (bc_draw_stats){.log_density = laplace->log_posterior, .acceptance = 1};
+        for (size_t j = 0; j < d; j++) {
+            z[j] = bc_random_normal(&random);
+            draws->stats[s].log_density -= z[j] * z[j] / 2;
+        }
+        bc_laplace_point(laplace, z, draws->thetas + s * d);
+    }
+    return BC_OK;
+}
+
+static bc_status run_chains(const bc_task_batch *batch, bc_draws *draws, bc_error *error) {
+    size_t length = draws->length, values = length * batch->model->dimension;
+    BC_TRY(bc_tasks_run(batch, error));
+    for (size_t c = 0; c < batch->count; c++) {
+        bc_reader output = {.bytes = batch->tasks[c].output.bytes,
+                            .size = batch->tasks[c].output.size};
+        const bc_draw_stats *stats = BC_TAKE(&output, bc_draw_stats, length);
+        const double *thetas = BC_TAKE(&output, double, values);
+        BC_TRY(bc_reader_status(&output, error));
+        memcpy(draws->stats + c * length, stats, length * sizeof *stats);
+        memcpy(draws->thetas + c * values, thetas, values * sizeof *thetas);
+    }
+    return BC_OK;
+}
+
+static bc_status make_tasks(const bc_data *data, const bc_laplace *laplace,
+                            const bc_sample_settings *settings, bc_arena *arena, bc_task **tasks,
+                            bc_error *error) {
+    size_t d = laplace->dimension, chains = settings->chains;
+    double *starts = BC_NEW(arena, double, (chains * d));
+    double *log_densities = BC_NEW(arena, double, chains);
+    *tasks = BC_NEW(arena, bc_task, chains);
+    BC_TRY(bc_arena_status(arena, error));
+    BC_TRY(bc_chain_starts(data, laplace, settings->seed, chains, starts, log_densities, error));
+    for (size_t c = 0; c < chains; c++) {
+        BC_SCRATCH_BUFFER(input);
+        bc_chain_pack(settings, c, d, starts + c * d, laplace->root, &input);
+        BC_TRY(bc_buffer_status(&input, error));
+        (*tasks)[c] = (bc_task){.rows = data->rows,
+                                .input = bc_arena_copy(arena, input.bytes, input.size, 1),
+                                .input_size = input.size};
+    }
+    return bc_arena_status(arena, error);
+}
+
+bc_status bc_sample(const bc_data *data, const bc_laplace *laplace,
+                    const bc_sample_settings *settings, double progress_from, double progress_to,
+                    bc_arena *arena, bc_draws *draws, bc_error *error) {
+    size_t count = settings->chains * settings->draws;
+    *draws = (bc_draws){.chains = settings->chains,
+                        .length = settings->draws,
+                        .thetas = BC_RESERVE(arena, double, (count * laplace->dimension)),
+                        .stats = BC_RESERVE(arena, bc_draw_stats, count)};
+    BC_TRY(bc_arena_status(arena, error));
+    bc_progress(data->runtime, "sampling", progress_from);
+    if (settings->method == BC_METHOD_LAPLACE) {
+        return draw_gaussian(data->runtime, laplace, settings->seed, draws, error);
+    }
+
+    BC_SCRATCH(scratch);
+    bc_task_batch batch = {.kind = &bc_chain_task,
+                           .model = data->model,
+                           .runtime = data->runtime,
+                           .count = settings->chains,
+                           .stage = "sampling",
+                           .progress_from = progress_from,
+                           .progress_to = progress_to};
+    BC_TRY(make_tasks(data, laplace, settings, &scratch, &batch.tasks, error));
+    bc_status status = run_chains(&batch, draws, error);
+    for (size_t c = 0; c < batch.count; c++) {
+        bc_buffer_free(&batch.tasks[c].output);
+    }
+    return status;
+}
+
+bc_status bc_laplace_misfit(const bc_data *data, const bc_draws *draws, double *misfit,
+                            bc_error *error) {
+    size_t count = bc_min(MISFIT_DRAWS, draws->chains * draws->length);
+    double ratios[MISFIT_DRAWS], mean = 0, square = 0;
+    BC_TRY(bc_log_posteriors(data, draws->thetas, count, ratios, error));
+    for (size_t s = 0; s < count; s++) {
+        ratios[s] -= draws->stats[s].log_density;
+        mean += ratios[s] / count;
+    }
+    for (size_t s = 0; s < count; s++) {
+        square += (ratios[s] - mean) * (ratios[s] - mean);
+    }
+    *misfit = isfinite(square) ? sqrt(square / count) : INFINITY;
+    return BC_OK;
+}
