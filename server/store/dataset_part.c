@@ -1,0 +1,147 @@
+#include "server/store/dataset_part.h"
+
+#include "core/base/arena.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h> /* the same hash, on the widest vectors that the CPU has */
+#endif
+
+enum { CHECKSUM_PIECE = 1 << 20 };
+
+static bc_status system_failure(const store_part *part, const char *verb, bc_error *error) {
+    int cause = errno;
+    bc_status status = cause == ENOSPC || cause == EDQUOT ? BC_ERR_DISK_FULL
+                       : cause == ENOMEM                  ? BC_ERR_MEMORY
+                                                          : BC_ERR_IO;
+    char reason[128];
+    return BC_FAIL(error, status, "Could not %s the dataset's file '%s': %s.", verb, part->name,
+                   strerror_r(cause, reason, sizeof reason));
+}
+
+bc_status store_part_damaged(const store_part *part, bc_error *error) {
+    return BC_FAIL(error, BC_ERR_CORRUPT,
+                   "The dataset's file '%s' is damaged. Delete the dataset and upload it again.",
+                   part->name);
+}
+
+static bool open_in(store_part *part, const char *folder, const char *name, int flags) {
+    *part = (store_part){.name = name};
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    part->descriptor = open(path, flags | O_CLOEXEC, 0600);
+    part->open = part->descriptor >= 0;
+    return part->open;
+}
+
+bc_status store_part_create(store_part *part, const char *folder, const char *name,
+                            bc_error *error) {
+    return open_in(part, folder, name, O_RDWR | O_CREAT | O_EXCL)
+               ? BC_OK
+               : system_failure(part, "create", error);
+}
+
+bc_status store_part_open(store_part *part, const char *folder, const char *name, bc_error *error) {
+    struct stat facts;
+    if (!open_in(part, folder, name, O_RDONLY) || fstat(part->descriptor, &facts) != 0) {
+        return errno == ENOENT ? store_part_damaged(part, error)
+                               : system_failure(part, "open", error);
+    }
+    part->size = (uint64_t)facts.st_size;
+    return BC_OK;
+}
+
+void store_part_close(store_part *part) {
+    if (part->open) {
+        close(part->descriptor);
+    }
+    if (part->map) {
+        munmap(part->map, part->size);
+    }
+    *part = (store_part){0};
+}
+
+bc_status store_part_write(store_part *part, uint64_t offset, const void *bytes, size_t size,
+                           bc_error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pwrite(part->descriptor, (const char *)bytes + done, size - done,
+                               (off_t)(offset + done));
+        if (count < 0 && errno != EINTR) {
+            return system_failure(part, "write", error);
+        }
+        done += count < 0 ? 0 : (size_t)count;
+    }
+    part->size = bc_max(part->size, offset + size);
+    return BC_OK;
+}
+
+bc_status store_part_read(const store_part *part, uint64_t offset, void *bytes, size_t size,
+                          bc_error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count =
+            pread(part->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (count == 0) {
+            return store_part_damaged(part, error);
+        }
+        if (count < 0 && errno != EINTR) {
+            return system_failure(part, "read", error);
+        }
+        done += count < 0 ? 0 : (size_t)count;
+    }
+    return BC_OK;
+}
+
+void store_part_start_sync(const store_part *part) {
+    /* Only a hint: a write that fails shows in store_part_sync. */
+    (void)sync_file_range(part->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+bc_status store_part_sync(const store_part *part, bc_error *error) {
+    return fsync(part->descriptor) == 0 ? BC_OK : system_failure(part, "sync", error);
+}
+
+bc_status store_part_map(store_part *part, bc_error *error) {
+    if (part->size > 0) {
+        void *map = mmap(NULL, part->size, PROT_READ, MAP_SHARED, part->descriptor, 0);
+        if (map == MAP_FAILED) {
+            return system_failure(part, "map", error);
+        }
+        part->map = map;
+    }
+    close(part->descriptor);
+    part->open = false;
+    return BC_OK;
+}
+
+uint64_t store_checksum(const void *bytes, size_t size) {
+    uint64_t checksum = 0;
+    for (size_t at = 0; at < size; at += CHECKSUM_PIECE) {
+        checksum = XXH3_64bits_withSeed((const char *)bytes + at, bc_min(CHECKSUM_PIECE, size - at),
+                                        checksum);
+    }
+    return checksum;
+}
+
+bc_status store_part_checksum(const store_part *part, uint64_t *checksum, bc_error *error) {
+    BC_SCRATCH(scratch);
+    char *piece = BC_RESERVE(&scratch, char, bc_min(CHECKSUM_PIECE, part->size));
+    BC_TRY(bc_arena_status(&scratch, error));
+    *checksum = 0;
+    for (uint64_t at = 0; at < part->size; at += CHECKSUM_PIECE) {
+        size_t size = bc_min(CHECKSUM_PIECE, part->size - at);
+        BC_TRY(store_part_read(part, at, piece, size, error));
+        *checksum = XXH3_64bits_withSeed(piece, size, *checksum);
+    }
+    return BC_OK;
+}

@@ -1,0 +1,37 @@
+/* One file of a dataset's folder. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A zeroed part is closed. */
+typedef struct {
+    const char *name;
+    int descriptor;
+    bool open;
+    uint64_t size;
+    void *map;
+} store_part;
+
+/* `name` must outlive the part. */
+bc_status store_part_create(store_part *part, const char *folder, const char *name,
+                            bc_error *error);
+bc_status store_part_open(store_part *part, const char *folder, const char *name, bc_error *error);
+void store_part_close(store_part *part);
+
+bc_status store_part_write(store_part *part, uint64_t offset, const void *bytes, size_t size,
+                           bc_error *error);
+bc_status store_part_read(const store_part *part, uint64_t offset, void *bytes, size_t size,
+                          bc_error *error);
+/* Lets the disk start on what is written so far, so that the final sync has less to wait for. */
+void store_part_start_sync(const store_part *part);
+bc_status store_part_sync(const store_part *part, bc_error *error);
+/* Sets `map`, which stays NULL for an empty file, and gives up the descriptor. */
+bc_status store_part_map(store_part *part, bc_error *error);
+bc_status store_part_damaged(const store_part *part, bc_error *error);
+
+/* XXH3 of each MiB, seeded with the result for the one before. */
+uint64_t store_checksum(const void *bytes, size_t size);
+bc_status store_part_checksum(const store_part *part, uint64_t *checksum, bc_error *error);

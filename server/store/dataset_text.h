@@ -1,0 +1,39 @@
+/* The text of a dataset's rows, in checksummed blocks, with an index from row to block. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "server/store/dataset_format.h"
+#include "server/store/dataset_part.h"
+
+typedef struct {
+    const char *fields; /* each ends in NUL */
+    size_t size;        /* below 2^STORE_ROW_SIZE_BITS */
+    int64_t line;
+} store_row;
+
+typedef struct {
+    store_part text, index;
+    int64_t rows;
+    bc_buffer pending_text, pending_index;
+    size_t block_start; /* in pending_text */
+} store_text_writer;
+
+bc_status store_text_create(store_text_writer *writer, const char *folder, bc_error *error);
+bc_status store_text_append(store_text_writer *writer, store_row row, bc_error *error);
+bc_status store_text_flush(store_text_writer *writer, bc_error *error);
+void store_text_close(store_text_writer *writer);
+
+/* Reads flushed rows in order. Start it zeroed but for `text`, and free `window` after it. */
+typedef struct {
+    const store_part *text;
+    bc_buffer window;
+    uint64_t offset; /* in the file, of the window's end */
+    size_t used;
+} store_text_scan;
+
+/* The row lasts until the next call. */
+bc_status store_text_next(store_text_scan *scan, store_row *row, bc_error *error);
+
+/* One row, by way of the mapped index. It lasts as long as `block`. */
+bc_status store_text_find(const store_part *text, const store_part *index, int64_t number,
+                          bc_buffer *block, store_row *row, bc_error *error);
