@@ -8,7 +8,7 @@
 /* As the request gave them, or NULL. */
 typedef struct {
     const char *content_type, *content_encoding;
-    const char *delimiter, *decimal, *skip, *na, *header, *transpose;
+    const char *delimiter, *decimal, *skip, *footer, *na, *header, *transpose;
     uint64_t max_bytes; /* also after gunzip */
 } ingest_options;
 

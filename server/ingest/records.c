@@ -1,0 +1,171 @@
+#include "server/ingest/records.h"
+
+#include "server/ingest/draft.h"
+#include "server/ingest/limits.h"
+
+enum { STRICT = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL, PARSER_GROWTH = 1 << 16 };
+
+void ingest_records_init(ingest_records *reader, char delimiter, int64_t first_line,
+                         ingest_record_handler *handle, void *context) {
+    *reader = (ingest_records){.delimiter = delimiter,
+                               .handle = handle,
+                               .context = context,
+                               .line = 1,
+                               .first_line = first_line};
+    csv_init(&reader->parser, STRICT);
+    csv_set_delim(&reader->parser, (unsigned char)delimiter);
+    csv_set_blk_size(&reader->parser, PARSER_GROWTH);
+}
+
+void ingest_records_free(ingest_records *reader) {
+    csv_free(&reader->parser);
+    bc_buffer_free(&reader->fields);
+}
+
+/* Puts the field at `offset` of the record, where there is room. Returns the offset after it. */
+static inline size_t put_field(ingest_records *reader, size_t offset, ingest_field field) {
+    ingest_record *record = &reader->record;
+    memcpy(reader->fields.bytes + offset, field.text, field.size);
+    offset += field.size;
+    reader->fields.bytes[offset++] = '\0';
+    record->count++;
+    if (field.size > 0) {
+        record->filled++;
+        record->extent = record->count;
+        record->size = offset;
+        reader->long_field |= field.size > INGEST_MAX_FIELD_BYTES;
+    }
+    return offset;
+}
+
+static void on_field(void *text, size_t size, void *context) {
+    ingest_records *reader = context;
+    ingest_field field = ingest_trimmed(text, size);
+    size_t offset = reader->fields.size;
+    if (bc_buffer_extend(&reader->fields, field.size + 1)) {
+        put_field(reader, offset, field);
+    }
+}
+
+static void on_record(int terminator, void *context) {
+    (void)terminator;
+    ((ingest_records *)context)->ended = true;
+}
+
+/* A whole line with no quote needs no parser, and this is three times as fast. */
+static void split_plain_line(ingest_records *reader, const char *at, const char *end) {
+    if (!bc_buffer_extend(&reader->fields, (size_t)(end - at) + 1)) {
+        return;
+    }
+    size_t offset = 0;
+    for (const char *stop = NULL; stop != end; at = stop + 1) {
+        stop = memchr(at, reader->delimiter, (size_t)(end - at));
+        stop = stop ? stop : end;
+        offset = put_field(reader, offset, ingest_trimmed(at, (size_t)(stop - at)));
+    }
+    reader->fields.size = offset;
+    reader->ended = true;
+}
+
+static bc_status parse(ingest_records *reader, const char *at, const char *end, bc_error *error) {
+    struct csv_parser *parser = &reader->parser;
+    while ((at += csv_parse(parser, at, (size_t)(end - at), on_field, on_record, reader)) < end) {
+        if (csv_error(parser) != CSV_EPARSE) {
+            return BC_FAIL_MEMORY(error);
+        }
+        if (parser->quoted) {
+            return INGEST_FAIL(error, BC_ERR_MALFORMED, reader->record.line, "",
+                               "Field %zu of the row on line %lld goes on after its closing quote. "
+                               "Inside quotes, write a quote twice (\"\"). If the fields are "
+                               "separated by something else, give the option 'delimiter'.",
+                               reader->record.count + 1, (long long)reader->record.line);
+        }
+        /* A quote inside a field that has none around it, as in 5'11", is only a character. */
+        csv_set_opts(parser, STRICT & ~CSV_STRICT);
+        at += csv_parse(parser, at, 1, on_field, on_record, reader);
+        csv_set_opts(parser, STRICT);
+    }
+    return BC_OK;
+}
+
+static bc_status deliver(ingest_records *reader, bc_error *error) {
+    ingest_record *record = &reader->record;
+    if (reader->fields.failed) {
+        return BC_FAIL_MEMORY(error);
+    }
+    if (reader->long_field || reader->parser.entry_pos > INGEST_MAX_FIELD_BYTES + 1) {
+        return ingest_refuse_long_field(record->line, "", error);
+    }
+    if (record->count > INGEST_MAX_COLUMNS) {
+        return ingest_refuse_columns(record->line, error);
+    }
+    if (reader->fields.size > INGEST_MAX_ROW_BYTES) {
+        return ingest_refuse_long_row(record->line, error);
+    }
+    if (!reader->ended) {
+        return BC_OK;
+    }
+    record->fields = reader->fields.bytes ? reader->fields.bytes : "";
+    reader->begun = reader->ended = false;
+    reader->fields.size = 0;
+    return reader->handle(reader->context, record, error);
+}
+
+/* Reads the text before `stop`, and the line end there if `whole`. */
+static bc_status read_line(ingest_records *reader, const char *at, const char *stop, bool whole,
+                           bc_error *error) {
+    bool plain = whole && !reader->begun && !memchr(at, '"', (size_t)(stop - at));
+    if (!reader->begun) {
+        reader->begun = true;
+        reader->record = (ingest_record){.line = reader->line};
+    }
+    if (plain) {
+        split_plain_line(reader, at, stop);
+    } else {
+        BC_TRY(parse(reader, at, stop + whole, error));
+    }
+    return deliver(reader, error);
+}
+
+static const char *find(const char *at, const char *end, char byte) {
+    const char *found = memchr(at, byte, (size_t)(end - at));
+    return found ? found : end;
+}
+
+bc_status ingest_records_feed(ingest_records *reader, const char *bytes, size_t size,
+                              bc_error *error) {
+    const char *end = bytes + size, *zero = find(bytes, end, '\0');
+    const char *feed = find(bytes, zero, '\n'), *carriage = find(bytes, zero, '\r');
+    for (const char *at = bytes; at < zero;) {
+        feed = feed < at ? find(at, zero, '\n') : feed;
+        carriage = carriage < at ? find(at, zero, '\r') : carriage;
+        const char *stop = feed < carriage ? feed : carriage;
+        bool whole = stop < zero, second_half = reader->after_return && *at == '\n';
+        if (reader->line >= reader->first_line && (reader->begun || !second_half)) {
+            BC_TRY(read_line(reader, at, stop, whole, error));
+        }
+        reader->line += whole && !second_half;
+        reader->after_return = whole && *stop == '\r';
+        at = stop + whole;
+    }
+    if (zero < end) {
+        return INGEST_FAIL(error, BC_ERR_MALFORMED, reader->line, "",
+                           "Line %lld has a NUL byte, which text does not. If the file is UTF-16, "
+                           "give charset=utf-16le in Content-Type. Otherwise save it again as CSV.",
+                           (long long)reader->line);
+    }
+    return BC_OK;
+}
+
+bc_status ingest_records_finish(ingest_records *reader, bc_error *error) {
+    if (!reader->begun) {
+        return BC_OK;
+    }
+    if (csv_fini(&reader->parser, on_field, on_record, reader) != 0) {
+        return INGEST_FAIL(error, BC_ERR_MALFORMED, reader->record.line, "",
+                           "A quote that opens in the row on line %lld is never closed. Close it, "
+                           "or check that the file is whole.",
+                           (long long)reader->record.line);
+    }
+    return deliver(reader, error);
+}
