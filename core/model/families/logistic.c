@@ -13,19 +13,21 @@ BC_KERNEL static void values(const bc_outcomes *outcomes, size_t draws, double *
     }
 }
 
-/* With z = ±η, log p = min(z, 0) - log(1 + exp(-|z|)). The factors in the log are between 1 and 2,
- * so a chunk's product cannot overflow, and rows of one weight share one log. */
-_Static_assert(BC_CHUNK_ROWS < 1024, "a product of factors up to 2 must stay finite");
+/* With z = ±η, log p = min(z, 0) - log(1 + exp(-|z|)). Rows of one weight share one log and one
+ * division. The factors are between 0.84 and 2.4, so a chunk's products stay finite. */
+_Static_assert(BC_CHUNK_ROWS <= 800, "2.4 to this power must be finite");
 
 BC_INLINE double unweighted_sum(const double *sign, const double *eta, size_t count) {
-    double linear = 0, product = 1;
-#pragma omp simd reduction(+ : linear) reduction(* : product)
+    double linear = 0, above = 1, below = 1;
+#pragma omp simd reduction(+ : linear) reduction(* : above, below)
     for (size_t i = 0; i < count; i++) {
         double z = sign[i] * eta[i];
+        bc_fraction odds = bc_exp_fraction(-fabs(eta[i]));
         linear += z < 0 ? z : 0;
-        product *= 1 + bc_exp_negative(-fabs(z));
+        above *= odds.above + odds.below;
+        below *= odds.below;
     }
-    return linear - log(product);
+    return linear - log(above / below);
 }
 
 BC_INLINE double weighted_sum(const double *sign, const double *w, const double *eta,

@@ -25,7 +25,7 @@ BC_KERNEL static void exponentiate(double *scores, size_t count, size_t rows, do
         double *score = scores + k * rows;
 #pragma omp simd
         for (size_t i = 0; i < rows; i++) {
-            score[i] = bc_exp_negative(score[i] - largest[i]);
+            score[i] = bc_exp(score[i] - largest[i]);
             totals[i] += score[i];
         }
     }
