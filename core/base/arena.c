@@ -68,6 +68,15 @@ bc_status bc_arena_status(const bc_arena *arena, bc_error *error) {
     return arena->failed ? BC_FAIL_MEMORY(error) : BC_OK;
 }
 
+void bc_arena_adopt(bc_arena *arena, bc_arena *other) {
+    while (other->newest) {
+        struct bc_allocation *moved = other->newest;
+        other->newest = moved->older;
+        moved->older = arena->newest;
+        arena->newest = moved;
+    }
+}
+
 void bc_arena_free(bc_arena *arena) {
     while (arena->newest) {
         struct bc_allocation *older = arena->newest->older;

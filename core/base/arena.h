@@ -30,6 +30,8 @@ char *bc_arena_printf(bc_arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 char *bc_arena_vprintf(bc_arena *arena, const char *format, va_list arguments);
 bc_status bc_arena_status(const bc_arena *arena, bc_error *error);
+/* Takes over all that `other` owns, and leaves it empty. */
+void bc_arena_adopt(bc_arena *arena, bc_arena *other);
 void bc_arena_free(bc_arena *arena);
 
 #define BC_NEW(arena, type, count) ((type *)bc_arena_alloc(arena, count, sizeof(type)))

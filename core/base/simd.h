@@ -13,6 +13,7 @@ __attribute__((simd("notinbranch"))) double exp(double);
 __attribute__((simd("notinbranch"))) double log(double);
 __attribute__((simd("notinbranch"))) double log1p(double);
 __attribute__((simd("notinbranch"))) double expm1(double);
+__attribute__((simd("notinbranch"))) double erfc(double);
 #else
 #define BC_KERNEL
 #endif

@@ -20,10 +20,19 @@ typedef struct {
 bc_status bc_laplace_fit(const bc_data *data, const double *start, uint64_t seed, bc_arena *arena,
                          bc_laplace *laplace, bc_error *error);
 
+/* About how many bytes a fit needs. */
+size_t bc_laplace_memory(const bc_model *model);
+
 /* theta = mode + root · z. */
 void bc_laplace_point(const bc_laplace *laplace, const double *z, double *theta);
+/* The inverse: sets z, and gives ‖z‖². */
+double bc_laplace_distance(const bc_laplace *laplace, const double *theta, double *z);
 /* `count` draws, one after another in `thetas`. */
 void bc_laplace_draw(const bc_laplace *laplace, bc_random *random, size_t count, double *thetas);
+
+/* The values of model->names at the mode, and their standard deviations by the delta method. */
+bc_status bc_laplace_report(const bc_model *model, const bc_laplace *laplace, double *means,
+                            double *sds, bc_error *error);
 
 /* For a task's input. The unpacked copy belongs to `arena`. */
 void bc_laplace_pack(const bc_laplace *laplace, bc_buffer *packed);

@@ -10,6 +10,8 @@ typedef struct {
     const double *target;
     size_t size, max_iterations;
     const double *start; /* optional weights of an earlier solution, at most `size` above 0 */
+    double enough;       /* a residual at which to stop, with BC_STOP_TARGET_KL */
+    double least_norm;   /* shorter vectors are left out */
 } bc_nnls_problem;
 
 typedef struct {
@@ -21,3 +23,5 @@ typedef struct {
 
 bc_status bc_nnls_solve(const bc_nnls_problem *problem, const bc_runtime *runtime,
                         bc_nnls_solution *solution, bc_error *error);
+/* The bytes that it allocates. */
+size_t bc_nnls_memory(size_t count, size_t length, size_t size);

@@ -24,6 +24,8 @@ size_t bc_projection_work(const bc_model *model);
 /* The same for rows in memory, on the runtime's threads. */
 bc_status bc_project_rows(const bc_projection *projection, const bc_data *data, double *vectors,
                           bc_error *error);
+/* Turns log-likelihoods at the draws into a vector of the L2 norm, in place. */
+void bc_centre_vector(double *vector, size_t length);
 /* target = Σ_i w_i v_i, in one pass. */
 bc_status bc_projection_target(const bc_projection *projection, const bc_data *data, double *target,
                                bc_error *error);

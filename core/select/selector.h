@@ -18,18 +18,27 @@ typedef struct {
     size_t size, max_iterations;
     uint64_t seed;
     double progress_from, progress_to; /* of the stage "select" */
+
+    /* Optional hints, which hold for `data` alone and so not for a partition of it. */
+    const double *target;   /* Σ_i w_i v_i, where it is known already */
+    bool near_gaussian;     /* a Taylor expansion may stand in for that sum */
+    double enough;          /* a residual at which to stop */
+    const bc_rows *earlier; /* a coreset to improve on */
+    const bc_rows *wanted;  /* more rows to consider */
 } bc_selection_problem;
 
 typedef struct {
     bc_rows rows; /* distinct and ascending. Their weights include the rows' own */
     bc_stop_reason stop_reason;
     size_t iterations;
+    double residual; /* ‖target - Σ w v‖, from a selector that `refines` */
 } bc_selection;
 
 typedef struct {
     const char *name;
     bool needs_parameters; /* evaluates the model at points of its own */
     bool ignores_vectors;  /* the projection may be NULL */
+    bool refines;          /* takes the hints `enough`, `earlier` and `wanted` */
     /* `size` is below the number of rows. The selection belongs to `arena`. */
     bc_status (*select)(const bc_selection_problem *problem, bc_arena *arena,
                         bc_selection *selection, bc_error *error);

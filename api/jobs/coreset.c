@@ -1,0 +1,133 @@
+/* The `coreset` job. */
+#include "api/files.h"
+#include "api/jobs/coreset_spec.h"
+#include "api/jobs/quality.h"
+#include "api/saved_coreset.h"
+
+#include <string.h>
+
+typedef struct {
+    bc_data data;
+    bc_coreset_settings settings;
+} coreset_job;
+
+static const char *const stop_reasons[] = {[BC_STOP_SIZE] = "size",
+                                           [BC_STOP_CONVERGED] = "converged",
+                                           [BC_STOP_TARGET_KL] = "target_kl",
+                                           [BC_STOP_MAX_ITERATIONS] = "max_iterations"};
+
+static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
+    coreset_job *state = job->state = BC_NEW(&job->arena, coreset_job, 1);
+    BC_TRY(bc_arena_status(&job->arena, error));
+    BC_TRY(api_coreset_spec_read(job, request, &state->data, &state->settings, error));
+    bc_coreset_memory(state->data.model, &state->settings, bc_runtime_threads(job->runtime),
+                      &job->least_memory, &job->wanted_memory);
+    job->memory_advice = state->settings.partitioning.partitioner
+                             ? "a smaller size, fewer projection draws or no partitions"
+                             : "a smaller size or fewer projection draws";
+    return BC_OK;
+}
+
+typedef struct {
+    const api_job *job;
+    const bc_rows *rows;
+} chosen_rows;
+
+/* A coreset of a coreset has new values for these two. */
+static bool is_replaced(const bc_column *column) {
+    return strcmp(column->name, ".row") == 0 || strcmp(column->name, ".weight") == 0;
+}
+
+static bc_status write_rows(api_csv *csv, void *context, bc_error *error) {
+    const chosen_rows *chosen = context;
+    const api_dataset *dataset = chosen->job->dataset;
+    const bc_table *table = &dataset->table;
+    for (size_t c = 0; c < table->column_count; c++) {
+        if (!is_replaced(&table->columns[c])) {
+            api_csv_text(csv, table->columns[c].name);
+        }
+    }
+    api_csv_text(csv, ".row");
+    api_csv_text(csv, ".weight");
+    api_csv_end_row(csv);
+    for (size_t i = 0; i < chosen->rows->count; i++) {
+        BC_SCRATCH(scratch);
+        const char **fields = NULL;
+        BC_TRY(bc_checkpoint(chosen->job->runtime, error));
+        BC_TRY(dataset->row_text(dataset, chosen->rows->ids[i], &scratch, &fields, error));
+        for (size_t c = 0; c < table->column_count; c++) {
+            if (!is_replaced(&table->columns[c])) {
+                api_csv_text(csv, fields[c]);
+            }
+        }
+        api_csv_integer(csv, chosen->rows->ids[i]);
+        api_csv_number(csv, chosen->rows->weights[i]);
+        api_csv_end_row(csv);
+    }
+    return BC_OK;
+}
+
+static bc_status write_files(api_job *job, const bc_coreset *coreset, bc_error *error) {
+    const bc_reference *reference = &coreset->reference;
+    chosen_rows chosen = {job, &coreset->selection.rows};
+    BC_TRY(api_write_csv(job, "coreset.csv", write_rows, &chosen, error));
+    api_saved_coreset saved = {reference->data->model, coreset->selection.rows,
+                               reference->posterior ? reference->posterior->mode : NULL};
+    return api_coreset_save(job, &saved, error);
+}
+
+static void warn_of_size(api_job *job, const bc_coreset_settings *settings,
+                         const bc_coreset *coreset) {
+    size_t size = coreset->selection.rows.count;
+    if (size == (size_t)coreset->reference.data->model->rows_used) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The coreset holds all %zu rows that the model uses, so it saves no work.",
+                       size);
+    } else if (coreset->short_of_memory) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The coreset stopped growing at %zu rows, because a larger one needs more "
+                       "memory. Start bcored with a larger --max-memory.",
+                       size);
+    } else if (settings->target_kl > 0 && !(coreset->quality.kl <= settings->target_kl)) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The target KL of %g was not reached within %zu rows. This is the best "
+                       "coreset found, at KL %.3g. Give a larger size, or a higher target_kl.",
+                       settings->target_kl, settings->size, coreset->quality.kl);
+    }
+}
+
+static json_t *describe(const bc_model *model, const bc_selection *selection) {
+    const bc_rows *rows = &selection->rows;
+    json_t *indices = json_array();
+    for (size_t i = 0; i < rows->count; i++) {
+        api_append(&indices, json_integer(rows->ids[i]));
+    }
+    json_t *result =
+        json_pack("{s:I, s:I, s:s, s:I}", "rows", (json_int_t)model->rows_used, "size",
+                  (json_int_t)rows->count, "stop_reason", stop_reasons[selection->stop_reason],
+                  "iterations", (json_int_t)selection->iterations);
+    api_set(&result, "indices", indices);
+    api_set(&result, "weights", api_numbers(rows->weights, rows->count));
+    api_set(&result, "resolved", api_model_resolved(model));
+    return result;
+}
+
+static bc_status run(api_job *job, json_t **result, bc_error *error) {
+    coreset_job *state = job->state;
+    state->data.runtime = job->runtime;
+    BC_SCRATCH(scratch);
+    bc_coreset coreset;
+    BC_TRY(bc_coreset_build(&state->data, &state->settings, &scratch, &coreset, error));
+    *result = describe(state->data.model, &coreset.selection);
+    BC_TRY(api_add_quality(job, &coreset.reference, &coreset.quality, coreset.uniform_kl, result,
+                           error));
+    if (coreset.reference.posterior) {
+        BC_TRY(api_add_dispersion(job, &state->data, coreset.reference.posterior->mode, result,
+                                  error));
+    }
+    warn_of_size(job, &state->settings, &coreset);
+    bc_progress(job->runtime, "files", 0.97);
+    return write_files(job, &coreset, error);
+}
+
+const api_job_type api_coreset_job = {"coreset", prepare, run};

@@ -1,0 +1,12 @@
+/* What a result says of a fit: its quality, its dispersion, and their warnings. */
+#pragma once
+
+#include "api/job.h"
+#include "core/select/quality.h"
+
+/* Sets the result's "quality", and warns of what it does not vouch for. */
+bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_quality *quality,
+                          double uniform_kl, json_t **result, bc_error *error);
+/* Where the family fixes the variance, sets the result's "dispersion" from all rows at θ. */
+bc_status api_add_dispersion(api_job *job, const bc_data *data, const double *theta,
+                             json_t **result, bc_error *error);

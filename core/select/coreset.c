@@ -1,0 +1,275 @@
+#include "core/select/coreset.h"
+
+#include "core/select/misfit.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MOST_REFINEMENTS = 3,
+    LEAST_FIRST_SIZE = 32,
+    MOST_FIRST_SIZE = 400,
+    /* A refining selector is taken past this size in steps, as it has often converged by then. */
+    MOST_DIRECT_SIZE = 1000,
+    MOST_REFINED_SIZE = BC_MOST_DRAWS / 3
+};
+
+size_t bc_default_draws(size_t size) {
+    return bc_min(bc_max(3 * size, BC_LEAST_DRAWS), BC_MOST_DRAWS);
+}
+
+size_t bc_default_iterations(size_t size) {
+    return 10 * size;
+}
+
+static bool refines(const bc_coreset_settings *settings) {
+    return settings->selector->refines && !settings->partitioning.partitioner;
+}
+
+static size_t last_size(const bc_model *model, const bc_coreset_settings *settings) {
+    size_t size = bc_min(settings->size, (size_t)model->rows_used);
+    return refines(settings) && size < (size_t)model->rows_used ? bc_min(size, MOST_REFINED_SIZE)
+                                                                : size;
+}
+
+static size_t first_size(const bc_model *model, const bc_coreset_settings *settings) {
+    size_t last = last_size(model, settings);
+    if (settings->target_kl == 0) {
+        bool in_steps = refines(settings) && last < (size_t)model->rows_used;
+        return in_steps ? bc_min(last, MOST_DIRECT_SIZE) : last;
+    }
+    /* Matching a gradient and a Hessian takes d (d + 3) / 2 rows. A refining selector stops short
+     * of its size by itself. */
+    size_t d = model->dimension;
+    size_t guess = refines(settings) ? bc_min(3 * d * (d + 3) / 4, MOST_FIRST_SIZE) : 0;
+    return bc_min(bc_max(bc_max(guess, LEAST_FIRST_SIZE), settings->partitioning.count), last);
+}
+
+static size_t draws_for(const bc_coreset_settings *settings, size_t size) {
+    size_t usual = bc_default_draws(size), given = settings->draws;
+    bool chosen = given != 0 && given != bc_default_draws(settings->size);
+    return chosen ? given : usual;
+}
+
+/* What a selector cannot use of the budget: the posteriors, the draws and the coresets. */
+static size_t reserved_memory(const bc_model *model, const bc_coreset_settings *settings,
+                              size_t size) {
+    size_t draws = settings->selector->ignores_vectors ? 0 : draws_for(settings, size);
+    size_t values = 3 * draws * (model->dimension + 3) + 4 * size * (model->width + 2);
+    return bc_quality_memory(model) + values * sizeof(double);
+}
+
+static void memory_at(const bc_model *model, const bc_coreset_settings *settings, size_t size,
+                      size_t threads, size_t *least, size_t *wanted) {
+    size_t length = draws_for(settings, size);
+    length = model->family->input == BC_INPUT_DRAWS ? bc_min(length, model->width) : length;
+    if (size >= (size_t)model->rows_used) {
+        *least = *wanted = 0;
+    } else if (settings->partitioning.partitioner) {
+        bc_partitioned_memory(settings->selector, &settings->partitioning, model, size, length,
+                              threads, least, wanted);
+    } else {
+        settings->selector->memory(model, model->rows_used, size, length, least, wanted);
+    }
+    *least += reserved_memory(model, settings, size);
+    *wanted += reserved_memory(model, settings, size);
+}
+
+void bc_coreset_memory(const bc_model *model, const bc_coreset_settings *settings, size_t threads,
+                       size_t *least, size_t *wanted) {
+    size_t last = last_size(model, settings), unused = 0, selecting = 0;
+    memory_at(model, settings, first_size(model, settings), threads, least, wanted);
+    /* Taking every row needs no selector, but the sizes before it do. */
+    if (first_size(model, settings) < last) {
+        memory_at(model, settings, bc_min(last, (size_t)model->rows_used - 1), threads, &unused,
+                  &selecting);
+    }
+    *wanted = bc_max(*wanted, selecting);
+}
+
+/* One selection and its check, with the memory that they own. */
+typedef struct {
+    bc_arena arena;
+    bc_selection selection;
+    bc_quality quality;
+} attempt;
+
+typedef struct {
+    const bc_coreset_settings *settings;
+    const bc_reference *reference;
+    double goal; /* the KL that ends the search */
+    size_t attempts;
+    double progress;
+    attempt best;
+} search;
+
+static bc_status run_selector(const search *s, bc_selection_problem *problem, bc_arena *arena,
+                              bc_selection *selection, bc_error *error) {
+    const bc_coreset_settings *settings = s->settings;
+    bc_data data = *problem->data;
+    bc_runtime runtime = *data.runtime;
+    size_t reserved = reserved_memory(data.model, settings, problem->size);
+    runtime.memory_budget -= runtime.memory_budget > reserved ? reserved : 0;
+    data.runtime = &runtime;
+    bc_selection_problem own = *problem;
+    own.data = &data;
+    if (settings->partitioning.partitioner) {
+        return bc_select_partitioned(settings->selector, &settings->partitioning, &own, arena,
+                                     selection, error);
+    }
+    return settings->selector->select(&own, arena, selection, error);
+}
+
+/* With `refining`, it starts from the best so far, and adds the rows and draws that explain its
+ * error. */
+static bc_status select_rows(search *s, size_t size, bool refining, attempt *next,
+                             bc_error *error) {
+    const bc_coreset_settings *settings = s->settings;
+    const bc_data *data = s->reference->data;
+    if (size >= (size_t)bc_data_count(data)) {
+        next->selection.stop_reason = BC_STOP_CONVERGED;
+        return bc_data_load_all(data, &next->arena, &next->selection.rows, error);
+    }
+    bc_random seeds = bc_random_stream(settings->seed, "attempt", s->attempts);
+    uint64_t seed = s->attempts == 0 ? settings->seed : bc_random_bits(&seeds);
+    size_t iterations = settings->max_iterations;
+    bc_selection_problem problem = {
+        .data = data,
+        .posterior = s->reference->posterior,
+        .share = 1,
+        .size = size,
+        .max_iterations = iterations ? iterations : bc_default_iterations(size),
+        .seed = seed,
+        .progress_from = s->progress,
+        .progress_to = s->progress + 0.6 * (1 - s->progress),
+        /* KL ≈ residual² / 2, and is a few times higher at draws that the selector has not seen. */
+        .enough = sqrt(2 * settings->target_kl / (refining ? 12 : 4))};
+    bc_training training = {.norm = settings->norm,
+                            .sampler = settings->sampler,
+                            .draws = draws_for(settings, size),
+                            .seed = seed,
+                            .taylor_kl = s->attempts == 0 ? s->goal : 0};
+    BC_SCRATCH(scratch);
+    bc_rows wanted;
+    if (refines(settings) && s->attempts > 0) {
+        problem.earlier = &s->best.selection.rows;
+    }
+    if (refining && s->best.quality.draws.count > 0) {
+        training.extra = &s->best.quality.draws;
+        BC_TRY(bc_misfit_rows(data, training.extra, size, &scratch, &wanted, error));
+        problem.wanted = &wanted;
+    }
+    bool refits =
+        settings->partitioning.partitioner && settings->partitioning.merge == BC_MERGE_REFIT;
+    if (!settings->selector->ignores_vectors || refits) {
+        bc_progress(data->runtime, "draws", s->progress);
+        BC_TRY(bc_training_prepare(s->reference, &training, &scratch, &problem, error));
+    }
+    bc_progress(data->runtime, "select", s->progress);
+    BC_TRY(run_selector(s, &problem, &next->arena, &next->selection, error));
+    s->progress = problem.progress_to;
+    return BC_OK;
+}
+
+/* Selects and checks once more, and keeps the better coreset. `*gain` is the factor by which the
+ * best KL fell. */
+static bc_status try_again(search *s, size_t size, bool refining, double *gain, bc_error *error) {
+    attempt next = {0};
+    bc_status status = select_rows(s, size, refining, &next, error);
+    if (status == BC_OK) {
+        bc_progress(s->reference->data->runtime, "check", s->progress);
+        status = bc_quality_check(s->reference, &next.selection.rows, s->attempts, &next.arena,
+                                  &next.quality, error);
+    }
+    if (getenv("TRACE"))
+        fprintf(stderr,
+                "size %zu refining %d rows %zu it %zu res2/2 %.2g kl %.2g stop %d gap %.2g\n", size,
+                refining, next.selection.rows.count, next.selection.iterations,
+                next.selection.residual * next.selection.residual / 2, next.quality.kl,
+                next.selection.stop_reason, s->reference->gap_sd);
+    *gain = s->attempts == 0 ? INFINITY : s->best.quality.kl / next.quality.kl;
+    if (status == BC_OK && (s->attempts++ == 0 || next.quality.kl <= s->best.quality.kl)) {
+        attempt beaten = s->best;
+        s->best = next;
+        next = beaten;
+    }
+    bc_arena_free(&next.arena);
+    return status;
+}
+
+/* More rows and draws help where the selector matched its own draws much better than the check's.
+ * Where it matched them badly too, only a larger size does. */
+static bool worth_refining(const search *s, bool can_grow) {
+    const attempt *best = &s->best;
+    double seen = best->selection.residual * best->selection.residual / 2;
+    if (!refines(s->settings) || best->quality.kl <= s->goal || !s->reference->posterior ||
+        s->reference->doubt == BC_DOUBT_EXACT_FIT ||
+        best->selection.rows.count == (size_t)s->reference->data->model->rows_used) {
+        return false;
+    }
+    return seen < s->goal || (!can_grow && best->quality.kl > 10 * seen && seen < 1);
+}
+
+static bc_status solve_at(search *s, size_t size, bool can_grow, bc_error *error) {
+    double gain = 0;
+    BC_TRY(try_again(s, size, false, &gain, error));
+    for (int round = 0; round < MOST_REFINEMENTS && worth_refining(s, can_grow); round++) {
+        BC_TRY(try_again(s, size, true, &gain, error));
+        if (gain < 1.1 && round > 0) {
+            break;
+        }
+    }
+    return BC_OK;
+}
+
+static bool is_finished(const search *s) {
+    const attempt *best = &s->best;
+    if (s->reference->doubt == BC_DOUBT_EXACT_FIT) {
+        return best->selection.stop_reason == BC_STOP_CONVERGED;
+    }
+    /* With a size and no target, more rows are wanted for as long as they make a difference. */
+    return best->quality.kl <= (s->settings->target_kl > 0 ? s->settings->target_kl : 1e-5);
+}
+
+static bc_status grow(search *s, bc_coreset *coreset, bc_error *error) {
+    const bc_data *data = s->reference->data;
+    size_t size = first_size(data->model, s->settings), last = last_size(data->model, s->settings);
+    for (;;) {
+        BC_TRY(solve_at(s, size, size < last, error));
+        if (size == last || is_finished(s)) {
+            return BC_OK;
+        }
+        size = bc_min(refines(s->settings) ? 2 * size : size + size / 2, last);
+        size_t least = 0, wanted = 0, budget = data->runtime->memory_budget;
+        memory_at(data->model, s->settings, size, 1, &least, &wanted);
+        if (budget > 0 && least > budget) {
+            coreset->short_of_memory = true;
+            return BC_OK;
+        }
+    }
+}
+
+bc_status bc_coreset_build(const bc_data *data, const bc_coreset_settings *settings,
+                           bc_arena *arena, bc_coreset *coreset, bc_error *error) {
+    *coreset = (bc_coreset){0};
+    BC_TRY(bc_reference_fit(data, settings->seed, arena, &coreset->reference, error));
+    search s = {.settings = settings,
+                .reference = &coreset->reference,
+                .goal = settings->target_kl > 0 ? settings->target_kl : BC_DEFAULT_TARGET_KL,
+                .progress = 0.3};
+    bc_status status = grow(&s, coreset, error);
+    bc_arena_adopt(arena, &s.best.arena);
+    BC_TRY(status);
+    coreset->selection = s.best.selection;
+    coreset->quality = s.best.quality;
+    bc_stop_reason *reason = &coreset->selection.stop_reason;
+    if (coreset->quality.kl <= settings->target_kl && settings->target_kl > 0) {
+        *reason = BC_STOP_TARGET_KL;
+    } else if (*reason == BC_STOP_TARGET_KL) {
+        *reason = BC_STOP_CONVERGED; /* on its own draws, which the check did not bear out */
+    }
+    bc_progress(data->runtime, "check", s.progress + 0.5 * (1 - s.progress));
+    return bc_uniform_kl(&coreset->reference, coreset->selection.rows.count, &coreset->uniform_kl,
+                         error);
+}

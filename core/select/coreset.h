@@ -1,0 +1,39 @@
+/* The whole method: approximate the posterior, select, check on all rows, and refine or grow until
+ * the coreset is close enough. */
+#pragma once
+
+#include "core/select/partition.h"
+#include "core/select/training.h"
+
+#define BC_DEFAULT_TARGET_KL 0.01
+enum { BC_DEFAULT_MOST_ROWS = 2000, BC_LEAST_DRAWS = 256, BC_MOST_DRAWS = 15000 };
+
+typedef struct {
+    const bc_selector *selector;
+    bc_partitioning partitioning; /* no partitioner for one selection over all rows */
+    size_t size;                  /* the most rows */
+    double target_kl;             /* grow only until this is reached; 0 to select `size` at once */
+    size_t max_iterations;        /* 0 for the default */
+    bc_norm norm;
+    bc_sampler sampler;
+    size_t draws; /* 0 for the default */
+    uint64_t seed;
+} bc_coreset_settings;
+
+typedef struct {
+    bc_reference reference;
+    bc_selection selection;
+    bc_quality quality;
+    double uniform_kl;
+    bool short_of_memory; /* it stopped growing at the budget */
+} bc_coreset;
+
+size_t bc_default_draws(size_t size);
+size_t bc_default_iterations(size_t size);
+
+/* The coreset belongs to `arena`, and points to `data`. */
+bc_status bc_coreset_build(const bc_data *data, const bc_coreset_settings *settings,
+                           bc_arena *arena, bc_coreset *coreset, bc_error *error);
+/* As a selector's `memory`. */
+void bc_coreset_memory(const bc_model *model, const bc_coreset_settings *settings, size_t threads,
+                       size_t *least, size_t *wanted);

@@ -1,0 +1,22 @@
+/* Draws from a Laplace approximation, with the log-likelihood of all rows at each. */
+#pragma once
+
+#include "core/infer/laplace.h"
+
+typedef struct {
+    size_t count;
+    double *thetas; /* [count × dimension] */
+    double *sums;   /* the log-likelihood of all rows */
+    double *gaps;   /* the log posterior less the Gaussian's log density, both 0 at the mode */
+} bc_draws;
+
+/* A failure marks the arena. */
+bc_draws bc_draws_new(bc_arena *arena, const bc_model *model, size_t count);
+
+/* Sets the sums and gaps at the thetas. A Gaussian can reach where the posterior cannot, so while
+ * a draw's gap is below -10 nats, its distance to the mode is halved. */
+bc_status bc_draws_tame(const bc_data *data, const bc_laplace *laplace, bc_draws *draws,
+                        bc_error *error);
+
+/* About the mean, over `count`. Infinite if a value is not finite. */
+double bc_variance(const double *values, size_t count);

@@ -1,0 +1,238 @@
+#include "core/select/pool.h"
+
+#include "core/base/simd.h"
+#include "core/select/rank.h"
+
+#include <cblas.h>
+#include <string.h>
+
+/* A row's chance is a mixture of these scores, each over its total. */
+enum {
+    BY_NORM,     /* of its vector */
+    BY_LEVERAGE, /* its share of the posterior's precision: near 1/3 in a level with 3 rows */
+    BY_RARITY,   /* the posterior variance of its linear predictor, even where the fit is flat */
+    BY_CHANCE,
+    SCORE_COUNT
+};
+static const double shares[SCORE_COUNT] = {0.45, 0.3, 0.1, 0.15};
+
+enum { NORM_DRAWS = 32, PILOT_ROWS = 4096 };
+
+/* The pass's input. Then come the mode and the root's leading block, or else a projection. */
+typedef struct {
+    uint64_t seed, by_link;
+    double rates[SCORE_COUNT]; /* chance a unit of score; all 0 to sum the scores */
+} pool_input;
+
+typedef struct {
+    const pool_input *input;
+    const double *mode, *root;
+    bc_projection projection;
+    double *scores; /* [SCORE_COUNT × BC_CHUNK_ROWS] */
+    double *table, *work;
+} pool_block;
+
+static bc_status begin_pool(bc_block *block, bc_error *error) {
+    const bc_model *model = block->model;
+    pool_block *state = block->state = BC_NEW(block->arena, pool_block, 1);
+    BC_TRY(bc_arena_status(block->arena, error));
+    bc_reader input = block->input;
+    state->input = BC_TAKE(&input, pool_input, 1);
+    BC_TRY(bc_reader_status(&input, error));
+    size_t columns = model->term_count;
+    if (state->input->by_link) {
+        state->mode = BC_TAKE(&input, double, model->dimension);
+        state->root = BC_TAKE(&input, double, columns *columns);
+    } else {
+        BC_TRY(bc_projection_unpack(&input, model, &state->projection, error));
+        columns = state->projection.length;
+        state->work = BC_RESERVE(block->arena, double, bc_projection_work(model));
+    }
+    state->scores = BC_NEW(block->arena, double, (size_t)SCORE_COUNT *BC_CHUNK_ROWS);
+    state->table = BC_RESERVE(block->arena, double, columns *BC_CHUNK_ROWS);
+    return bc_reader_status(&input, error);
+}
+
+static double *score_column(const pool_block *state, size_t score) {
+    return state->scores + score * BC_CHUNK_ROWS;
+}
+
+/* With h = Var(η), a row's log-likelihood has the variance slope² h + (bend h)² / 2. `norm` and
+ * `leverage` come in as the slope and the bend. */
+BC_KERNEL static void combine_link_scores(size_t count, size_t terms, const double *whitened,
+                                          const double *weights, double *norm, double *leverage,
+                                          double *rarity) {
+    memset(rarity, 0, count * sizeof *rarity);
+    for (size_t j = 0; j < terms; j++) {
+        const double *column = whitened + j * count;
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            rarity[i] += column[i] * column[i];
+        }
+    }
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        double bent = fabs(leverage[i]) * rarity[i];
+        double variance = norm[i] * norm[i] * rarity[i] + bent * bent / 2;
+        norm[i] = weights[i] * sqrt(variance);
+        leverage[i] = weights[i] * (variance + bent);
+        rarity[i] *= weights[i];
+    }
+}
+
+static void score_by_link(const bc_block *block, const bc_rows *chunk) {
+    const pool_block *state = block->state;
+    const bc_model *model = block->model;
+    int count = (int)chunk->count, terms = (int)model->term_count;
+    double *norm = score_column(state, BY_NORM), *leverage = score_column(state, BY_LEVERAGE);
+    model->family->link_derivatives(model, chunk, state->mode, norm, leverage, block->work);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, count, terms, terms, 1, chunk->values,
+                (int)chunk->stride, state->root, terms, 0, state->table, count);
+    combine_link_scores(chunk->count, model->term_count, state->table, chunk->weights, norm,
+                        leverage, score_column(state, BY_RARITY));
+}
+
+static void score_by_draws(const bc_block *block, const bc_rows *chunk) {
+    const pool_block *state = block->state;
+    size_t length = state->projection.length;
+    bc_project(&state->projection, block->model, chunk, state->table, state->work);
+    for (size_t i = 0; i < chunk->count; i++) {
+        const double *vector = state->table + i * length;
+        double norm2 = cblas_ddot((int)length, vector, 1, vector, 1);
+        score_column(state, BY_NORM)[i] = chunk->weights[i] * sqrt(norm2);
+        score_column(state, BY_LEVERAGE)[i] = chunk->weights[i] * norm2;
+    }
+}
+
+/* Sums: the scores' totals. Records: (chance, key) and the row, for each key below 1. */
+static bc_status add_pool(bc_block *block, const bc_rows *chunk, bc_error *error) {
+    const pool_block *state = block->state;
+    const double *rates = state->input->rates;
+    (state->input->by_link ? score_by_link : score_by_draws)(block, chunk);
+    bc_random random = bc_random_stream(state->input->seed, "pool", (uint64_t)chunk->ids[0]);
+    if (rates[BY_CHANCE] == 0) {
+        for (size_t k = 0; k < BY_CHANCE; k++) {
+            block->sums[k] += cblas_dasum((int)chunk->count, score_column(state, k), 1);
+        }
+        return BC_OK;
+    }
+    uint64_t bits = 0;
+    for (size_t i = 0; i < chunk->count; i++) {
+        double chance = rates[BY_CHANCE];
+        for (size_t k = 0; k < BY_CHANCE; k++) {
+            chance += rates[k] * score_column(state, k)[i];
+        }
+        /* 16 bits rule out nearly every row, so four rows share one random word. */
+        bits = i % 4 == 0 ? bc_random_bits(&random) : bits >> 16;
+        double coarse = (double)(bits & 0xFFFF) * 0x1p-16;
+        if (coarse < chance) {
+            double head[] = {chance, (coarse + bc_random_uniform(&random) * 0x1p-16) / chance};
+            if (head[1] < 1) {
+                bc_buffer_append(block->records, head, sizeof head);
+                bc_rows_pack_row(chunk, i, chunk->weights[i], block->records);
+            }
+        }
+    }
+    return bc_buffer_status(block->records, error);
+}
+
+const bc_pass_kind bc_pool_pass = {.name = "pool", .begin = begin_pool, .add = add_pool};
+
+static void pack_input(const bc_selection_problem *problem, bc_buffer *input) {
+    const bc_model *model = problem->data->model;
+    pool_input head = {.seed = problem->seed,
+                       .by_link = model->family->link_derivatives && problem->posterior};
+    bc_buffer_append(input, &head, sizeof head);
+    if (!head.by_link) {
+        bc_projection few = *problem->projection;
+        few.length = few.norm == BC_NORM_L2 ? bc_min(few.length, NORM_DRAWS) : few.length;
+        bc_projection_pack(&few, model, input);
+        return;
+    }
+    /* The leading block of the root gives Var(η) at a fixed dispersion. */
+    bc_buffer_append(input, problem->posterior->mode, model->dimension * sizeof(double));
+    for (size_t j = 0; j < model->term_count; j++) {
+        bc_buffer_append(input, problem->posterior->root + j * model->dimension,
+                         model->term_count * sizeof(double));
+    }
+}
+
+/* Sets the rates from a subsample's totals, to draw about `count` rows. */
+static bc_status set_rates(const bc_data *data, bc_buffer *input, double count, bc_error *error) {
+    BC_SCRATCH(scratch);
+    pool_input *head = (pool_input *)input->bytes;
+    bc_random random = bc_random_stream(head->seed, "pool pilot", 0);
+    bc_rows rows;
+    BC_TRY(bc_data_sample(data, PILOT_ROWS, &random, &scratch, &rows, error));
+    bc_data pilot = bc_data_of_rows(data, &rows);
+    double totals[SCORE_COUNT];
+    bc_pass pass = {.kind = &bc_pool_pass,
+                    .data = &pilot,
+                    .input = head,
+                    .input_size = input->size,
+                    .sums = totals,
+                    .sum_count = SCORE_COUNT};
+    BC_TRY(bc_pass_run(&pass, error));
+    /* Where the subsample has missed every row that matters, its totals are far too low. Leverages
+     * add up to about the dimension, so the norms add up to at least its root. */
+    double least = bc_data_weight(data) / data->model->total_weight;
+    double unused = 0;
+    for (size_t k = 0; k < BY_CHANCE; k++) {
+        bool usable = totals[k] > 0 && isfinite(totals[k]);
+        double total = k == BY_RARITY ? totals[k] : fmax(totals[k], least);
+        head->rates[k] = usable ? count * shares[k] / total : 0;
+        unused += usable ? 0 : shares[k];
+    }
+    head->rates[BY_CHANCE] = count * (shares[BY_CHANCE] + unused) / bc_data_count(data);
+    return BC_OK;
+}
+
+/* Keeps the `count` records with the lowest keys. A row's chance to be among them is its own times
+ * the next key. */
+static bc_status keep_lowest_keys(const bc_buffer *records, size_t width, size_t count,
+                                  bc_arena *arena, bc_rows *pool, bc_error *error) {
+    size_t stride = width + 4, held = records->size / sizeof(double) / stride;
+    BC_SCRATCH(scratch);
+    bc_ranked *ranked = BC_RESERVE(&scratch, bc_ranked, held);
+    BC_TRY(bc_arena_status(&scratch, error));
+    double *first = (double *)records->bytes, threshold = 1;
+    for (size_t i = 0; i < held; i++) {
+        ranked[i] = (bc_ranked){-first[i * stride + 1], i};
+    }
+    if (held > count) {
+        bc_rank_split(ranked, held, count);
+    }
+    for (size_t i = count; i < held; i++) {
+        threshold = fmin(threshold, -ranked[i].key);
+    }
+    size_t kept = 0, row_size = (width + 2) * sizeof(double);
+    for (size_t i = 0; i < held; i++) {
+        double *record = first + i * stride;
+        if (record[1] < threshold) {
+            record[3] /= fmin(1, record[0] * threshold);
+            memmove(records->bytes + kept++ * row_size, record + 2, row_size);
+        }
+    }
+    return bc_rows_unpack(first, kept * row_size, width, arena, pool, error);
+}
+
+bc_status bc_pool_draw(const bc_selection_problem *problem, size_t count, bc_arena *arena,
+                       bc_rows *pool, bc_error *error) {
+    const bc_data *data = problem->data;
+    if ((size_t)bc_data_count(data) <= count) {
+        return bc_data_load_all(data, arena, pool, error);
+    }
+    BC_SCRATCH_BUFFER(input);
+    BC_SCRATCH_BUFFER(records);
+    pack_input(problem, &input);
+    BC_TRY(bc_buffer_status(&input, error));
+    /* Some chances pass 1, so ask for more than is wanted. */
+    BC_TRY(set_rates(data, &input, 1.5 * count, error));
+    bc_pass pass = {.kind = &bc_pool_pass,
+                    .data = data,
+                    .input = input.bytes,
+                    .input_size = input.size,
+                    .records = &records};
+    BC_TRY(bc_pass_run(&pass, error));
+    return keep_lowest_keys(&records, data->model->width, count, arena, pool, error);
+}

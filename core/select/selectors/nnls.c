@@ -1,0 +1,131 @@
+/* Non-negative least squares on a pool of rows. */
+#include "core/select/active_set.h"
+#include "core/select/distinct.h"
+#include "core/select/pool.h"
+
+#include <cblas.h>
+#include <math.h>
+
+enum { MOST_POOL_VALUES = 40 << 20 };
+
+static size_t pool_size(size_t size, size_t length) {
+    return bc_max(bc_min(10 * size + 1000, MOST_POOL_VALUES / length), 3 * size);
+}
+
+/* The rows that the problem hints at, then the pool, with repeated rows merged. The hinted ones add
+ * no weight, so that sums over the candidates stay unbiased. */
+static bc_status list_candidates(const bc_selection_problem *problem, bc_arena *arena,
+                                 bc_rows *candidates, bc_error *error) {
+    BC_SCRATCH(scratch);
+    bc_rows pool;
+    size_t count = pool_size(problem->size, problem->projection->length);
+    BC_TRY(bc_pool_draw(problem, count, &scratch, &pool, error));
+    const bc_rows *earlier = problem->earlier, *wanted = problem->wanted;
+    size_t hinted = (earlier ? earlier->count : 0) + (wanted ? wanted->count : 0);
+    bc_rows all = bc_rows_new(&scratch, hinted + pool.count, pool.width);
+    BC_TRY(bc_arena_status(&scratch, error));
+    for (size_t i = 0; earlier && i < earlier->count; i++) {
+        bc_rows_append(&all, earlier, i, 0);
+    }
+    for (size_t i = 0; wanted && i < wanted->count; i++) {
+        bc_rows_append(&all, wanted, i, 0);
+    }
+    bc_rows_append_all(&all, &pool);
+    bc_data data = bc_data_of_rows(problem->data, &all);
+    bc_distinct distinct;
+    BC_TRY(bc_distinct_find(&data, &scratch, &distinct, error));
+    BC_TRY(bc_data_gather(&data, distinct.positions, distinct.count, arena, candidates, error));
+    cblas_dcopy((int)distinct.count, distinct.weights, 1, candidates->weights, 1);
+    return BC_OK;
+}
+
+/* The sum over all rows as its second-order expansion, plus the pool's estimate of the rest:
+ * target = pool's sum + (expansion of all - expansion of the pool). */
+static bc_status expand_target(const bc_selection_problem *problem, const bc_data *pool,
+                               const double *vectors, double *target, bc_error *error) {
+    const bc_laplace *posterior = problem->posterior;
+    size_t d = posterior->dimension, length = problem->projection->length;
+    int n = (int)d;
+    BC_SCRATCH(scratch);
+    bc_derivatives excess = {0, BC_NEW(&scratch, double, d), BC_NEW(&scratch, double, d *d)};
+    double *offset = BC_NEW(&scratch, double, d), *bent = BC_NEW(&scratch, double, d);
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(bc_log_likelihood_derivatives(pool, posterior->expanded_at, &excess, error));
+    cblas_daxpy(n, -1, posterior->likelihood.gradient, 1, excess.gradient, 1);
+    cblas_daxpy(n * n, -1, posterior->likelihood.curvature, 1, excess.curvature, 1);
+    for (size_t s = 0; s < length; s++) {
+        for (size_t j = 0; j < d; j++) {
+            offset[j] = problem->projection->thetas[s * d + j] - posterior->expanded_at[j];
+        }
+        cblas_dsymv(CblasRowMajor, CblasLower, n, 0.5, excess.curvature, n, offset, 1, 0, bent, 1);
+        target[s] =
+            cblas_ddot(n, bent, 1, offset, 1) - cblas_ddot(n, excess.gradient, 1, offset, 1);
+    }
+    bc_centre_vector(target, length);
+    cblas_dgemv(CblasRowMajor, CblasTrans, (int)pool->rows->count, (int)length, 1, vectors,
+                (int)length, pool->rows->weights, 1, 1, target, 1);
+    return BC_OK;
+}
+
+static bc_status select_by_nnls(const bc_selection_problem *problem, bc_arena *arena,
+                                bc_selection *selection, bc_error *error) {
+    const bc_data *data = problem->data;
+    size_t length = problem->projection->length;
+    BC_SCRATCH(scratch);
+    bc_rows candidates;
+    bc_progress(data->runtime, "pool", problem->progress_from);
+    BC_TRY(list_candidates(problem, &scratch, &candidates, error));
+    bc_data pool = bc_data_of_rows(data, &candidates);
+    double *vectors = bc_arena_reserve(&scratch, candidates.count, length * sizeof(double));
+    double *own_target = BC_NEW(&scratch, double, length);
+    double *weights = BC_NEW(&scratch, double, candidates.count);
+    BC_TRY(bc_arena_status(&scratch, error));
+    if (problem->earlier) {
+        /* Its rows are distinct, so they are still the first candidates. */
+        cblas_dcopy((int)problem->earlier->count, problem->earlier->weights, 1, weights, 1);
+    }
+    BC_TRY(bc_project_rows(problem->projection, &pool, vectors, error));
+    if (!problem->target) {
+        BC_TRY(problem->near_gaussian
+                   ? expand_target(problem, &pool, vectors, own_target, error)
+                   : bc_projection_target(problem->projection, data, own_target, error));
+    }
+    const double *target = problem->target ? problem->target : own_target;
+
+    bc_progress(data->runtime, "select", (2 * problem->progress_from + problem->progress_to) / 3);
+    /* A saturated row has almost no vector, and would get a weight that explodes in the tails. */
+    double least_norm = 1e-3 * cblas_dnrm2((int)length, target, 1) / bc_data_weight(data);
+    bc_nnls_problem nnls = {.vectors = vectors,
+                            .count = candidates.count,
+                            .length = length,
+                            .target = target,
+                            .size = problem->size,
+                            .max_iterations = problem->max_iterations,
+                            .start = weights,
+                            .enough = problem->enough,
+                            .least_norm = least_norm};
+    bc_nnls_solution solution = {.weights = weights};
+    BC_TRY(bc_nnls_solve(&nnls, data->runtime, &solution, error));
+
+    bc_rows chosen = candidates;
+    chosen.count = 0;
+    for (size_t i = 0; i < candidates.count; i++) {
+        if (weights[i] > 0) {
+            bc_rows_append(&chosen, &candidates, i, weights[i]);
+        }
+    }
+    *selection = (bc_selection){.stop_reason = solution.stop_reason,
+                                .iterations = solution.iterations,
+                                .residual = solution.residual};
+    return bc_rows_sorted(&chosen, arena, &selection->rows, error);
+}
+
+static void nnls_memory(const bc_model *model, int64_t rows, size_t size, size_t length,
+                        size_t *least, size_t *wanted) {
+    size_t count = bc_min((size_t)rows, pool_size(size, length) + 2 * size);
+    size_t values = count * (length + 4 * (model->width + 4));
+    *least = *wanted = values * sizeof(double) + bc_nnls_memory(count, length, size);
+}
+
+const bc_selector bc_nnls_selector = {
+    .name = "nnls", .refines = true, .select = select_by_nnls, .memory = nnls_memory};
