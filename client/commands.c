@@ -79,7 +79,7 @@ const client_command client_commands[] = {
      "Stores a CSV, JSON or npy table (- is standard input), and prints its id and columns. Other "
      "commands take the id in place of a file.",
      "upload visits.csv.gz\n"
-     "upload export.txt --delimiter ';' --decimal , --charset windows-1252 --skip 2",
+     "upload export.txt --delimiter ';' --decimal comma --charset windows-1252 --skip 2",
      {&client_upload_options}},
     {"datasets",
      "[ID]",

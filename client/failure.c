@@ -1,6 +1,7 @@
 #include "client/failure.h"
 
 #include "api/problem.h"
+#include "client/advice.h"
 #include "client/text.h"
 
 #include <ctype.h>
@@ -15,14 +16,14 @@ static const char *api_name(const client_option *option) {
     return slash ? slash + 1 : option->target;
 }
 
-/* Whether `detail` has `name` as the API spells it: in quotes, as name=, or with an underscore. */
+/* Whether `detail` has `name` as the API spells it: in quotes, or with an underscore. */
 static bool mentions(const char *detail, const char *name) {
     size_t length = strlen(name);
     for (const char *at = detail; (at = strstr(at, name)); at += length) {
         unsigned char before = at == detail ? ' ' : at[-1], after = at[length];
         bool whole = !isalnum(before) && before != '_' && !isalnum(after) && after != '_';
-        bool quoted = before == after && (after == '"' || after == '`');
-        if (whole && (quoted || after == '=' || strchr(name, '_'))) {
+        bool quoted = before == after && (after == '"' || after == '`' || after == '\'');
+        if (whole && (quoted || strchr(name, '_') || strcmp(name, "charset") == 0)) {
             return true;
         }
     }
@@ -66,8 +67,10 @@ static void put_options(bc_buffer *out, const client_command *command, const bc_
 }
 
 void client_put_failure(bc_buffer *out, const client_command *command, const bc_error *error) {
+    BC_SCRATCH_BUFFER(detail);
+    client_put_with_flags(&detail, error->detail);
     bc_buffer_printf(out, "bcore-client: ");
-    client_put_safe(out, error->detail);
+    client_put_safe(out, command && !detail.failed ? detail.bytes : error->detail);
     bc_buffer_printf(out, "\n");
     if (error->line > 0) {
         bc_buffer_printf(out, "  Line:    %lld\n", (long long)error->line);

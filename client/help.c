@@ -38,10 +38,10 @@ static void put_group(bc_buffer *out, const client_group *group) {
     }
 }
 
-static void put_examples(bc_buffer *out, const char *lines, size_t most) {
+static void put_examples(bc_buffer *out, const char *lead, const char *lines, size_t most) {
     for (; *lines && most > 0; most--) {
         size_t length = strcspn(lines, "\n");
-        bc_buffer_printf(out, "  bcore-client %.*s\n", (int)length, lines);
+        bc_buffer_printf(out, "%sbcore-client %.*s\n", lead, (int)length, lines);
         lines += length + (lines[length] == '\n');
     }
 }
@@ -55,9 +55,9 @@ static void put_introduction(bc_buffer *out) {
                          "command's options.");
 }
 
-static void put_exit_status(bc_buffer *out) {
-    bc_buffer_printf(out, "\nExit status:\n  ");
-    client_put_paragraph(out, 2,
+static void put_exit_status(bc_buffer *out, const char *heading) {
+    bc_buffer_printf(out, "\n%s\n", heading);
+    client_put_paragraph(out, 0,
                          "0 done, 1 the job failed, 2 wrong usage or refused input, 3 no daemon. "
                          "Ctrl-C cancels the job that the command started.");
 }
@@ -68,12 +68,12 @@ void client_put_help(bc_buffer *out, const client_command *command) {
                          command->operands, *command->operands ? " " : "");
         client_put_paragraph(out, 0, "%s", command->description);
         bc_buffer_printf(out, "\nExamples:\n");
-        put_examples(out, command->examples, SIZE_MAX);
+        put_examples(out, "  ", command->examples, SIZE_MAX);
     } else {
         put_introduction(out);
         bc_buffer_printf(out, "\nExamples:\n");
         for (size_t i = 0; i < 3; i++) {
-            put_examples(out, client_commands[i].examples, 1);
+            put_examples(out, "  ", client_commands[i].examples, 1);
         }
         bc_buffer_printf(out, "\nCommands:\n");
         for (size_t i = 0; i < client_command_count; i++) {
@@ -86,7 +86,7 @@ void client_put_help(bc_buffer *out, const client_command *command) {
             put_group(out, walk.group);
         }
     }
-    put_exit_status(out);
+    put_exit_status(out, "Exit status:");
 }
 
 /* The first command that takes this group, or NULL if all do. */
@@ -104,7 +104,7 @@ static const client_command *first_user(const client_group *group) {
 /* help2man reads *Title* as a section. */
 void client_put_manual(bc_buffer *out) {
     put_introduction(out);
-    bc_buffer_printf(out, "\n*Commands*\n");
+    bc_buffer_printf(out, "\nCommands:\n");
     for (size_t i = 0; i < client_command_count; i++) {
         const client_command *command = &client_commands[i];
         bc_buffer_printf(out, "\n  %s %s\n%*s", command->name, command->operands, HELP_COLUMN, "");
@@ -125,10 +125,10 @@ void client_put_manual(bc_buffer *out) {
             }
         }
     }
-    put_exit_status(out);
+    put_exit_status(out, "*Exit status*");
     bc_buffer_printf(out, "\nExamples:\n");
     for (size_t i = 0; i < client_command_count; i++) {
-        put_examples(out, client_commands[i].examples, SIZE_MAX);
+        put_examples(out, "\n$ ", client_commands[i].examples, SIZE_MAX);
     }
 }
 

@@ -17,9 +17,8 @@ bc_status client_job_submit(client_session *session, const json_t *spec, json_t 
     }
     /* Only the reply tells which job Ctrl-C must cancel. */
     client_request request = {
-        .method = "POST",
         .path = "/v1/jobs",
-        .headers = {key ? bc_arena_printf(&session->arena, "Idempotency-Key: %s", key) : NULL},
+        .header = key ? bc_arena_printf(&session->arena, "Idempotency-Key: %s", key) : NULL,
         .body = spec,
         .uninterruptible = client_keeps_things(&session->arguments)};
     return client_send(session, &request, job, error);

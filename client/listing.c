@@ -20,7 +20,7 @@ static double count_at(const json_t *object, const char *key) {
 static void add_column(client_table *table, const json_t *column) {
     BC_SCRATCH_BUFFER(shown);
     const json_t *levels = json_object_get(column, "levels");
-    double count = count_at(column, "levels");
+    double count = client_number_at(column, "level_count");
     if (count > 0) {
         bc_buffer_printf(&shown, "%s", client_count(count).text);
     }

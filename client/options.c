@@ -35,11 +35,13 @@ static const client_option upload[] = {
            "By default from the file's extension, or else csv. Any may be gzipped.",
            "csv, json, npy"),
     OPTION("delimiter", "CHAR", QUERY, "delimiter", "What separates fields, such as ';' or tab."),
-    OPTION("decimal", "CHAR", QUERY, "decimal", "The decimal mark, '.' or ','."),
+    OPTION("decimal", "MARK", QUERY, "decimal", "The decimal mark.", "point, comma"),
     OPTION("skip", "N", QUERY, "skip", "Lines to skip above the header."),
+    OPTION("footer", "N", QUERY, "footer", "Lines to skip at the end, such as totals."),
     OPTION("na", "TEXT,...", QUERY, "na", "The texts that mean a missing value."),
-    OPTION("header", "BOOL", QUERY, "header", "Whether the first line names the columns.",
-           "true, false"),
+    OPTION("header", "RULE", QUERY, "header",
+           "Whether the first line names the columns; unique also numbers repeated names.",
+           "true, false, unique"),
     OPTION("charset", "NAME", SETTING, NULL, "Such as windows-1252 or utf-16 (default: utf-8)."),
     OPTION("transpose", NULL, QUERY, "transpose", "Swap the axes of an npy array."),
     OPTION("name", "TEXT", QUERY, "name", "The dataset's name (default: the file's)."),
@@ -120,6 +122,9 @@ static const client_option sampler[] = {
     OPTION("chains", "N", INTEGER, "/chains", "Chains (default: 4)."),
     OPTION("warmup", "N", INTEGER, "/warmup", "Warm-up iterations a chain (default: 1000)."),
     OPTION("draws", "N", INTEGER, "/draws", "Draws kept a chain (default: 1000)."),
+    OPTION("target-accept", "X", NUMBER, "/target_accept",
+           "nuts: raise it toward 1 against divergences."),
+    OPTION("max-depth", "N", INTEGER, "/max_depth", "nuts: the most doublings of a trajectory."),
 };
 GROUP(sampler, "The sampler");
 
@@ -149,6 +154,7 @@ GROUP(dpmm, "The mixture");
 
 static const client_option predict[] = {
     OPTION("fit", "JOB", TEXT, "/fit", "A finished posterior or dpmm job."),
+    OPTION("draws", "N", INTEGER, "/draws", "How many of a posterior's draws to average over."),
 };
 GROUP(predict, "The fit");
 

@@ -86,10 +86,8 @@ static bool add_header(struct curl_slist **headers, const char *line) {
 static CURLcode perform(client_session *session, const char *url, exchange *self) {
     const client_request *request = self->request;
     struct curl_slist *headers = NULL;
-    bool ready = add_header(&headers, request->body ? "Content-Type: application/json" : NULL);
-    for (size_t i = 0; i < BC_COUNT(request->headers); i++) {
-        ready = ready && add_header(&headers, request->headers[i]);
-    }
+    bool ready = add_header(&headers, request->body ? "Content-Type: application/json" : NULL) &&
+                 add_header(&headers, request->header);
     curl_easy_reset(session->curl);
     curl_easy_setopt(session->curl, CURLOPT_HTTPHEADER, headers);
     ready = ready && set_connection(session, self) && set_body(session->curl, request) &&
@@ -181,6 +179,9 @@ static bc_status read_reply(client_session *session, const exchange *self, json_
 
 bc_status client_send(client_session *session, const client_request *request, json_t **reply,
                       bc_error *error) {
+    if (client_interrupted() && !request->uninterruptible) {
+        return CLIENT_FAIL_INTERRUPTED(error);
+    }
     BC_TRY(bc_arena_status(&session->arena, error));
     BC_TRY(client_connect(session, error));
     BC_SCRATCH(scratch);

@@ -4,9 +4,9 @@
 #include "client/session.h"
 
 typedef struct {
-    const char *method; /* NULL is GET */
+    const char *method; /* NULL is GET, or POST with a body */
     const char *path;   /* escaped, with any query */
-    const char *headers[3];
+    const char *header;
     const json_t *body;
     /* Or a streamed body of `size` bytes, which is -1 if it is not known. */
     curl_read_callback read;

@@ -1,5 +1,6 @@
 #include "client/summary.h"
 
+#include "client/advice.h"
 #include "client/listing.h"
 
 enum { LONG_TABLE = 60, CUT_TABLE = 40 };
@@ -37,7 +38,10 @@ void client_put_warnings(bc_buffer *out, const json_t *owner) {
         if (i == 0) {
             client_begin_block(out);
         }
-        client_put_paragraph(out, 2, "Warning: %s", client_text_of(json_array_get(warnings, i)));
+        BC_SCRATCH_BUFFER(text);
+        client_put_with_flags(&text, client_text_of(json_array_get(warnings, i)));
+        client_put_paragraph(out, 2, "Warning: %s", text.bytes ? text.bytes : "");
+        out->failed |= text.failed;
     }
 }
 

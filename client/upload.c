@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,8 +15,6 @@
 typedef struct {
     client_progress *progress;
     int file, read_errno;
-    char head[2]; /* read ahead, to recognise gzip */
-    size_t head_size;
     int64_t size, sent;
 } source;
 
@@ -53,19 +52,11 @@ static bc_status content_type(client_session *session, const char *path, const c
     return bc_arena_status(&session->arena, error);
 }
 
-static ssize_t read_some(source *self, char *bytes, size_t size) {
-    ssize_t count = client_interrupted() ? -1 : read(self->file, bytes, size);
-    self->read_errno = count < 0 ? errno : 0;
-    return count;
-}
-
 static size_t send_some(char *bytes, size_t one, size_t size, void *context) {
     source *self = context;
-    ssize_t count = 1;
-    if (self->sent < (int64_t)self->head_size) {
-        count = (ssize_t)bc_min(one * size, self->head_size - (size_t)self->sent);
-        memcpy(bytes, self->head + self->sent, (size_t)count);
-    } else if ((count = read_some(self, bytes, one * size)) < 0) {
+    ssize_t count = client_interrupted() ? -1 : read(self->file, bytes, one * size);
+    if (count < 0) {
+        self->read_errno = errno;
         return CURL_READFUNC_ABORT;
     }
     self->sent += count;
@@ -75,28 +66,20 @@ static size_t send_some(char *bytes, size_t one, size_t size, void *context) {
     return (size_t)count;
 }
 
-/* Reads the head, and finds how much there is to send if the input is a plain file. */
-static void begin(source *self) {
+/* How much is left to read, or -1 unless the input is a plain file. */
+static int64_t size_left(int file) {
     struct stat facts;
-    off_t start = lseek(self->file, 0, SEEK_CUR);
-    bool sized = fstat(self->file, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
-    self->size = sized ? facts.st_size - start : -1;
-    while (self->head_size < sizeof self->head &&
-           read_some(self, self->head + self->head_size, 1) > 0) {
-        self->head_size++;
-    }
+    bool sized = fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
+    return sized ? facts.st_size - lseek(file, 0, SEEK_CUR) : -1;
 }
 
 static bc_status stream(client_session *session, const char *path, source *self, json_t **dataset,
                         bc_error *error) {
-    client_request request = {.method = "POST", .read = send_some, .source = self};
-    BC_TRY(content_type(session, path, &request.headers[0], error));
-    begin(self);
-    if (client_interrupted()) {
-        return CLIENT_FAIL_INTERRUPTED(error);
-    }
-    request.size = self->size;
-    request.headers[1] = memcmp(self->head, "\x1f\x8b", 2) == 0 ? "Content-Encoding: gzip" : NULL;
+    self->size = size_left(self->file);
+    client_request request = {.read = send_some, .source = self, .size = self->size};
+    BC_TRY(content_type(session, path, &request.header, error));
+    /* A pipe may be silent at first for longer than the daemon lets a connection idle. */
+    poll(&(struct pollfd){.fd = self->file, .events = POLLIN}, 1, -1);
     BC_SCRATCH_BUFFER(target);
     bc_buffer_printf(&target, "/v1/datasets");
     client_add_query_options(session, &target, NULL);
@@ -107,7 +90,7 @@ static bc_status stream(client_session *session, const char *path, source *self,
     }
     BC_TRY(bc_buffer_status(&target, error));
     request.path = target.bytes;
-    return self->read_errno ? BC_ERR_IO : client_send(session, &request, dataset, error);
+    return client_send(session, &request, dataset, error);
 }
 
 bc_status client_upload(client_session *session, const char *path, json_t **dataset,

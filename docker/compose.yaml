@@ -1,0 +1,55 @@
+# One daemon:    docker compose -f docker/compose.yaml up -d
+# With workers:  docker compose -f docker/compose.yaml --env-file docker/workers.env up -d \
+#                    --scale worker=4
+
+x-bcore: &bcore
+  image: bcore
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  bcored:
+    <<: *bcore
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+    environment:
+      BCORED_NATS: ${BCORED_NATS:-}
+    ports: ["${BCORE_PUBLISH:-127.0.0.1:8470}:8470"]
+    volumes: ["data:/data"]
+    networks: [default, work]
+
+  nats:
+    profiles: [workers]
+    image: nats:2.9-alpine
+    restart: unless-stopped
+    command: [--jetstream, --store_dir, /data]
+    volumes: ["queue:/data"]
+    networks: [work]
+
+  worker:
+    <<: *bcore
+    profiles: [workers]
+    command:
+      - --worker
+      - --nats=nats://nats:4222
+      - --coordinator=http://bcored:8470
+      - --token-file=/coordinator/token
+    volumes: ["data:/coordinator:ro"]
+    networks: [work]
+    healthcheck:
+      disable: true
+    depends_on:
+      bcored: {condition: service_healthy}
+      nats: {condition: service_started}
+
+networks:
+  work:
+    internal: true
+
+volumes:
+  data:
+  queue:

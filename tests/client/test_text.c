@@ -1,0 +1,85 @@
+#include "client/failure.h"
+#include "client/table.h"
+#include "tests/support/check.h"
+
+static void control_characters_become_escapes(void **state) {
+    (void)state;
+    BC_SCRATCH_BUFFER(out);
+    client_put_safe(&out, "a\033[2J\r\n\x7f\xc2\x9b\xe2\x80\xae\xff é日\xe6\x97");
+    assert_string_equal(out.bytes, "a\\x1b[2J\\x0d\\x0a\\x7f\\u009b\\u202e\\xff é日\\xe6\\x97");
+    BC_SCRATCH_BUFFER(lines);
+    client_put_safe_lines(&lines, "a\tb\r\nc\rd\a\n");
+    assert_string_equal(lines.bytes, "a\tb\r\nc\\x0dd\\x07\n");
+}
+
+static void columns_line_up_in_any_script(void **state) {
+    (void)state;
+    client_table table = {.alignment = "lrl"};
+    client_table_add(&table, "name", "n", "", NULL);
+    client_table_add(&table, "年齢層", "10", "x", NULL);
+    client_table_add(&table, "e\xcc\x81t\xc3\xa9", "7", "\n", NULL);
+    BC_SCRATCH_BUFFER(out);
+    client_table_finish(&table, &out);
+    assert_string_equal(out.bytes, "name     n\n"
+                                   "年齢層  10  x\n"
+                                   "e\xcc\x81t\xc3\xa9      7  \\x0a\n");
+}
+
+static void paragraphs_wrap_between_words(void **state) {
+    (void)state;
+    BC_SCRATCH_BUFFER(out);
+    client_put_spaces(&out, 70);
+    client_put_paragraph(&out, 2, "%s five sixty", "日本x");
+    assert_string_equal(out.bytes + 70, "日本x five\n  sixty\n");
+}
+
+static void numbers_show_the_digits_that_their_spread_supports(void **state) {
+    (void)state;
+    const struct {
+        client_number actual;
+        const char *expected;
+    } cases[] = {
+        {client_to_spread(1.234567, 0.0123), "1.235"},
+        {client_to_spread(-0.0001, 0.5), "0.00"},
+        {client_to_spread(12345.6, 250), "12346"},
+        {client_to_spread(1.23456e-9, 2e-11), "1.235e-09"},
+        {client_to_spread(2.5, 0), "2.5"},
+        {client_to_spread(NAN, 1), "NA"},
+        {client_count(999), "999"},
+        {client_count(1234567), "1,234,567"},
+        {client_digits(367.2, 2), "367"},
+        {client_digits(3.14e-5, 2), "3.1e-05"},
+        {client_digits(4e9, 2), "4e+09"},
+        {client_bytes(1.5e6), "1.5 MB"},
+    };
+    for (size_t i = 0; i < BC_COUNT(cases); i++) {
+        assert_string_equal(cases[i].actual.text, cases[i].expected);
+    }
+}
+
+static void a_problem_names_its_place_and_the_options(void **state) {
+    (void)state;
+    bc_error error;
+    bc_error_set(&error, BC_ERR_AMBIGUOUS, "/model/predictors/2", -1, "s\033x",
+                 "In this case, set \"case\", or raise max_iterations for this size.");
+    error.line = 12;
+    BC_SCRATCH_BUFFER(out);
+    client_put_failure(&out, client_command_named("coreset"), &error);
+    assert_string_equal(strchr(out.bytes, '\n') + 1, "  Line:    12\n"
+                                                     "  Column:  s\\x1bx\n"
+                                                     "  Option:  --predictors\n"
+                                                     "  Use:     --case RULE\n"
+                                                     "  Use:     --max-iterations N\n");
+}
+
+int main(void) {
+    client_text_init();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(control_characters_become_escapes),
+        cmocka_unit_test(columns_line_up_in_any_script),
+        cmocka_unit_test(paragraphs_wrap_between_words),
+        cmocka_unit_test(numbers_show_the_digits_that_their_spread_supports),
+        cmocka_unit_test(a_problem_names_its_place_and_the_options),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
