@@ -2,6 +2,7 @@
 
 #include "core/infer/chain.h"
 #include "core/infer/start.h"
+#include "core/select/draws.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,7 +23,7 @@ size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *setting
 }
 
 static bc_status draw_gaussian(const bc_runtime *runtime, const bc_laplace *laplace, uint64_t seed,
-                               bc_draws *draws, bc_error *error) {
+                               bc_chains *draws, bc_error *error) {
     size_t d = laplace->dimension;
     BC_SCRATCH(scratch);
     double *z = BC_NEW(&scratch, double, d);
@@ -45,7 +46,7 @@ static bc_status draw_gaussian(const bc_runtime *runtime, const bc_laplace *lapl
     return BC_OK;
 }
 
-static bc_status run_chains(const bc_task_batch *batch, bc_draws *draws, bc_error *error) {
+static bc_status run_chains(const bc_task_batch *batch, bc_chains *draws, bc_error *error) {
     size_t length = draws->length, values = length * batch->model->dimension;
     BC_TRY(bc_tasks_run(batch, error));
     for (size_t c = 0; c < batch->count; c++) {
@@ -82,12 +83,12 @@ static bc_status make_tasks(const bc_data *data, const bc_laplace *laplace,
 
 bc_status bc_sample(const bc_data *data, const bc_laplace *laplace,
                     const bc_sample_settings *settings, double progress_from, double progress_to,
-                    bc_arena *arena, bc_draws *draws, bc_error *error) {
+                    bc_arena *arena, bc_chains *draws, bc_error *error) {
     size_t count = settings->chains * settings->draws;
-    *draws = (bc_draws){.chains = settings->chains,
-                        .length = settings->draws,
-                        .thetas = BC_RESERVE(arena, double, (count * laplace->dimension)),
-                        .stats = BC_RESERVE(arena, bc_draw_stats, count)};
+    *draws = (bc_chains){.chains = settings->chains,
+                         .length = settings->draws,
+                         .thetas = BC_RESERVE(arena, double, (count * laplace->dimension)),
+                         .stats = BC_RESERVE(arena, bc_draw_stats, count)};
     BC_TRY(bc_arena_status(arena, error));
     bc_progress(data->runtime, "sampling", progress_from);
     if (settings->method == BC_METHOD_LAPLACE) {
@@ -110,18 +111,14 @@ bc_status bc_sample(const bc_data *data, const bc_laplace *laplace,
     return status;
 }
 
-bc_status bc_laplace_misfit(const bc_data *data, const bc_draws *draws, double *misfit,
+bc_status bc_laplace_misfit(const bc_data *data, const bc_chains *draws, double *misfit,
                             bc_error *error) {
     size_t count = bc_min(MISFIT_DRAWS, draws->chains * draws->length);
-    double ratios[MISFIT_DRAWS], mean = 0, square = 0;
+    double ratios[MISFIT_DRAWS];
     BC_TRY(bc_log_posteriors(data, draws->thetas, count, ratios, error));
     for (size_t s = 0; s < count; s++) {
         ratios[s] -= draws->stats[s].log_density;
-        mean += ratios[s] / count;
     }
-    for (size_t s = 0; s < count; s++) {
-        square += (ratios[s] - mean) * (ratios[s] - mean);
-    }
-    *misfit = isfinite(square) ? sqrt(square / count) : INFINITY;
+    *misfit = sqrt(bc_variance(ratios, count));
     return BC_OK;
 }

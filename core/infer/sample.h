@@ -28,19 +28,19 @@ typedef struct {
     size_t chains, length;
     double *thetas; /* [chains × length × dimension] */
     bc_draw_stats *stats;
-} bc_draws;
+} bc_chains;
 
 /* Runs each chain as a task, from its own Laplace draw. `data` is rows in memory, except with
  * BC_METHOD_LAPLACE, which reads none. The job's progress moves between the two fractions. */
 bc_status bc_sample(const bc_data *data, const bc_laplace *laplace,
                     const bc_sample_settings *settings, double progress_from, double progress_to,
-                    bc_arena *arena, bc_draws *draws, bc_error *error);
+                    bc_arena *arena, bc_chains *draws, bc_error *error);
 /* The most bytes that it holds, `draws` included, when `threads` chains run at once. */
 size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *settings, size_t threads);
 
 /* How far the posterior is from its Laplace approximation: the standard deviation of their log
  * ratio over some of these Laplace draws, in one pass. Infinite if a draw is impossible. */
-bc_status bc_laplace_misfit(const bc_data *data, const bc_draws *draws, double *misfit,
+bc_status bc_laplace_misfit(const bc_data *data, const bc_chains *draws, double *misfit,
                             bc_error *error);
 
 extern const bc_task_kind bc_chain_task;
