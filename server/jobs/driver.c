@@ -1,0 +1,93 @@
+/* A running job has a thread of its own, its driver, which may wait for the pool. */
+#include "server/base/log.h"
+#include "server/jobs/job.h"
+
+enum { RETRY_SECONDS = 1 };
+
+/* Takes a permit. This is the one place where a job gets its executor. */
+static bc_status enter_pool(jobs_job *job, size_t budget, bc_runtime *runtime, bc_error *error) {
+    jobs_pool *pool = job->queue->options.pool;
+    *runtime = (bc_runtime){jobs_executor_new(pool), &job->monitor, budget};
+    if (!runtime->executor) {
+        return BC_FAIL_MEMORY(error);
+    }
+    jobs_permit_acquire(&pool->permits);
+    return BC_OK;
+}
+
+static void leave_pool(jobs_job *job, bc_runtime *runtime) {
+    jobs_permit_release(&job->queue->options.pool->permits);
+    jobs_executor_free(runtime->executor);
+}
+
+bc_status jobs_job_prepare(jobs_job *job, json_t *request, bc_error *error) {
+    bc_runtime runtime;
+    api_job *prepared = NULL;
+    BC_TRY(enter_pool(job, job->queue->options.max_memory, &runtime, error));
+    bc_status status = api_job_prepare(request, &job->host.api, &runtime, &prepared, error);
+    leave_pool(job, &runtime);
+    job->prepared = status == BC_OK ? prepared : NULL;
+    return status;
+}
+
+static bc_status compute(jobs_job *job, json_t **result, bc_error *error) {
+    if (!job->prepared) {
+        json_auto_t *request = json_deep_copy(job->spec);
+        BC_TRY(api_built(request, error));
+        BC_TRY(jobs_job_prepare(job, request, error));
+    }
+    bc_runtime runtime;
+    BC_TRY(enter_pool(job, bc_max(job->memory, job->prepared->least_memory), &runtime, error));
+    bc_status status = api_job_run(job->prepared, job->id.text, &runtime, result, error);
+    leave_pool(job, &runtime);
+    return status;
+}
+
+static bc_status run_to_success(jobs_job *job, bc_error *error) {
+    json_auto_t *result = NULL;
+    BC_TRY(jobs_job_record(job, STORE_RUNNING, NULL, NULL, error));
+    BC_TRY(compute(job, &result, error));
+    BC_TRY(jobs_host_sync(&job->host, error));
+    return jobs_job_record(job, STORE_SUCCEEDED, result, NULL, error);
+}
+
+/* A failure is shown only once it is durable, so this keeps trying until the daemon stops. */
+static void record_failure(jobs_job *job, const bc_error *failure) {
+    jobs_queue *queue = job->queue;
+    for (int attempt = 1;; attempt++) {
+        bc_error error;
+        bc_status status = jobs_job_record(job, STORE_FAILED, NULL, failure, &error);
+        if (status == BC_OK || status == BC_ERR_CONFLICT || queue->stopping) {
+            return;
+        }
+        if (attempt == 1) {
+            server_log("warning", "job=%s detail=\"Its failure is not recorded yet. %s\"",
+                       job->id.text, server_escape(error.detail).text);
+            job->monitor.progress(&job->monitor, "waiting for the store", 0);
+            continue;
+        }
+        pthread_mutex_lock(&queue->mutex);
+        server_wait_until(&queue->changed, &queue->mutex, server_now() + RETRY_SECONDS);
+        pthread_mutex_unlock(&queue->mutex);
+    }
+}
+
+void jobs_job_drive(void *context) {
+    jobs_job *job = context;
+    bc_error failure, ignored;
+    bc_status status = run_to_success(job, &failure);
+    if (status != BC_OK) {
+        jobs_host_discard(&job->host);
+        if (status == BC_ERR_CANCELLED && job->queue->stopping) {
+            /* If this fails, the next daemon counts a crash and still runs the job. */
+            jobs_job_record(job, STORE_QUEUED, NULL, NULL, &ignored);
+        } else if (!job->cancelled) {
+            record_failure(job, &failure);
+        }
+    }
+    if (job->prepared) {
+        api_job_free(job->prepared);
+        job->prepared = NULL;
+    }
+    jobs_driver_done(job);
+}

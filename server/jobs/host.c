@@ -1,0 +1,152 @@
+#include "server/jobs/host.h"
+
+#include "server/store/dataset_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct jobs_opened {
+    api_dataset *dataset;
+    json_t *document, *result;
+    struct jobs_opened *next;
+};
+
+struct jobs_written {
+    FILE *file;
+    struct jobs_written *next;
+};
+
+static bc_status add_opened(jobs_host *host, const char *id, bc_error *error) {
+    struct jobs_opened *opened = BC_NEW(&host->arena, struct jobs_opened, 1);
+    bc_strings_add(&host->needs, &host->arena, "%s", id);
+    BC_TRY(bc_arena_status(&host->arena, error));
+    opened->next = host->opened;
+    host->opened = opened;
+    return BC_OK;
+}
+
+static bc_status open_dataset(api_host *self, const char *id, const api_dataset **dataset,
+                              bc_error *error) {
+    jobs_host *host = (jobs_host *)self;
+    BC_TRY(store_get(host->store, STORE_DATASET, id, NULL, error));
+    BC_TRY(add_opened(host, id, error));
+    api_dataset *files = NULL;
+    bc_status status =
+        store_dataset_open(store_folder(host->store, STORE_DATASET, id).text, &files, error);
+    if (status != BC_OK) {
+        /* It is not damaged if it was deleted meanwhile. */
+        BC_TRY(store_get(host->store, STORE_DATASET, id, NULL, error));
+        return status;
+    }
+    *dataset = host->opened->dataset = files;
+    return BC_OK;
+}
+
+static bc_status open_job(api_host *self, const char *id, const json_t **spec,
+                          const json_t **result, bc_error *error) {
+    jobs_host *host = (jobs_host *)self;
+    BC_TRY(add_opened(host, id, error));
+    BC_TRY(store_job_result(host->store, id, &host->opened->result, error));
+    BC_TRY(store_get(host->store, STORE_JOB, id, &host->opened->document, error));
+    *spec = json_object_get(host->opened->document, "spec");
+    *result = host->opened->result;
+    return BC_OK;
+}
+
+static bc_status read_whole(int file, bc_buffer *contents, bc_error *error) {
+    struct stat facts;
+    if (fstat(file, &facts) != 0) {
+        return store_fail_errno(error, "read a job's file");
+    }
+    char *bytes = bc_buffer_extend(contents, facts.st_size);
+    BC_TRY(bc_buffer_status(contents, error));
+    return store_read_exactly(file, bytes, facts.st_size, 0, error);
+}
+
+static bc_status read_file(api_host *self, const char *job, const char *name, bc_buffer *contents,
+                           bc_error *error) {
+    jobs_host *host = (jobs_host *)self;
+    int file = -1;
+    BC_TRY(store_job_file_open(host->store, job, name, &file, error));
+    bc_status status = read_whole(file, contents, error);
+    close(file);
+    return status;
+}
+
+static bc_status create_file(api_host *self, const char *name, FILE **file, bc_error *error) {
+    jobs_host *host = (jobs_host *)self;
+    struct jobs_written *written = BC_NEW(&host->arena, struct jobs_written, 1);
+    BC_TRY(bc_arena_status(&host->arena, error));
+    if (!host->has_folder) {
+        BC_TRY(store_folder_create(host->store, STORE_JOB, host->job, error));
+        host->has_folder = true;
+    }
+    int descriptor = store_job_file(host->store, host->job, name, O_WRONLY | O_CREAT | O_TRUNC);
+    if (descriptor < 0) {
+        return store_fail_errno(error, "create a job's file");
+    }
+    *file = fdopen(descriptor, "w");
+    if (!*file) {
+        close(descriptor);
+        return BC_FAIL_MEMORY(error);
+    }
+    *written = (struct jobs_written){*file, host->written};
+    host->written = written;
+    return BC_OK;
+}
+
+/* Only starts the file on its way to the disk. Syncing all files together at the end lets the file
+ * system commit its journal once, and not while the job holds a permit. */
+static bc_status close_file(api_host *self, FILE *file, bc_error *error) {
+    (void)self;
+    if (fflush(file) != 0 || ferror(file)) {
+        return store_fail_errno(error, "write a job's file");
+    }
+    sync_file_range(fileno(file), 0, 0, SYNC_FILE_RANGE_WRITE);
+    return BC_OK;
+}
+
+void jobs_host_init(jobs_host *host, store *data, const char *job) {
+    *host = (jobs_host){.api = {open_dataset, open_job, read_file, create_file, close_file},
+                        .store = data,
+                        .job = job};
+}
+
+static void close_written(jobs_host *host) {
+    for (; host->written; host->written = host->written->next) {
+        fclose(host->written->file);
+    }
+}
+
+bc_status jobs_host_sync(jobs_host *host, bc_error *error) {
+    for (struct jobs_written *written = host->written; written; written = written->next) {
+        if (fdatasync(fileno(written->file)) != 0) {
+            return store_fail_errno(error, "sync a job's file");
+        }
+    }
+    close_written(host);
+    return host->has_folder ? store_folder_sync(host->store, STORE_JOB, host->job, error) : BC_OK;
+}
+
+void jobs_host_discard(jobs_host *host) {
+    close_written(host);
+    if (host->has_folder) {
+        store_folder_remove(host->store, STORE_JOB, host->job);
+        host->has_folder = false;
+    }
+}
+
+void jobs_host_free(jobs_host *host) {
+    close_written(host);
+    for (struct jobs_opened *opened = host->opened; opened; opened = opened->next) {
+        if (opened->dataset) {
+            store_dataset_close(opened->dataset);
+        }
+        json_decref(opened->document);
+        json_decref(opened->result);
+    }
+    bc_arena_free(&host->arena);
+}

@@ -1,0 +1,134 @@
+/* What the catalogue does alike for datasets and jobs: get, list and delete. */
+#include "server/base/limits.h"
+#include "server/base/log.h"
+#include "server/store/catalogue.h"
+
+#include <sys/statvfs.h>
+
+bc_status store_fail_unknown(bc_error *error, store_kind kind, const char *id) {
+    return BC_FAIL(error, BC_ERR_NOT_FOUND, "There is no %s \"%.80s\". GET /v1/%s lists them.",
+                   store_kinds[kind].noun, server_escape(id).text, store_kinds[kind].plural);
+}
+
+bc_status store_get(store *self, store_kind kind, const char *id, json_t **document,
+                    bc_error *error) {
+    char sql[64];
+    snprintf(sql, sizeof sql, "SELECT %s FROM %s WHERE id = ?1", document ? "document" : "'[]'",
+             store_kinds[kind].plural);
+    json_auto_t *found = NULL;
+    BC_TRY(store_read(self, &(store_query){sql, {id}, store_read_json, &found}, error));
+    if (!found) {
+        return store_fail_unknown(error, kind, id);
+    }
+    if (document) {
+        *document = json_incref(found);
+    }
+    return BC_OK;
+}
+
+typedef struct {
+    size_t limit, bytes;
+    json_t *items;
+    int64_t last;
+    bool more;
+} page_reader;
+
+static bc_status read_item(void *context, sqlite3_stmt *row, bc_error *error) {
+    page_reader *page = context;
+    if (json_array_size(page->items) == page->limit || page->bytes > SERVER_MAX_PAGE_BYTES) {
+        page->more = true;
+        return BC_OK;
+    }
+    json_t *item = NULL;
+    BC_TRY(store_column_json(row, 0, &item, error));
+    page->bytes += sqlite3_column_bytes(row, 0);
+    page->last = sqlite3_column_int64(row, 1);
+    return json_array_append_new(page->items, item) == 0 ? BC_OK : BC_FAIL_MEMORY(error);
+}
+
+bc_status store_list(store *self, store_kind kind, const store_page *page, json_t **list,
+                     bc_error *error) {
+    char sql[160];
+    snprintf(sql, sizeof sql,
+             "SELECT document, position FROM %s WHERE position < ?1 %s "
+             "ORDER BY position DESC LIMIT ?2",
+             store_kinds[kind].plural, page->state ? "AND state = ?3" : "");
+    store_number before = store_number_of(page->after ? page->after : INT64_MAX);
+    store_number rows = store_number_of(page->limit + 1);
+    json_auto_t *items = json_array();
+    BC_TRY(api_built(items, error));
+    page_reader reader = {.limit = page->limit, .items = items};
+    store_query query = {sql, {before.text, rows.text, page->state}, read_item, &reader};
+    BC_TRY(store_read(self, &query, error));
+    store_number next = store_number_of(reader.last);
+    *list = json_pack("{sO so}", "items", items, "next",
+                      reader.more ? json_string(next.text) : json_null());
+    return api_built(*list, error);
+}
+
+typedef struct {
+    store_kind kind;
+    const char *id;
+} deletion;
+
+static bc_status delete_row(sqlite3 *db, const void *context, bc_error *error) {
+    const deletion *target = context;
+    store_id active = {0};
+    store_query find = {"SELECT job FROM needs WHERE needed = ?1 UNION ALL "
+                        "SELECT id FROM jobs WHERE id = ?1 AND state IN ('queued', 'running') "
+                        "LIMIT 1",
+                        {target->id},
+                        store_read_id,
+                        &active};
+    BC_TRY(store_execute(db, &find, error));
+    if (active.text[0]) {
+        return BC_FAIL(error, BC_ERR_CONFLICT,
+                       "This %s is in use while %s is queued or running. Wait for that job, or "
+                       "cancel it.",
+                       store_kinds[target->kind].noun, active.text);
+    }
+    char sql[64];
+    snprintf(sql, sizeof sql, "DELETE FROM %s WHERE id = ?1", store_kinds[target->kind].plural);
+    BC_TRY(store_execute(db, &(store_query){.sql = sql, .values = {target->id}}, error));
+    return sqlite3_changes(db) ? BC_OK : store_fail_unknown(error, target->kind, target->id);
+}
+
+bc_status store_delete(store *self, store_kind kind, const char *id, bc_error *error) {
+    if (!store_is_id(kind, id)) {
+        return store_fail_unknown(error, kind, id);
+    }
+    BC_TRY(store_write(self, STORE_URGENT, delete_row, &(deletion){kind, id}, error));
+    store_folder_remove(self, kind, id);
+    return BC_OK;
+}
+
+static bc_status read_counts(void *context, sqlite3_stmt *row, bc_error *error) {
+    (void)error;
+    store_usage *usage = context;
+    usage->datasets = sqlite3_column_int64(row, 0);
+    usage->jobs = sqlite3_column_int64(row, 1);
+    return BC_OK;
+}
+
+bc_status store_measure(store *self, store_usage *usage, bc_error *error) {
+    struct statvfs disk;
+    if (fstatvfs(self->lock, &disk) != 0) {
+        return store_fail_errno(error, "measure the disk");
+    }
+    usage->free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+    const char *sql = "SELECT (SELECT count(*) FROM datasets), (SELECT count(*) FROM jobs)";
+    return store_read(self, &(store_query){.sql = sql, .read = read_counts, .context = usage},
+                      error);
+}
+
+static bc_status execute_query(sqlite3 *db, const void *query, bc_error *error) {
+    return store_execute(db, query, error);
+}
+
+bc_status store_dataset_add(store *self, const char *id, const json_t *document, bc_error *error) {
+    BC_SCRATCH_BUFFER(text);
+    BC_TRY(store_dump(document, &text, error));
+    store_query insert = {.sql = "INSERT INTO datasets (id, document) VALUES (?1, ?2)",
+                          .values = {id, text.bytes}};
+    return store_write(self, STORE_DURABLE, execute_query, &insert, error);
+}
