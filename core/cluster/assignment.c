@@ -1,0 +1,209 @@
+#include "core/cluster/assignment.h"
+
+#include "core/base/simd.h"
+
+#include <cblas.h>
+#include <string.h>
+
+enum { ROWS = BC_CHUNK_ROWS };
+
+static const double LEAST_LOG_SHARE = -30;
+
+void bc_kernels_pack(const bc_kernels *kernels, bc_buffer *input) {
+    uint64_t header[] = {kernels->shape.covariance, kernels->shape.dimension, kernels->count};
+    bc_buffer_append(input, header, sizeof header);
+    bc_buffer_append(input, kernels->records,
+                     kernels->count * bc_record_size(kernels->shape) * sizeof(double));
+}
+
+bc_status bc_kernels_unpack(bc_reader *input, size_t width, bc_kernels *kernels, bc_error *error) {
+    const uint64_t *header = BC_TAKE(input, uint64_t, 3);
+    if (!header || header[0] > BC_COVARIANCE_FIXED || header[1] != width || header[2] == 0) {
+        return BC_FAIL(error, BC_ERR_CORRUPT, "A pass's clusters do not fit its rows.");
+    }
+    *kernels = (bc_kernels){.shape = {(bc_covariance)header[0], width}, .count = header[2]};
+    kernels->records =
+        bc_reader_take(input, kernels->count, bc_record_size(kernels->shape) * sizeof(double));
+    return bc_reader_status(input, error);
+}
+
+bc_assignment bc_assignment_new(const bc_kernels *kernels, bc_arena *arena) {
+    return (bc_assignment){.kernels = *kernels,
+                           .distances = BC_RESERVE(arena, double, ROWS * kernels->count),
+                           .shares = BC_RESERVE(arena, double, ROWS * kernels->count),
+                           .log_totals = BC_RESERVE(arena, double, ROWS),
+                           .entropies = BC_RESERVE(arena, double, ROWS),
+                           .work = BC_RESERVE(arena, double, (kernels->shape.dimension + 1) * ROWS),
+                           .members = BC_RESERVE(arena, uint16_t, ROWS)};
+}
+
+BC_KERNEL void bc_kernel_whiten(bc_shape shape, const double *kernel, const bc_rows *chunk,
+                                double *out) {
+    size_t d = shape.dimension, n = chunk->count;
+    bool full = shape.covariance == BC_COVARIANCE_FULL;
+    for (size_t j = 0; j < d; j++) {
+        const double *x = chunk->values + j * chunk->stride;
+        double centre = kernel[1 + j], scale = full ? 1 : kernel[1 + d + j], *y = out + j * ROWS;
+#pragma omp simd
+        for (size_t i = 0; i < n; i++) {
+            y[i] = (x[i] - centre) * scale;
+        }
+    }
+    if (full) {
+        cblas_dtrmm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, (int)n, (int)d,
+                    1, kernel + 1 + d, (int)d, out, ROWS);
+    }
+}
+
+BC_KERNEL static void square_lengths(const double *columns, size_t n, size_t d, double *out) {
+    memset(out, 0, n * sizeof *out);
+    for (size_t j = 0; j < d; j++) {
+        const double *y = columns + j * ROWS;
+#pragma omp simd
+        for (size_t i = 0; i < n; i++) {
+            double sum = out[i] + y[i] * y[i];
+            out[i] = sum < BC_FARTHEST ? sum : BC_FARTHEST;
+        }
+    }
+}
+
+void bc_assignment_measure(bc_assignment *self, const bc_rows *chunk) {
+    bc_shape shape = self->kernels.shape;
+    for (size_t k = 0; k < self->kernels.count; k++) {
+        bc_kernel_whiten(shape, bc_kernel_at(&self->kernels, k), chunk, self->work);
+        square_lengths(self->work, chunk->count, shape.dimension, self->distances + k * ROWS);
+    }
+}
+
+BC_KERNEL void bc_assignment_normalise(bc_assignment *self, size_t rows) {
+    size_t n = rows;
+    double *top = self->log_totals, *entropy = self->entropies, *sum = self->work;
+    for (size_t i = 0; i < n; i++) {
+        top[i] = -INFINITY;
+        entropy[i] = sum[i] = 0;
+    }
+    for (size_t k = 0; k < self->kernels.count; k++) {
+        const double *distance = self->distances + k * ROWS;
+        double offset = bc_kernel_at(&self->kernels, k)[0], *score = self->shares + k * ROWS;
+#pragma omp simd
+        for (size_t i = 0; i < n; i++) {
+            score[i] = offset - distance[i] / 2;
+            top[i] = score[i] > top[i] ? score[i] : top[i];
+        }
+    }
+    for (size_t k = 0; k < self->kernels.count; k++) {
+        double *share = self->shares + k * ROWS;
+#pragma omp simd
+        for (size_t i = 0; i < n; i++) {
+            /* A dropped share takes exp(0), as libmvec is slow on large arguments. */
+            double gap = share[i] - top[i], kept = gap > LEAST_LOG_SHARE ? 1 : 0;
+            gap *= kept;
+            share[i] = kept * exp(gap);
+            sum[i] += share[i];
+            entropy[i] -= share[i] * gap;
+        }
+    }
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        double log_sum = log(sum[i]);
+        sum[i] = 1 / sum[i];
+        entropy[i] = entropy[i] * sum[i] + log_sum;
+        top[i] += log_sum;
+    }
+    for (size_t k = 0; k < self->kernels.count; k++) {
+        double *share = self->shares + k * ROWS;
+#pragma omp simd
+        for (size_t i = 0; i < n; i++) {
+            share[i] *= sum[i];
+        }
+    }
+}
+
+void bc_assignment_share(bc_assignment *self, const bc_rows *chunk) {
+    bc_assignment_measure(self, chunk);
+    bc_assignment_normalise(self, chunk->count);
+}
+
+size_t bc_assignment_members(bc_assignment *self, size_t rows, size_t k) {
+    const double *share = self->shares + k * ROWS;
+    size_t count = 0;
+    for (size_t i = 0; i < rows; i++) {
+        self->members[count] = (uint16_t)i;
+        count += share[i] > 0;
+    }
+    return count;
+}
+
+size_t bc_assignment_best(const bc_assignment *self, size_t i) {
+    size_t best = 0;
+    double most = self->shares[i];
+    for (size_t k = 1; k < self->kernels.count; k++) {
+        double share = self->shares[k * ROWS + i];
+        best = share > most ? k : best;
+        most = share > most ? share : most;
+    }
+    return best;
+}
+
+void bc_assignment_harden(bc_assignment *self, size_t rows) {
+    for (size_t i = 0; i < rows; i++) {
+        size_t best = bc_assignment_best(self, i);
+        for (size_t k = 0; k < self->kernels.count; k++) {
+            self->shares[k * ROWS + i] = k == best;
+        }
+    }
+}
+
+/* With y = √(w · share) (x - centre) over the kernel's members, the scatter is yᵀy. */
+BC_KERNEL static void add_members(bc_assignment *self, const bc_rows *chunk, size_t k, size_t n,
+                                  double *record) {
+    bc_shape shape = self->kernels.shape;
+    size_t d = shape.dimension;
+    const double *centre = bc_kernel_at(&self->kernels, k) + 1, *share = self->shares + k * ROWS;
+    const uint16_t *members = self->members;
+    double *root = self->work + d * ROWS, weight = 0;
+#pragma omp simd reduction(+ : weight)
+    for (size_t i = 0; i < n; i++) {
+        double product = chunk->weights[members[i]] * share[members[i]];
+        weight += product;
+        root[i] = sqrt(product);
+    }
+    record[0] += weight;
+    for (size_t j = 0; j < d; j++) {
+        const double *x = chunk->values + j * chunk->stride;
+        double *y = self->work + j * ROWS, sum = 0, squares = 0;
+#pragma omp simd reduction(+ : sum, squares)
+        for (size_t i = 0; i < n; i++) {
+            y[i] = root[i] * (x[members[i]] - centre[j]);
+            sum += root[i] * y[i];
+            squares += y[i] * y[i];
+        }
+        record[1 + j] += sum;
+        record[1 + d + j] += shape.covariance == BC_COVARIANCE_FULL ? 0 : squares;
+    }
+    if (shape.covariance == BC_COVARIANCE_FULL) {
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, (int)d, (int)n, 1, self->work, ROWS, 1,
+                    record + 1 + d, (int)d);
+    }
+}
+
+void bc_assignment_add(bc_assignment *self, const bc_rows *chunk, double *totals) {
+    int rows = (int)chunk->count;
+    totals[BC_TOTAL_SCORE] += cblas_ddot(rows, chunk->weights, 1, self->log_totals, 1);
+    totals[BC_TOTAL_ENTROPY] += cblas_ddot(rows, chunk->weights, 1, self->entropies, 1);
+    for (size_t k = 0; k < self->kernels.count; k++) {
+        size_t count = bc_assignment_members(self, chunk->count, k);
+        if (count > 0) {
+            add_members(self, chunk, k, count,
+                        totals + BC_TOTAL_MOMENTS + k * bc_record_size(self->kernels.shape));
+        }
+    }
+}
+
+void bc_totals_centre(const bc_kernels *kernels, double *totals) {
+    for (size_t k = 0; k < kernels->count; k++) {
+        bc_moments_centre(kernels->shape,
+                          totals + BC_TOTAL_MOMENTS + k * bc_record_size(kernels->shape),
+                          bc_kernel_at(kernels, k) + 1);
+    }
+}

@@ -1,0 +1,48 @@
+/* Given the clusters' factors, each update below maximises Σ E log p(μ, Λ) within its bounds. */
+#include "core/cluster/mixture.h"
+#include "core/model/special.h"
+
+/* The root of a falling derivative: Σψ((ν - j) / 2) - d log(ν / 2) = agreement, where `agreement`
+ * is the clusters' mean of E[log |VΛ| - tr(VΛ)] + d. */
+static double best_degrees(bc_shape shape, double agreement, double most) {
+    double low = bc_wishart_order(shape) + 2, high = most;
+    for (int i = 0; i < 24; i++) {
+        double middle = sqrt(low * high);
+        if (bc_wishart_sum(shape, bc_digamma, middle) - shape.dimension * log(middle / 2) <
+            agreement) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+bc_status bc_mixture_learn_prior(bc_mixture *mixture, const bc_prior_freedom *freedom,
+                                 const bc_runtime *runtime, bc_error *error) {
+    bc_cluster_prior *prior = &mixture->prior;
+    bc_kernels kernels = bc_mixture_kernels(mixture);
+    double count = mixture->count, agreement = prior->shape.dimension, remoteness = 0;
+    for (size_t k = 0; k < mixture->count; k++) {
+        agreement += mixture->components[k].log_precision / count;
+        remoteness += mixture->components[k].remoteness / count;
+    }
+    for (size_t j = 0; j < prior->shape.dimension; j++) {
+        double precision = 0;
+        for (size_t k = 0; k < mixture->count; k++) {
+            precision += bc_kernel_precision(prior->shape, bc_kernel_at(&kernels, k), j) / count;
+        }
+        if (freedom->least_variance) {
+            prior->variance[j] = fmax(1 / precision, freedom->least_variance[j]);
+        }
+        if (freedom->least_strength > 0) {
+            prior->strength[j] = fmax(fmin(prior->shape.dimension / remoteness, BC_MOST_STRENGTH),
+                                      freedom->least_strength);
+        }
+        agreement += log(prior->variance[j]) - prior->variance[j] * precision;
+    }
+    if (freedom->most_degrees > 0) {
+        prior->degrees = best_degrees(prior->shape, agreement, freedom->most_degrees);
+    }
+    return bc_mixture_optimise(mixture, runtime, error);
+}

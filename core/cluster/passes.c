@@ -1,0 +1,25 @@
+#include "core/cluster/passes.h"
+
+bc_status bc_cluster_block_begin(bc_block *block, size_t size, bc_reader *rest, bc_error *error) {
+    bc_kernels kernels;
+    *rest = block->input;
+    BC_TRY(bc_kernels_unpack(rest, block->model->width, &kernels, error));
+    bc_assignment *assignment = block->state = bc_arena_alloc(block->arena, 1, size);
+    if (!assignment) {
+        return BC_FAIL_MEMORY(error);
+    }
+    *assignment = bc_assignment_new(&kernels, block->arena);
+    return BC_OK;
+}
+
+bc_status bc_cluster_block_plain(bc_block *block, bc_error *error) {
+    bc_reader rest;
+    return bc_cluster_block_begin(block, sizeof(bc_assignment), &rest, error);
+}
+
+bc_status bc_cluster_pass_run(bc_pass pass, const bc_buffer *input, bc_error *error) {
+    BC_TRY(bc_buffer_status(input, error));
+    pass.input = input->bytes;
+    pass.input_size = input->size;
+    return bc_pass_run(&pass, error);
+}

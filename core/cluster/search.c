@@ -1,0 +1,89 @@
+#include "core/cluster/search.h"
+
+#include <math.h>
+
+enum { STEPS_BETWEEN_MERGES = 3, ROUNDS_BETWEEN_SPLITS = 2, PRIOR_UPDATES = 2 };
+
+void bc_search_record(bc_search *search, bc_step_kind kind, size_t clusters, double elbo) {
+    bc_elbo_point point = {kind, search->steps, clusters, elbo};
+    bc_buffer_append(&search->trace, &point, sizeof point);
+    search->iterations += kind == BC_STEP_EPOCH;
+    /* The number of iterations is not known, and is seldom near its limit. */
+    double done = search->iterations / (search->iterations + 20.0);
+    bc_progress(search->data->runtime, search->stage,
+                search->progress_from + done * (search->progress_to - search->progress_from));
+}
+
+double bc_search_tolerance(const bc_search *search) {
+    return search->settings->tolerance * bc_data_weight(search->data);
+}
+
+double bc_search_noise(const bc_search *search) {
+    return 1e-9 * bc_data_weight(search->data) * search->mixture->prior.shape.dimension;
+}
+
+bc_status bc_search_tidy(const bc_search *search, bc_mixture *mixture, bc_error *error) {
+    const bc_runtime *runtime = search->data->runtime;
+    const bc_prior_freedom *freedom = &search->freedom;
+    /* Sorting can lose only at the truncation, whose last stick is free of charge. */
+    if (mixture->count < mixture->prior.truncation ||
+        bc_mixture_stick_bound(mixture, mixture->sticks.sizes, mixture->count) >=
+            bc_sticks_bound(&mixture->prior, &mixture->sticks)) {
+        bc_mixture_sort(mixture);
+        BC_TRY(bc_mixture_optimise(mixture, runtime, error));
+    }
+    bool learns =
+        freedom->least_variance || freedom->least_strength > 0 || freedom->most_degrees > 0;
+    for (int i = 0; learns && i < PRIOR_UPDATES; i++) {
+        BC_TRY(bc_mixture_learn_prior(mixture, freedom, runtime, error));
+    }
+    return BC_OK;
+}
+
+static bool has_iterations(const bc_search *search) {
+    return search->iterations < search->settings->max_iterations;
+}
+
+/* A few full-batch steps, or fewer if they stop gaining. */
+static bc_status settle(bc_search *search, size_t most, bool *settled, bc_error *error) {
+    bc_mixture *mixture = search->mixture;
+    *settled = false;
+    for (size_t i = 0; i < most && !*settled && has_iterations(search); i++) {
+        double before = search->iterations > 0 ? mixture->elbo : -INFINITY;
+        BC_TRY(bc_full_step(search->data, mixture, error));
+        BC_TRY(bc_search_tidy(search, mixture, error));
+        search->steps++;
+        bc_search_record(search, BC_STEP_EPOCH, mixture->count, mixture->elbo);
+        *settled = mixture->elbo - before <= bc_search_tolerance(search);
+    }
+    return BC_OK;
+}
+
+/* Merges cost one pass, so they come first and often. Deletes and splits cost several, and wait
+ * until merges have failed and the steps have settled or had their time. */
+bc_status bc_search_with_moves(bc_search *search, bc_error *error) {
+    BC_SCRATCH(scratch);
+    double *removal_gains = BC_NEW(&scratch, double, search->mixture->capacity);
+    BC_TRY(bc_arena_status(&scratch, error));
+    size_t steps = STEPS_BETWEEN_MERGES, idle_rounds = 0;
+    while (!search->converged) {
+        bool settled;
+        size_t accepted = 0;
+        BC_TRY(settle(search, steps, &settled, error));
+        if (!has_iterations(search)) {
+            break;
+        }
+        BC_TRY(bc_try_merges(search, removal_gains, &accepted, error));
+        steps = accepted > 0 ? 1 : STEPS_BETWEEN_MERGES;
+        if (accepted > 0 || (!settled && ++idle_rounds < ROUNDS_BETWEEN_SPLITS)) {
+            continue;
+        }
+        idle_rounds = 0;
+        BC_TRY(bc_try_deletes(search, removal_gains, &accepted, error));
+        if (accepted == 0) {
+            BC_TRY(bc_try_splits(search, &accepted, error));
+        }
+        search->converged = settled && accepted == 0;
+    }
+    return BC_OK;
+}
