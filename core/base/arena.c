@@ -1,5 +1,6 @@
 #include "core/base/arena.h"
 
+#include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,14 +9,17 @@
 
 /* Each is its own malloc, so that sanitizers see every array's bounds. */
 struct bc_allocation {
-    struct bc_allocation *older;
-    alignas(max_align_t) char bytes[];
+    alignas(max_align_t) struct bc_allocation *older;
 };
+
+/* Long arrays start on a cache line, which vector loads need for their full speed. */
+enum { CACHE_LINE = 64, LONG_ARRAY = 1024 };
 
 static void *allocate(bc_arena *arena, size_t count, size_t size, bool zeroed) {
     struct bc_allocation *allocation = NULL;
-    if (size == 0 || count <= (PTRDIFF_MAX - sizeof *allocation) / size) {
-        size_t total = sizeof *allocation + count * size;
+    size_t bytes = count * size, slack = bytes >= LONG_ARRAY ? CACHE_LINE : 0;
+    if (size == 0 || count <= PTRDIFF_MAX / 2 / size) {
+        size_t total = sizeof *allocation + slack + bytes;
         allocation = zeroed ? calloc(1, total) : malloc(total);
     }
     if (!allocation) {
@@ -24,7 +28,11 @@ static void *allocate(bc_arena *arena, size_t count, size_t size, bool zeroed) {
     }
     allocation->older = arena->newest;
     arena->newest = allocation;
-    return allocation->bytes;
+    char *room = (char *)(allocation + 1);
+    size_t skipped = slack ? -(uintptr_t)room % CACHE_LINE : 0;
+    ASAN_POISON_MEMORY_REGION(room, skipped);
+    ASAN_POISON_MEMORY_REGION(room + skipped + bytes, slack - skipped);
+    return room + skipped;
 }
 
 void *bc_arena_alloc(bc_arena *arena, size_t count, size_t size) {

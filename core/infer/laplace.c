@@ -156,6 +156,22 @@ void bc_laplace_draw(const bc_laplace *laplace, bc_random *random, size_t count,
     }
 }
 
+/* With M = root_to⁻¹ root_from, it is (‖M‖² - dimension + ‖root_to⁻¹ Δmode‖²) / 2 - log det M. */
+bc_status bc_laplace_kl(const bc_laplace *from, const bc_laplace *to, double *kl, bc_error *error) {
+    size_t d = from->dimension;
+    int n = (int)d;
+    BC_SCRATCH(scratch);
+    double *ratio = BC_COPY(&scratch, double, from->root, d *d), *z = BC_NEW(&scratch, double, d);
+    BC_TRY(bc_arena_status(&scratch, error));
+    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, n, n, 1, to->root,
+                n, ratio, n);
+    *kl = (cblas_ddot(n * n, ratio, 1, ratio, 1) - n + bc_laplace_distance(to, from->mode, z)) / 2;
+    for (size_t j = 0; j < d; j++) {
+        *kl -= log(ratio[j * d + j]);
+    }
+    return BC_OK;
+}
+
 bc_status bc_laplace_report(const bc_model *model, const bc_laplace *laplace, double *means,
                             double *sds, bc_error *error) {
     const double step = 0.01; /* in standard deviations */

@@ -30,6 +30,9 @@ double bc_laplace_distance(const bc_laplace *laplace, const double *theta, doubl
 /* `count` draws, one after another in `thetas`. */
 void bc_laplace_draw(const bc_laplace *laplace, bc_random *random, size_t count, double *thetas);
 
+/* KL(from ‖ to), in nats. */
+bc_status bc_laplace_kl(const bc_laplace *from, const bc_laplace *to, double *kl, bc_error *error);
+
 /* The values of model->names at the mode, and their standard deviations by the delta method. */
 bc_status bc_laplace_report(const bc_model *model, const bc_laplace *laplace, double *means,
                             double *sds, bc_error *error);

@@ -18,7 +18,8 @@ bc_status bc_pass_run_block(const bc_pass *pass, int64_t first, int64_t count, d
                             bc_buffer *records, bc_error *error) {
     const bc_data *data = pass->data;
     BC_SCRATCH(scratch);
-    bc_rows room = bc_rows_new(&scratch, data->rows ? 0 : BC_CHUNK_ROWS, data->model->width);
+    /* Columns exactly 4 KiB apart would compete for the same cache sets. */
+    bc_rows room = bc_rows_new(&scratch, data->rows ? 0 : BC_CHUNK_ROWS + 8, data->model->width);
     bc_block block = {.model = data->model,
                       .input = {pass->input, pass->input_size, false},
                       .sums = sums,

@@ -75,21 +75,6 @@ bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
     return BC_OK;
 }
 
-/* KL(from ‖ to) less its log-determinants, which cancel between the two directions:
- * (‖root_to⁻¹ root_from‖² - dimension + ‖root_to⁻¹ Δmode‖²) / 2. */
-static bc_status directed_kl(const bc_laplace *from, const bc_laplace *to, double *kl,
-                             bc_error *error) {
-    size_t d = from->dimension;
-    int n = (int)d;
-    BC_SCRATCH(scratch);
-    double *ratio = BC_COPY(&scratch, double, from->root, d *d), *z = BC_NEW(&scratch, double, d);
-    BC_TRY(bc_arena_status(&scratch, error));
-    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, n, n, 1, to->root,
-                n, ratio, n);
-    *kl = (cblas_ddot(n * n, ratio, 1, ratio, 1) - n + bc_laplace_distance(to, from->mode, z)) / 2;
-    return BC_OK;
-}
-
 /* Half the variance of all rows' log-likelihood less the coreset's, at the full posterior's draws.
  */
 static bc_status error_under_full(const bc_reference *reference, const bc_data *coreset, double *kl,
@@ -137,8 +122,8 @@ static bc_status compare_posteriors(const bc_reference *reference, const bc_data
     BC_TRY(status);
     quality->posterior = posterior;
     double forward = 0, backward = 0, under_coreset = 0;
-    BC_TRY(directed_kl(reference->posterior, posterior, &forward, error));
-    BC_TRY(directed_kl(posterior, reference->posterior, &backward, error));
+    BC_TRY(bc_laplace_kl(reference->posterior, posterior, &forward, error));
+    BC_TRY(bc_laplace_kl(posterior, reference->posterior, &backward, error));
     BC_TRY(error_under_coreset(reference, coreset, attempt, arena, quality, &under_coreset, error));
     double gaussian = isfinite(forward + backward) ? (forward + backward) / 2 : INFINITY;
     quality->kl = fmax(gaussian, (quality->kl + under_coreset) / 2);

@@ -1,0 +1,66 @@
+"""Checks that includes run one way between the layers, and that core/ holds only mathematics."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+BELOW_SERVER = ("api/", "core/")
+STORE = ("server/store/", *BELOW_SERVER)
+INGEST = ("server/ingest/", *STORE)
+JOBS = ("server/jobs/", *STORE)
+
+# What each folder may include. The longest matching folder decides. The files directly in
+# server/, such as the log and the limits, are open to all of its folders.
+ALLOWED = {
+    "core/base/": ("core/base/",),
+    "core/model/": ("core/model/", "core/base/"),
+    "core/infer/": ("core/infer/", "core/model/", "core/base/"),
+    "core/": ("core/",),
+    "api/": BELOW_SERVER,
+    "client/": ("client/", *BELOW_SERVER),
+    "server/store/": STORE,
+    "server/ingest/": INGEST,
+    "server/jobs/": JOBS,
+    "server/": ("server/", *BELOW_SERVER),
+}
+
+# Of other libraries, core/ may use only these: no JSON, HTTP, files or threads.
+CORE_HEADERS = re.compile(
+    r"(assert|ctype|float|inttypes|limits|math|std(align|arg|atomic|bool|def|int|io|lib)|strings?"
+    r"|cblas|lapacke|Random123/\w+|sanitizer/\w+|uni(case|str|ctype|norm))\.h"
+)
+CORE_FORBIDDEN_CALL = re.compile(r"\b(f?printf|f?puts|fopen|fwrite|getenv|exit|abort|rand)\(")
+INCLUDE = re.compile(r'#\s*include\s*([<"])(.+?)[>"]')
+
+
+def faults_in(path: Path) -> Iterator[str]:
+    name = path.as_posix()
+    allowed = ALLOWED[max((folder for folder in ALLOWED if name.startswith(folder)), key=len)]
+    in_core = name.startswith("core/")
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        if in_core and (call := CORE_FORBIDDEN_CALL.search(line)):
+            yield f"{name}:{number}: core/ may not call {call[1]}"
+        if not (include := INCLUDE.match(line)):
+            continue
+        header = include[2]
+        if include[1] == "<":
+            if in_core and not CORE_HEADERS.fullmatch(header):
+                yield f"{name}:{number}: core/ may not use <{header}>"
+        elif not header.startswith(allowed):
+            shared = name.startswith("server/") and Path(header).parent == Path("server")
+            if not shared:
+                yield f"{name}:{number}: may not include {header}, only {', '.join(allowed)}"
+
+
+def main() -> int:
+    layers = ("core", "api", "server", "client")
+    sources = sorted(path for layer in layers for path in Path(layer).rglob("*.[ch]*"))
+    sources = [path for path in sources if path.suffix in (".c", ".h", ".cpp")]
+    faults = [fault for path in sources for fault in faults_in(path)]
+    print("\n".join(faults) or f"The includes of {len(sources)} files follow the layers.")
+    return 1 if faults or not sources else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

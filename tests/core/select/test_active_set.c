@@ -1,0 +1,139 @@
+#include "tests/support/check.h"
+
+#include "core/select/active_set.h"
+
+#include <cblas.h>
+
+enum { COUNT = 300, LENGTH = 120 };
+
+typedef struct {
+    double vectors[COUNT * LENGTH], target[LENGTH], weights[COUNT];
+    bc_nnls_problem problem;
+    bc_nnls_solution solution;
+} instance;
+
+/* Coordinate s of every vector is scaled by decay^s. */
+static instance *random_instance(bc_arena *arena, size_t count, double decay) {
+    instance *it = BC_NEW(arena, instance, 1);
+    bc_random random = bc_random_stream(3, "test", 0);
+    for (size_t i = 0; i < count * LENGTH; i++) {
+        it->vectors[i] = bc_random_normal(&random) * pow(decay, (double)(i % LENGTH));
+    }
+    for (size_t s = 0; s < LENGTH; s++) {
+        it->target[s] = bc_random_normal(&random) * pow(decay, (double)s);
+    }
+    it->problem = (bc_nnls_problem){.vectors = it->vectors,
+                                    .count = count,
+                                    .length = LENGTH,
+                                    .target = it->target,
+                                    .size = COUNT,
+                                    .max_iterations = 10000};
+    it->solution.weights = it->weights;
+    return it;
+}
+
+/* Solves, checks the reported residual against the true one, and gives the number of weights. */
+static size_t solve(instance *it, double *residual) {
+    bc_error error;
+    bc_runtime runtime = {0};
+    assert_ok(bc_nnls_solve(&it->problem, &runtime, &it->solution, &error), error);
+    memcpy(residual, it->target, sizeof it->target);
+    size_t positive = 0;
+    for (size_t i = 0; i < it->problem.count; i++) {
+        assert_true(it->weights[i] >= 0);
+        positive += it->weights[i] > 0;
+        if (it->weights[i] > 0) {
+            cblas_daxpy(LENGTH, -it->weights[i], it->vectors + i * LENGTH, 1, residual, 1);
+        }
+    }
+    assert_close(it->solution.residual, cblas_dnrm2(LENGTH, residual, 1), 1e-10);
+    return positive;
+}
+
+static void the_solution_meets_the_kkt_conditions(void **state) {
+    (void)state;
+    BC_SCRATCH(arena);
+    instance *it = random_instance(&arena, 150, 0.97);
+    double residual[LENGTH];
+    assert_in_range(solve(it, residual), 30, 119);
+    assert_int_equal(it->solution.stop_reason, BC_STOP_CONVERGED);
+    for (size_t i = 0; i < 150; i++) {
+        double slope = cblas_ddot(LENGTH, it->vectors + i * LENGTH, 1, residual, 1);
+        assert_at_most(it->weights[i] > 0 ? fabs(slope) : slope, 1e-9);
+    }
+}
+
+static void a_planted_solution_is_found_and_not_padded(void **state) {
+    (void)state;
+    BC_SCRATCH(arena);
+    instance *it = random_instance(&arena, COUNT, 1);
+    memset(it->target, 0, sizeof it->target);
+    for (size_t k = 1; k <= 6; k++) {
+        cblas_daxpy(LENGTH, (double)k, it->vectors + 40 * k * LENGTH, 1, it->target, 1);
+    }
+    double residual[LENGTH];
+    assert_int_equal(solve(it, residual), 6);
+    for (size_t k = 1; k <= 6; k++) {
+        assert_close(it->weights[40 * k], (double)k, 1e-10);
+    }
+}
+
+static void directions_a_million_times_smaller_are_matched(void **state) {
+    (void)state;
+    BC_SCRATCH(arena);
+    instance *it = random_instance(&arena, COUNT, 0.7);
+    double residual[LENGTH];
+    solve(it, residual);
+    assert_at_most(it->solution.residual, 1e-7);
+}
+
+static void each_bound_gives_its_reason(void **state) {
+    (void)state;
+    BC_SCRATCH(arena);
+    instance *it = random_instance(&arena, COUNT, 1);
+    double residual[LENGTH];
+    it->problem.size = 10;
+    assert_int_equal(solve(it, residual), 10);
+    assert_int_equal(it->solution.stop_reason, BC_STOP_SIZE);
+    double at_ten = it->solution.residual;
+
+    it->problem.size = COUNT;
+    it->problem.start = it->weights;
+    it->problem.max_iterations = 3;
+    assert_int_equal(solve(it, residual), 13);
+    assert_int_equal(it->solution.stop_reason, BC_STOP_MAX_ITERATIONS);
+    assert_true(it->solution.residual < at_ten);
+
+    it->problem.max_iterations = 1000;
+    it->problem.enough = 4;
+    solve(it, residual);
+    assert_int_equal(it->solution.stop_reason, BC_STOP_TARGET_KL);
+    assert_in_range((int)(10 * it->solution.residual), 35, 39);
+}
+
+static void repeated_short_and_infinite_vectors_are_passed_over(void **state) {
+    (void)state;
+    BC_SCRATCH(arena);
+    instance *it = random_instance(&arena, 50, 1);
+    double *vectors = it->vectors, residual[LENGTH];
+    for (size_t s = 0; s < LENGTH; s++) {
+        vectors[s] = 1e-9 * it->target[s];
+        vectors[LENGTH + s] = s == 7 ? -INFINITY : it->target[s];
+        vectors[(size_t)2 * LENGTH + s] = vectors[(size_t)3 * LENGTH + s] += it->target[s];
+    }
+    it->problem.least_norm = 1e-6;
+    solve(it, residual);
+    assert_true(it->weights[0] == 0 && it->weights[1] == 0);
+    assert_true((it->weights[2] > 0) != (it->weights[3] > 0));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_solution_meets_the_kkt_conditions),
+        cmocka_unit_test(a_planted_solution_is_found_and_not_padded),
+        cmocka_unit_test(directions_a_million_times_smaller_are_matched),
+        cmocka_unit_test(each_bound_gives_its_reason),
+        cmocka_unit_test(repeated_short_and_infinite_vectors_are_passed_over),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
