@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 BELOW_SERVER = ("api/", "core/")
-STORE = ("server/store/", *BELOW_SERVER)
+BASE = ("server/base/", *BELOW_SERVER)
+STORE = ("server/store/", *BASE)
 INGEST = ("server/ingest/", *STORE)
 JOBS = ("server/jobs/", *STORE)
 
-# What each folder may include. The longest matching folder decides. The files directly in
-# server/, such as the log and the limits, are open to all of its folders.
+# What each folder may include. The longest matching folder decides.
 ALLOWED = {
     "core/base/": ("core/base/",),
     "core/model/": ("core/model/", "core/base/"),
@@ -19,6 +19,7 @@ ALLOWED = {
     "core/": ("core/",),
     "api/": BELOW_SERVER,
     "client/": ("client/", *BELOW_SERVER),
+    "server/base/": BASE,
     "server/store/": STORE,
     "server/ingest/": INGEST,
     "server/jobs/": JOBS,
@@ -48,9 +49,7 @@ def faults_in(path: Path) -> Iterator[str]:
             if in_core and not CORE_HEADERS.fullmatch(header):
                 yield f"{name}:{number}: core/ may not use <{header}>"
         elif not header.startswith(allowed):
-            shared = name.startswith("server/") and Path(header).parent == Path("server")
-            if not shared:
-                yield f"{name}:{number}: may not include {header}, only {', '.join(allowed)}"
+            yield f"{name}:{number}: may not include {header}, only {', '.join(allowed)}"
 
 
 def main() -> int:

@@ -72,6 +72,18 @@ bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_
     return api_built(*result, error);
 }
 
+void api_warn_of_dispersion(api_job *job, const bc_model *model, double dispersion) {
+    if (dispersion > 1.5) {
+        bool counts = model->family->response == BC_RESPONSE_COUNT;
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The dispersion is %.3g: the response varies more than the %s family "
+                       "allows, so its intervals are about %.2g times too narrow, on all rows as "
+                       "on a coreset.%s",
+                       dispersion, model->family->name, sqrt(dispersion),
+                       counts ? " Use the negative_binomial family." : "");
+    }
+}
+
 bc_status api_add_dispersion(api_job *job, const bc_data *data, const double *theta,
                              json_t **result, bc_error *error) {
     if (!data->model->family->pearson) {
@@ -79,15 +91,7 @@ bc_status api_add_dispersion(api_job *job, const bc_data *data, const double *th
     }
     double dispersion = 0;
     BC_TRY(bc_dispersion(data, theta, &dispersion, error));
-    if (dispersion > 1.5) {
-        bool counts = data->model->family->response == BC_RESPONSE_COUNT;
-        bc_strings_add(&job->warnings, &job->arena,
-                       "The dispersion is %.3g: the response varies more than the %s family "
-                       "allows, so its intervals are about %.2g times too narrow, on all rows as "
-                       "on a coreset.%s",
-                       dispersion, data->model->family->name, sqrt(dispersion),
-                       counts ? " Use the negative_binomial family." : "");
-    }
+    api_warn_of_dispersion(job, data->model, dispersion);
     api_set(result, "dispersion", api_number(dispersion));
     return api_built(*result, error);
 }

@@ -10,3 +10,5 @@ bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_
 /* Where the family fixes the variance, sets the result's "dispersion" from all rows at θ. */
 bc_status api_add_dispersion(api_job *job, const bc_data *data, const double *theta,
                              json_t **result, bc_error *error);
+/* Warns if it is above 1.5. */
+void api_warn_of_dispersion(api_job *job, const bc_model *model, double dispersion);

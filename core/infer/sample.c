@@ -1,8 +1,8 @@
 #include "core/infer/sample.h"
 
 #include "core/infer/chain.h"
+#include "core/infer/draws.h"
 #include "core/infer/start.h"
-#include "core/select/draws.h"
 
 #include <math.h>
 #include <string.h>

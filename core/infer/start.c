@@ -1,6 +1,6 @@
 #include "core/infer/start.h"
 
-#include "core/select/draws.h"
+#include "core/infer/draws.h"
 
 static bc_status add_log_priors(const bc_model *model, const double *thetas, size_t count,
                                 double *sums, bc_error *error) {

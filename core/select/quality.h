@@ -1,7 +1,7 @@
 /* How close a coreset's posterior is to the full one, measured on all rows. */
 #pragma once
 
-#include "core/select/draws.h"
+#include "core/infer/draws.h"
 
 typedef enum { BC_GOOD, BC_FAIR, BC_POOR, BC_UNVERIFIED } bc_verdict;
 

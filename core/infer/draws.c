@@ -1,4 +1,4 @@
-#include "core/select/draws.h"
+#include "core/infer/draws.h"
 
 #include <math.h>
 
