@@ -34,15 +34,23 @@ static const char *name_of(const csv_state *self, size_t field) {
     return field < self->draft->names.count ? self->draft->names.items[field] : "";
 }
 
+static bool is_ascii(const uint8_t *bytes, size_t size) {
+    uint64_t bits = 0, word;
+    size_t at = 0;
+    for (; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        bits |= word;
+    }
+    for (; at < size; at++) {
+        bits |= bytes[at];
+    }
+    return (bits & 0x8080808080808080) == 0;
+}
+
 static bc_status check_characters(const csv_state *self, const ingest_record *record,
                                   bc_error *error) {
     const uint8_t *bytes = (const uint8_t *)record->fields;
-    uint8_t bits = 0;
-#pragma omp simd reduction(| : bits)
-    for (size_t i = 0; i < record->size; i++) {
-        bits |= bytes[i];
-    }
-    const uint8_t *wrong = bits < 0x80 ? NULL : u8_check(bytes, record->size);
+    const uint8_t *wrong = is_ascii(bytes, record->size) ? NULL : u8_check(bytes, record->size);
     if (!wrong) {
         return BC_OK;
     }

@@ -1,9 +1,5 @@
 #include "server/ingest/field.h"
 
-#include "server/ingest/decimal.h"
-
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <uninorm.h>
 
@@ -73,7 +69,7 @@ static size_t leading_digits(ingest_field field) {
 }
 
 /* 1,234,567.8 and the Indian 12,34,567.8: the last group has three digits. */
-static bool read_grouped(ingest_field field, char decimal_mark, double *value) {
+bool ingest_read_grouped(ingest_field field, char decimal_mark, double *value) {
     char plain[64];
     if (field.size < 5 || field.size > sizeof plain) {
         return false;
@@ -103,12 +99,6 @@ static bool read_grouped(ingest_field field, char decimal_mark, double *value) {
     memcpy(plain + size, rest.text, rest.size);
     return digits == 3 && (rest.size == 0 || rest.text[0] == decimal_mark) &&
            ingest_parse_decimal(plain, size + rest.size, decimal_mark, value);
-}
-
-bool ingest_read_number(ingest_field field, ingest_notation notation, double *value) {
-    return (ingest_parse_decimal(field.text, field.size, notation.decimal_mark, value) ||
-            (notation.thousands && read_grouped(field, notation.decimal_mark, value))) &&
-           isfinite(*value);
 }
 
 bool ingest_fits_mark(ingest_field field, char decimal_mark) {

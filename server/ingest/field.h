@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/base/strings.h"
+#include "server/ingest/decimal.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -43,8 +45,16 @@ static inline ingest_field ingest_next_field(const char **at, const char *end) {
 }
 
 bool ingest_is_missing(ingest_field field, const bc_strings *missing_words);
+/* Whether the field is a number with marks between its thousands. */
+bool ingest_read_grouped(ingest_field field, char decimal_mark, double *value);
+
 /* Whether the field is a finite number. */
-bool ingest_read_number(ingest_field field, ingest_notation notation, double *value);
+static inline bool ingest_read_number(ingest_field field, ingest_notation notation, double *value) {
+    return (ingest_parse_decimal(field.text, field.size, notation.decimal_mark, value) ||
+            (notation.thousands && ingest_read_grouped(field, notation.decimal_mark, value))) &&
+           isfinite(*value);
+}
+
 /* Whether it is one with this decimal mark, with or without marks between thousands. */
 bool ingest_fits_mark(ingest_field field, char decimal_mark);
 ingest_kind ingest_kind_of(ingest_field field, ingest_notation notation);

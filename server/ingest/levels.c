@@ -8,7 +8,7 @@
 
 _Static_assert(INGEST_MAX_LEVELS < UINT16_MAX, "a slot holds a level's number");
 
-static uint16_t *slot_for(const ingest_levels *levels, ingest_field field, uint32_t hash) {
+static inline uint16_t *slot_for(const ingest_levels *levels, ingest_field field, uint32_t hash) {
     for (size_t at = hash;; at++) {
         uint16_t *slot = &levels->slots[at & (levels->slot_count - 1)];
         if (*slot == 0) {

@@ -22,18 +22,17 @@ void ingest_records_free(ingest_records *reader) {
     bc_buffer_free(&reader->fields);
 }
 
-/* Puts the field at `offset` of the record, where there is room. Returns the offset after it. */
-static inline size_t put_field(ingest_records *reader, size_t offset, ingest_field field) {
-    ingest_record *record = &reader->record;
-    memcpy(reader->fields.bytes + offset, field.text, field.size);
+/* Puts the field at `offset` of `fields`, where there is room. Returns the offset after it. */
+static inline size_t put_field(ingest_record *record, char *fields, size_t offset,
+                               ingest_field field) {
+    memcpy(fields + offset, field.text, field.size);
     offset += field.size;
-    reader->fields.bytes[offset++] = '\0';
+    fields[offset++] = '\0';
     record->count++;
     if (field.size > 0) {
         record->filled++;
         record->extent = record->count;
         record->size = offset;
-        reader->long_field |= field.size > INGEST_MAX_FIELD_BYTES;
     }
     return offset;
 }
@@ -42,8 +41,9 @@ static void on_field(void *text, size_t size, void *context) {
     ingest_records *reader = context;
     ingest_field field = ingest_trimmed(text, size);
     size_t offset = reader->fields.size;
+    reader->long_field |= field.size > INGEST_MAX_FIELD_BYTES;
     if (bc_buffer_extend(&reader->fields, field.size + 1)) {
-        put_field(reader, offset, field);
+        put_field(&reader->record, reader->fields.bytes, offset, field);
     }
 }
 
@@ -52,19 +52,49 @@ static void on_record(int terminator, void *context) {
     ((ingest_records *)context)->ended = true;
 }
 
-/* A whole line with no quote needs no parser, and this is three times as fast. */
-static void split_plain_line(ingest_records *reader, const char *at, const char *end) {
-    if (!bc_buffer_extend(&reader->fields, (size_t)(end - at) + 1)) {
-        return;
+/* The first `byte` or quote, or `end`. Fields are short, so this beats calling memchr. */
+static inline const char *find_or_quote(const char *at, const char *end, char byte) {
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        /* (x - ones) & ~x has its lowest high bit in the first byte of x that is zero. */
+        uint64_t a = word ^ ones * (uint8_t)byte, b = word ^ ones * '"';
+        uint64_t hits = (((a - ones) & ~a) | ((b - ones) & ~b)) & ones << 7;
+        if (hits) {
+            return at + __builtin_ctzll(hits) / 8;
+        }
     }
+    while (at < end && *at != byte && *at != '"') {
+        at++;
+    }
+    return at;
+}
+
+/* Most lines have no quote inside a field, and those are split three times as fast as the parser
+ * does it. Leaves any other line as it was, and gives false. */
+static bool split_simple_line(ingest_records *reader, const char *at, const char *end) {
+    char *out = bc_buffer_extend(&reader->fields, (size_t)(end - at) + 1);
+    ingest_record record = reader->record;
+    char delimiter = reader->delimiter;
     size_t offset = 0;
-    for (const char *stop = NULL; stop != end; at = stop + 1) {
-        stop = memchr(at, reader->delimiter, (size_t)(end - at));
-        stop = stop ? stop : end;
-        offset = put_field(reader, offset, ingest_trimmed(at, (size_t)(stop - at)));
+    for (; out && end - at <= INGEST_MAX_FIELD_BYTES; at++) {
+        bool quoted = at < end && *at == '"';
+        const char *start = at + quoted,
+                   *stop = find_or_quote(start, end, quoted ? '"' : delimiter);
+        at = stop + quoted;
+        if (at > end || (at < end && *at != delimiter)) {
+            break;
+        }
+        offset = put_field(&record, out, offset, ingest_trimmed(start, (size_t)(stop - start)));
+        if (at == end) {
+            reader->fields.size = offset;
+            reader->record = record;
+            reader->ended = true;
+            return true;
+        }
     }
-    reader->fields.size = offset;
-    reader->ended = true;
+    reader->fields.size = 0;
+    return false;
 }
 
 static bc_status parse(ingest_records *reader, const char *at, const char *end, bc_error *error) {
@@ -114,14 +144,12 @@ static bc_status deliver(ingest_records *reader, bc_error *error) {
 /* Reads the text before `stop`, and the line end there if `whole`. */
 static bc_status read_line(ingest_records *reader, const char *at, const char *stop, bool whole,
                            bc_error *error) {
-    bool plain = whole && !reader->begun && !memchr(at, '"', (size_t)(stop - at));
+    bool alone = whole && !reader->begun;
     if (!reader->begun) {
         reader->begun = true;
         reader->record = (ingest_record){.line = reader->line};
     }
-    if (plain) {
-        split_plain_line(reader, at, stop);
-    } else {
+    if (!alone || !split_simple_line(reader, at, stop)) {
         BC_TRY(parse(reader, at, stop + whole, error));
     }
     return deliver(reader, error);

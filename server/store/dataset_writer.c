@@ -39,7 +39,7 @@ bc_status store_dataset_recode(store_dataset_writer *writer, size_t field, const
                                count * sizeof *values, error));
         for (size_t i = 0; i < count; i++) {
             if (!isnan(values[i])) {
-                values[i] = codes ? codes[(size_t)values[i]] : 0;
+                values[i] = codes ? codes[(int)values[i]] : 0;
             }
         }
         BC_TRY(store_dataset_write_values(writer, field, row, values, count, error));
