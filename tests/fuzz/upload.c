@@ -1,0 +1,59 @@
+#include "tests/fuzz/upload.h"
+
+#include "api/problem.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_BYTES = 1 << 15 };
+
+static void check_value(const bc_column *column, double value, const char *text) {
+    FUZZ_REQUIRE(!text == !!isnan(value));
+    if (text && column->type == BC_COLUMN_NUMBER) {
+        char *end;
+        FUZZ_REQUIRE(isfinite(value) && strtod(text, &end) == value && !*end);
+    } else if (text) {
+        FUZZ_REQUIRE(value >= 0 && value < (double)bc_max(column->level_count, 1));
+    }
+}
+
+static void check_dataset(const api_dataset *dataset) {
+    const bc_table *table = &dataset->table;
+    FUZZ_REQUIRE(table->rows > 0 && table->column_count > 0);
+    BC_SCRATCH(scratch);
+    int64_t *missing = BC_NEW(&scratch, int64_t, table->column_count);
+    for (int64_t row = 0; row < table->rows; row++) {
+        const char **fields;
+        bc_error error;
+        FUZZ_REQUIRE(dataset->row_text(dataset, row, &scratch, &fields, &error) == BC_OK);
+        for (size_t c = 0; c < table->column_count; c++) {
+            check_value(&table->columns[c], table->columns[c].values[row], fields[c]);
+            missing[c] += !fields[c];
+        }
+    }
+    for (size_t c = 0; c < table->column_count; c++) {
+        const bc_column *column = &table->columns[c];
+        FUZZ_REQUIRE(*column->name && column->missing == missing[c]);
+        FUZZ_REQUIRE((column->type == BC_COLUMN_MIXED) == (column->first_text != NULL));
+        for (size_t level = 1; level < column->level_count; level++) {
+            FUZZ_REQUIRE(strcmp(column->levels[level - 1], column->levels[level]) < 0);
+        }
+    }
+}
+
+void fuzz_upload(ingest_options options, const uint8_t *data, size_t size) {
+    options.max_bytes = MAX_BYTES;
+    TEST_UPLOAD(whole);
+    TEST_UPLOAD(pieces);
+    bc_status status = test_upload_run(&whole, options, data, size, SIZE_MAX);
+    bc_status again = test_upload_run(&pieces, options, data, size, 1 + size % 7);
+    FUZZ_REQUIRE((status == BC_OK) == (again == BC_OK));
+    if (status == BC_OK) {
+        check_dataset(whole.dataset);
+        FUZZ_REQUIRE(json_equal(whole.summary, pieces.summary));
+        FUZZ_REQUIRE(strcmp(test_upload_values(&whole), test_upload_values(&pieces)) == 0);
+    } else {
+        json_auto_t *problem = api_problem(&whole.error);
+        FUZZ_REQUIRE(problem && whole.error.status == status && api_problem_status(status) < 500);
+    }
+}

@@ -1,0 +1,150 @@
+#include "server/ingest/limits.h"
+#include "tests/server/ingest/expect.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void numbers_are_rounded_as_strtod_does(void **state) {
+    (void)state;
+    static const char *const texts[] = {"0.1",    "999999999999999",         "9007199254740993",
+                                        "5e-324", "1.7976931348623157e308",  "-0.30000000000000004",
+                                        "1E+22",  "2.2250738585072011e-308", "1e-999"};
+    BC_SCRATCH_BUFFER(csv);
+    for (size_t i = 0; i < BC_COUNT(texts); i++) {
+        bc_buffer_printf(&csv, "%s\n", texts[i]);
+    }
+    TEST_UPLOAD(upload);
+    assert_stored(upload, BUFFER(csv), .header = "false");
+    for (size_t i = 0; i < BC_COUNT(texts); i++) {
+        assert_true(upload.dataset->table.columns[0].values[i] == strtod(texts[i], NULL));
+    }
+}
+
+static void the_summary_describes_each_column(void **state) {
+    (void)state;
+    TEST_UPLOAD(upload);
+    assert_stored(upload, LITERAL("x,g,e\n1,b,\nNA,B,\n2,a,\n3,,\n"));
+    json_auto_t *expected = json_loads(
+        "{\"rows\": 4, \"warnings\": [], \"columns\": ["
+        "{\"name\":\"x\",\"type\":\"number\",\"missing\":1,\"levels\":null,\"level_count\":null},"
+        "{\"name\":\"g\",\"type\":\"category\",\"missing\":1,\"levels\":[\"B\",\"a\",\"b\"],"
+        "\"level_count\":3},"
+        "{\"name\":\"e\",\"type\":\"number\",\"missing\":4,\"levels\":null,\"level_count\":null}]}",
+        0, NULL);
+    assert_true(json_equal(upload.summary, expected));
+}
+
+static void numbers_in_disguise_are_mixed_and_not_categories(void **state) {
+    (void)state;
+    static const struct {
+        const char *value;
+        bc_column_type type;
+    } cases[] = {
+        {"Inf", BC_COLUMN_MIXED},
+        {"-inf", BC_COLUMN_MIXED},
+        {"1e999", BC_COLUMN_MIXED},
+        {"$1,200", BC_COLUMN_MIXED},
+        {"12%", BC_COLUMN_MIXED},
+        {"(3.5)", BC_COLUMN_MIXED},
+        {"−4", BC_COLUMN_MIXED},
+        {"<0.5", BC_COLUMN_MIXED},
+        {"2011-01-01", BC_COLUMN_CATEGORY},
+        {"18-24", BC_COLUMN_CATEGORY},
+        {"0x1F", BC_COLUMN_CATEGORY},
+        {"10.0.0.1", BC_COLUMN_CATEGORY},
+    };
+    for (size_t i = 0; i < BC_COUNT(cases); i++) {
+        BC_SCRATCH_BUFFER(csv);
+        bc_buffer_printf(&csv, "x\n1\n\"%s\"\n\"%s\"\n", cases[i].value, cases[i].value);
+        TEST_UPLOAD(upload);
+        assert_stored(upload, BUFFER(csv));
+        assert_int_equal(upload.dataset->table.columns[0].type, cases[i].type);
+    }
+}
+
+static void a_late_word_makes_the_column_mixed(void **state) {
+    (void)state;
+    BC_SCRATCH_BUFFER(csv);
+    test_repeat(&csv, "x,y\n", 1);
+    test_repeat(&csv, "07,1\n,2\n", 20000);
+    test_repeat(&csv, "n/a,3\n", 1);
+    TEST_UPLOAD(upload);
+    assert_stored(upload, BUFFER(csv));
+    const bc_column *x = &upload.dataset->table.columns[0], *y = x + 1;
+    assert_int_equal(x->type, BC_COLUMN_MIXED);
+    assert_int_equal(x->missing, 20000);
+    assert_int_equal(x->first_text_row, 40000);
+    assert_string_equal(x->first_text, "n/a");
+    assert_string_equal(x->levels[0], "07");
+    for (size_t row = 0; row < 40000; row++) {
+        assert_true(row % 2 ? isnan(x->values[row]) : x->values[row] == 0);
+        assert_close(y->values[row], 1 + row % 2, 0);
+    }
+    assert_close(x->values[40000], 1, 0);
+    assert_warned(upload, "'n/a' on line 40002");
+}
+
+static void many_numbers_among_one_word_are_mixed(void **state) {
+    (void)state;
+    BC_SCRATCH_BUFFER(csv);
+    test_repeat(&csv, "x\n", 1);
+    for (int i = 0; i < 30; i++) {
+        bc_buffer_printf(&csv, "none\nnone\n%d.5\n", i);
+    }
+    TEST_UPLOAD(upload);
+    assert_stored(upload, BUFFER(csv));
+    assert_int_equal(upload.dataset->table.columns[0].type, BC_COLUMN_MIXED);
+}
+
+static void too_many_levels_do_not_refuse_the_upload(void **state) {
+    (void)state;
+    BC_SCRATCH_BUFFER(csv);
+    test_repeat(&csv, "id,most\nNA,m0\n", 1);
+    for (int i = 0; i <= INGEST_MAX_LEVELS; i++) {
+        bc_buffer_printf(&csv, "p%d,m%d\n", i, i % INGEST_MAX_LEVELS);
+    }
+    TEST_UPLOAD(upload);
+    assert_stored(upload, BUFFER(csv));
+    const bc_column *id = &upload.dataset->table.columns[0], *most = id + 1;
+    assert_true(id->too_many_levels && id->level_count == 0 && isnan(id->values[0]));
+    assert_int_equal(most->level_count, INGEST_MAX_LEVELS);
+    for (int i = 0; i <= INGEST_MAX_LEVELS; i++) {
+        char level[16];
+        snprintf(level, sizeof level, "m%d", i % INGEST_MAX_LEVELS);
+        assert_string_equal(most->levels[(size_t)most->values[i + 1]], level);
+        assert_close(id->values[i + 1], 0, 0);
+    }
+    assert_non_null(strstr(test_upload_texts(&upload), "\n10:p7|m7\n"));
+    assert_warned(upload, "Column 'id' has too many");
+}
+
+static void unnamed_columns_are_row_names(void **state) {
+    (void)state;
+    TEST_UPLOAD(upload);
+    assert_stored(upload, LITERAL("\"\",\"column1\"\n\"1\",5\n\"2\",6\n"));
+    assert_string_equal(test_upload_values(&upload), "column1_,column1\n1,5\n2,6\n");
+    assert_true(upload.dataset->table.columns[0].row_names);
+    assert_false(upload.dataset->table.columns[1].row_names);
+}
+
+static void accents_are_one_level_however_they_are_encoded(void **state) {
+    (void)state;
+    TEST_UPLOAD(upload);
+    assert_stored(upload, LITERAL("e\u0301\ncaf\u00e9\ncafe\u0301\n"));
+    assert_string_equal(test_upload_values(&upload), "\u00e9\n'caf\u00e9'\n'caf\u00e9'\n");
+    assert_int_equal(upload.dataset->table.columns[0].level_count, 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_are_rounded_as_strtod_does),
+        cmocka_unit_test(the_summary_describes_each_column),
+        cmocka_unit_test(numbers_in_disguise_are_mixed_and_not_categories),
+        cmocka_unit_test(a_late_word_makes_the_column_mixed),
+        cmocka_unit_test(many_numbers_among_one_word_are_mixed),
+        cmocka_unit_test(too_many_levels_do_not_refuse_the_upload),
+        cmocka_unit_test(unnamed_columns_are_row_names),
+        cmocka_unit_test(accents_are_one_level_however_they_are_encoded),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
