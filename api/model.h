@@ -7,6 +7,9 @@
 /* Reads the request's `model` object, at "/model", into `arena`. Text points into the JSON. */
 bc_status api_model_spec_read(const json_t *object, bc_arena *arena, bc_model_spec *spec,
                               bc_error *error);
+/* The same for a model that a saved job holds, which may be of bc_points_family. */
+bc_status api_model_spec_read_saved(const json_t *object, bc_arena *arena, bc_model_spec *spec,
+                                    const bc_family **family, bc_error *error);
 /* With its defaults, and only the fields that its family takes. */
 json_t *api_model_spec_write(const bc_model_spec *spec);
 

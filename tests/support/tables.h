@@ -27,5 +27,8 @@ bc_model_spec default_spec(const char *family);
 /* Fits a copy of `spec` to `table`, which must live as long, and binds it. The runtime is zeroed:
  * set data.runtime for another. */
 bc_data fit_data(const bc_model_spec *spec, const bc_table *table, bc_arena *arena);
+/* Only the fit, for tests of its refusals and warnings. */
+bc_status try_fit(const bc_model_spec *spec, const bc_table *table, bc_arena *arena,
+                  const bc_model **model, bc_strings *warnings, bc_error *error);
 /* Every row of a bound table, in memory. */
 bc_rows all_rows(const bc_data *data, bc_arena *arena);

@@ -1,0 +1,133 @@
+#include "core/model/binding.h"
+
+#include "core/model/design/sweep.h"
+
+#include <math.h>
+
+struct bc_binding {
+    const bc_model *model;
+    bc_table_reader reader;
+};
+
+static bc_status check_new_rows(void *context, size_t block, const bc_selection *rows, double *work,
+                                bc_error *error) {
+    (void)block;
+    const bc_binding *binding = context;
+    return bc_check_rows(binding->model->family, &binding->reader, rows, work, error);
+}
+
+bc_status bc_model_bind(const bc_model *model, const bc_table *table, bc_bind_purpose purpose,
+                        const bc_runtime *runtime, bc_arena *arena, const bc_binding **binding,
+                        bc_error *error) {
+    bc_binding *made = BC_NEW(arena, bc_binding, 1);
+    BC_TRY(bc_arena_status(arena, error));
+    bool predicting = purpose == BC_BIND_PREDICT;
+    made->model = model;
+    BC_TRY(bc_reader_open(model->design, table, predicting, arena, &made->reader, error));
+    BC_TRY(bc_reader_match_levels(&made->reader, arena, error));
+    *binding = made;
+    bc_sweep check = {&made->reader, model->design->work_size, check_new_rows, made};
+    return predicting ? bc_sweep_run(&check, runtime, error) : BC_OK;
+}
+
+const bc_table *bc_binding_table(const bc_binding *binding) {
+    return binding->reader.table;
+}
+
+bc_bind_purpose bc_binding_purpose(const bc_binding *binding) {
+    return binding->reader.predicting ? BC_BIND_PREDICT : BC_BIND_FIT;
+}
+
+bool bc_binding_uses(const bc_binding *binding, size_t column) {
+    return binding->reader.used[column];
+}
+
+static void load_effect(const bc_binding *binding, const bc_effect *effect,
+                        const bc_selection *selected, bc_rows *rows, double *work) {
+    const bc_term *terms = binding->model->terms;
+    const ptrdiff_t *term_of_cell = binding->model->design->term_of_cell + effect->first_cell;
+    bc_effect_values read = bc_read_effect(&binding->reader, effect, selected, work);
+    /* With factors, each cell is first filled as if it were 0, and then a row's own is set. */
+    for (size_t cell = 0; cell < effect->cell_count; cell++) {
+        ptrdiff_t t = term_of_cell[cell];
+        if (t >= 0) {
+            bc_rescale(rows->count, read.cells ? NULL : read.values, terms[t].center,
+                       1 / terms[t].scale, bc_rows_column(rows, (size_t)t));
+        }
+    }
+    for (size_t i = 0; read.cells && i < rows->count; i++) {
+        ptrdiff_t t = read.cells[i] >= 0 ? term_of_cell[(ptrdiff_t)read.cells[i]] : -1;
+        if (t >= 0) {
+            bc_rows_column(rows, (size_t)t)[i] =
+                read.values ? (read.values[i] - terms[t].center) * (1 / terms[t].scale)
+                            : 1 - terms[t].center;
+        }
+    }
+}
+
+/* Sets `out` to (variable - center) · factor, or to NaN if the table does not have the variable. */
+static void load_variable(const bc_table_reader *reader, ptrdiff_t variable, double center,
+                          double factor, const bc_selection *selected, double *out, double *work) {
+    size_t v = (size_t)variable;
+    if (!reader->variables[v].sources) {
+        bc_rescale(selected->count, NULL, NAN, 1, out);
+    } else if (reader->design->variables[v].factor) {
+        bc_rescale(selected->count, bc_read_levels(reader, v, selected, work), 0, 1, out);
+    } else {
+        bc_rescale(selected->count, bc_read_values(reader, v, selected, work), center, factor, out);
+    }
+}
+
+static void load(const bc_binding *binding, bc_selection wanted, bc_rows *rows, double *work) {
+    const bc_model *model = binding->model;
+    const bc_design *design = model->design;
+    const bc_table_reader *reader = &binding->reader;
+    bc_selection selected = bc_select(reader, wanted, rows->ids, work);
+    int64_t *ids = rows->ids;
+    rows->count = selected.count;
+    if (!selected.ids) {
+#pragma omp simd
+        for (size_t i = 0; i < selected.count; i++) {
+            ids[i] = selected.first + (int64_t)i;
+        }
+    } else if (selected.ids != ids) {
+        for (size_t i = 0; i < selected.count; i++) {
+            ids[i] = selected.ids[i];
+        }
+    }
+    if (reader->weights) {
+        load_variable(reader, design->weights, 0, design->weight_scale, &selected, rows->weights,
+                      work);
+    } else {
+        bc_rescale(rows->count, NULL, -1, 1, rows->weights);
+    }
+    if (model->has_intercept) {
+        bc_rescale(rows->count, NULL, -1, 1, bc_rows_column(rows, 0));
+    }
+    for (size_t e = 0; e < design->effect_count; e++) {
+        load_effect(binding, &design->effects[e], &selected, rows, work);
+    }
+    double factor = 1 / model->response_scale;
+    if (model->response_at >= 0) {
+        load_variable(reader, design->response, model->response_center, factor, &selected,
+                      bc_rows_column(rows, (size_t)model->response_at), work);
+    }
+    if (model->offset_at >= 0) {
+        load_variable(reader, design->offset, 0, factor, &selected,
+                      bc_rows_column(rows, (size_t)model->offset_at), work);
+    }
+    if (model->trials_at >= 0) {
+        load_variable(reader, design->trials, 0, 1, &selected,
+                      bc_rows_column(rows, (size_t)model->trials_at), work);
+    }
+}
+
+void bc_binding_load(const bc_binding *binding, int64_t first, size_t count, bc_rows *rows,
+                     double *work) {
+    load(binding, (bc_selection){.first = first, .count = count}, rows, work);
+}
+
+void bc_binding_gather(const bc_binding *binding, const int64_t *ids, size_t count, bc_rows *rows,
+                       double *work) {
+    load(binding, (bc_selection){.ids = ids, .count = count}, rows, work);
+}

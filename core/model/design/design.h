@@ -1,0 +1,115 @@
+/* How a table's columns become a model's rows.
+ *
+ * A variable is a column, or an expression of columns. An effect is a product of variables, as one
+ * term of an R formula is. It has a cell for each combination of its factors' levels, and each cell
+ * that is not constant is a term of the model.
+ *
+ * A design is a function of the spec and a summary of the table, so those two are all that is
+ * saved. */
+#pragma once
+
+#include "core/model/expression/program.h"
+#include "core/model/model.h"
+
+enum { BC_MAX_LEVELS = 1000, BC_MAX_EFFECTS = 2 * BC_MAX_PARAMETERS };
+
+typedef struct {
+    const char *column;
+    size_t position;    /* in the fitted table */
+    const char *equals; /* if not NULL, the value is 1 where the column has this text, else 0 */
+    const char *pointer;
+} bc_source;
+
+typedef struct {
+    const char *label;
+    const char *pointer;
+    const bc_syntax *syntax; /* NULL if it was not written as an expression */
+    const bc_source *sources;
+    size_t source_count;
+    const bc_program *program; /* of the sources; NULL for the one source as it is */
+
+    bool factor;
+    bool declared;               /* the user said that it is a factor */
+    bool logical;                /* its levels are FALSE and TRUE */
+    const bc_level_order *order; /* or NULL */
+    bc_strings levels;           /* the reference first */
+} bc_variable;
+
+typedef struct {
+    size_t variable;
+    bool all_levels; /* a factor keeps its reference level too */
+} bc_effect_part;
+
+typedef struct {
+    bc_effect_part *parts; /* the first one's levels vary fastest */
+    size_t count;
+    size_t first_cell, cell_count;
+} bc_effect;
+
+typedef struct {
+    double mean, sd;
+} bc_spread;
+
+/* All that a model takes from its table. */
+typedef struct {
+    bc_table header; /* no rows: only each column's name, type and row_names */
+    int64_t rows;
+    double weight;      /* before it is normalised */
+    bc_strings *levels; /* one list a variable */
+    size_t variable_count;
+    bc_spread *cells;
+    size_t cell_count;
+    bc_spread response; /* of a real response, less its offset */
+} bc_summary;
+
+typedef struct bc_design {
+    bc_variable *variables;
+    size_t variable_count;
+    bc_effect *effects;
+    size_t effect_count, cell_count;
+    ptrdiff_t response, offset, trials, weights; /* a variable, or -1 */
+    bool intercept;
+    bc_case_rule case_rule;
+    size_t work_size; /* for reading a chunk */
+
+    /* Of a custom model. Data column i is term i. The prior may be NULL. */
+    const bc_syntax *log_likelihood, *log_prior;
+
+    bc_summary summary;
+    const ptrdiff_t *term_of_cell; /* or -1 */
+    double weight_scale;
+} bc_design;
+
+/* The model that bc_model_fit gave, from its design->summary. `spec` and what `summary` points to
+ * must live as long as `arena`. */
+bc_status bc_model_rebuild(const bc_family *family, const bc_model_spec *spec,
+                           const bc_summary *summary, bc_arena *arena, const bc_model **model,
+                           bc_error *error);
+
+/* The steps of a fit, in order. */
+
+/* The variables and effects, from the table's header alone. */
+bc_status bc_design_plan(const bc_family *family, const bc_model_spec *spec, const bc_table *table,
+                         bc_arena *arena, bc_design *design, bc_error *error);
+/* Checks every row, and finds the rows' count and weight and the factors' levels. */
+bc_status bc_design_survey(const bc_model *model, bc_design *design, const bc_table *table,
+                           const bc_runtime *runtime, bc_arena *arena, bc_strings *warnings,
+                           bc_error *error);
+/* Numbers the cells. */
+bc_status bc_design_count_cells(const bc_model *model, bc_design *design, bc_error *error);
+/* Finds the spread of each cell and of the response. */
+bc_status bc_design_measure(const bc_model *model, bc_design *design, const bc_table *table,
+                            const bc_runtime *runtime, bc_arena *arena, bc_error *error);
+/* Sets all of the model that comes from the table. */
+bc_status bc_design_set_terms(bc_model *model, bc_design *design, bc_arena *arena,
+                              bc_strings *warnings, bc_error *error);
+
+/* How many cells a part multiplies its effect's by. */
+static inline size_t bc_part_width(const bc_design *design, bc_effect_part part) {
+    const bc_variable *variable = &design->variables[part.variable];
+    return variable->factor ? variable->levels.count - !part.all_levels : 1;
+}
+
+/* The level of the part at `position` in a cell of the effect, or 0 if that part is a number. */
+size_t bc_cell_level(const bc_design *design, const bc_effect *effect, size_t cell,
+                     size_t position);

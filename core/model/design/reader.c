@@ -1,0 +1,193 @@
+#include "core/model/design/reader.h"
+
+#include "core/base/simd.h"
+
+/* The columns of `work`. An expression's sources and registers follow. */
+enum { CELLS, PRODUCT, LEVELS, VALUES, FIXED_COLUMNS };
+/* Up to this many levels, comparing with each is faster than a search. */
+enum { FEW_LEVELS = 12 };
+
+static double *work_column(double *work, size_t column) {
+    return work + column * BC_CHUNK_ROWS;
+}
+
+size_t bc_reader_work_size(const bc_design *design) {
+    size_t most = 0;
+    for (size_t v = 0; v < design->variable_count; v++) {
+        const bc_variable *variable = &design->variables[v];
+        if (variable->program) {
+            most = bc_max(most, variable->source_count + variable->program->registers);
+        }
+    }
+    return (FIXED_COLUMNS + most) * BC_CHUNK_ROWS;
+}
+
+BC_KERNEL void bc_rescale(size_t count, const double *values, double center, double factor,
+                          double *out) {
+    if (values) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            out[i] = (values[i] - center) * factor;
+        }
+    } else {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            out[i] = (0 - center) * factor;
+        }
+    }
+}
+
+BC_KERNEL static void multiply(size_t count, const double *x, double *product) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        product[i] *= x[i];
+    }
+}
+
+/* The column's values in place, or gathered into `room`. */
+static const double *read_column(const bc_table *table, const double *values,
+                                 const bc_selection *rows, double *room) {
+    if (!rows->ids) {
+        return values + (rows->first - table->first_row);
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        room[i] = values[rows->ids[i] - table->first_row];
+    }
+    return room;
+}
+
+bc_selection bc_select(const bc_table_reader *reader, bc_selection rows, int64_t *ids,
+                       double *work) {
+    if (!reader->incomplete_count && !reader->weights) {
+        return rows;
+    }
+    /* 0 times a finite value is 0, and times a missing one is NaN. */
+    double *probe = work_column(work, PRODUCT), *room = work_column(work, VALUES);
+    bc_rescale(rows.count, NULL, 0, 0, probe);
+    for (size_t c = 0; c < reader->incomplete_count; c++) {
+        const double *values = reader->incomplete[c]->values;
+        multiply(rows.count, read_column(reader->table, values, &rows, room), probe);
+    }
+    const double *weights =
+        reader->weights ? read_column(reader->table, reader->weights, &rows, room) : NULL;
+    bc_selection kept = {.ids = ids};
+    for (size_t i = 0; i < rows.count; i++) {
+        bool complete = probe[i] == 0, weightless = weights && weights[i] == 0;
+        ids[kept.count] = bc_selected_row(&rows, i);
+        kept.count += complete & !weightless;
+        kept.weightless += complete & weightless;
+    }
+    return kept.count == rows.count ? rows : kept;
+}
+
+static const double *look_up(size_t count, const double *codes, const double *map, double *out) {
+    for (size_t i = 0; i < count; i++) {
+        out[i] = isnan(codes[i]) ? NAN : map[(ptrdiff_t)codes[i]];
+    }
+    return out;
+}
+
+static const double *read_source(const bc_table *table, const bc_bound_source *source,
+                                 const bc_selection *rows, double *room) {
+    const double *values = read_column(table, source->column->values, rows, room);
+    return source->map ? look_up(rows->count, values, source->map, room) : values;
+}
+
+const double *bc_read_values(const bc_table_reader *reader, size_t variable,
+                             const bc_selection *rows, double *work) {
+    const bc_variable *plan = &reader->design->variables[variable];
+    const bc_bound_source *sources = reader->variables[variable].sources;
+    if (!plan->program) {
+        return read_source(reader->table, sources, rows, work_column(work, VALUES));
+    }
+    double *inputs = work_column(work, FIXED_COLUMNS);
+    for (size_t s = 0; s < plan->source_count; s++) {
+        double *input = work_column(inputs, s);
+        bc_rescale(rows->count, read_source(reader->table, &sources[s], rows, input), 0, 1, input);
+    }
+    bc_frame frame = bc_frame_of(rows->count, inputs, BC_CHUNK_ROWS, inputs,
+                                 work_column(inputs, plan->source_count));
+    bc_program_run(plan->program, &frame);
+    return bc_program_output(plan->program, &frame, 0);
+}
+
+BC_KERNEL static void match_few(size_t count, const double *values, const bc_level_value *levels,
+                                size_t level_count, double *out) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        out[i] = values[i] * 0 - 1;
+    }
+    for (size_t l = 0; l < level_count; l++) {
+        double value = levels[l].value, level = levels[l].level;
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            double before = out[i];
+            out[i] = values[i] == value ? level : before;
+        }
+    }
+}
+
+static void match_many(size_t count, const double *values, const bc_level_value *levels,
+                       size_t level_count, double *out) {
+    for (size_t i = 0; i < count; i++) {
+        const bc_level_value *found = levels;
+        for (size_t left = level_count; left > 1; left -= left / 2) {
+            found += (found[left / 2].value <= values[i]) * (left / 2);
+        }
+        out[i] = found->value == values[i] ? found->level : values[i] * 0 - 1;
+    }
+}
+
+const double *bc_read_levels(const bc_table_reader *reader, size_t variable,
+                             const bc_selection *rows, double *work) {
+    const bc_bound_variable *bound = &reader->variables[variable];
+    const double *values = bc_read_values(reader, variable, rows, work);
+    double *levels = work_column(work, LEVELS);
+    if (bound->level_of_code) {
+        look_up(rows->count, values, bound->level_of_code, levels);
+    } else if (bound->value_count <= FEW_LEVELS) {
+        match_few(rows->count, values, bound->level_of_value, bound->value_count, levels);
+    } else {
+        match_many(rows->count, values, bound->level_of_value, bound->value_count, levels);
+    }
+    return levels;
+}
+
+BC_KERNEL static void add_cells(size_t count, const double *levels, double first, double stride,
+                                double *cells) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        double cell = cells[i] + (levels[i] - first) * stride;
+        cells[i] = levels[i] >= first ? cell : -INFINITY;
+    }
+}
+
+bc_effect_values bc_read_effect(const bc_table_reader *reader, const bc_effect *effect,
+                                const bc_selection *rows, double *work) {
+    double *cells = work_column(work, CELLS), *product = work_column(work, PRODUCT);
+    bc_effect_values out = {0};
+    size_t stride = 1;
+    for (size_t p = 0; p < effect->count; p++) {
+        bc_effect_part part = effect->parts[p];
+        if (reader->design->variables[part.variable].factor) {
+            if (!out.cells) {
+                bc_rescale(rows->count, NULL, 0, 0, cells);
+                out.cells = cells;
+            }
+            add_cells(rows->count, bc_read_levels(reader, part.variable, rows, work),
+                      !part.all_levels, stride, cells);
+            stride *= bc_part_width(reader->design, part);
+            continue;
+        }
+        const double *values = bc_read_values(reader, part.variable, rows, work);
+        if (effect->count == 1) {
+            out.values = values;
+        } else if (out.values) {
+            multiply(rows->count, values, product);
+        } else {
+            bc_rescale(rows->count, values, 0, 1, product);
+            out.values = product;
+        }
+    }
+    return out;
+}

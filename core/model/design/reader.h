@@ -1,0 +1,73 @@
+/* Reading a design's variables and effects from a table, a chunk at a time. */
+#pragma once
+
+#include "core/model/design/design.h"
+
+typedef struct {
+    const bc_column *column;
+    const double *map; /* from a level of the column to the value, or NULL */
+} bc_bound_source;
+
+typedef struct {
+    double value, level;
+} bc_level_value;
+
+typedef struct {
+    bc_bound_source *sources; /* NULL for a response that new rows do not have */
+    /* A factor's levels: by the text column's own, or else by ascending value. */
+    const double *level_of_code;
+    const bc_level_value *level_of_value;
+    size_t value_count;
+} bc_bound_variable;
+
+typedef struct {
+    const bc_design *design;
+    const bc_table *table;
+    bool predicting;
+    bc_bound_variable *variables;
+    bool *used;                   /* for each column */
+    const bc_column **incomplete; /* those in which a missing value leaves the row out */
+    size_t incomplete_count;
+    const double *weights; /* or NULL */
+} bc_table_reader;
+
+/* At most BC_CHUNK_ROWS rows. */
+typedef struct {
+    int64_t first;
+    const int64_t *ids; /* NULL if they are consecutive from `first` */
+    size_t count;
+    size_t weightless; /* how many complete rows were left out for their weight of 0 */
+} bc_selection;
+
+static inline int64_t bc_selected_row(const bc_selection *rows, size_t index) {
+    return rows->ids ? rows->ids[index] : rows->first + (int64_t)index;
+}
+
+/* Matches the columns. The levels are matched in a second step, once the design has them. */
+bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool predicting,
+                         bc_arena *arena, bc_table_reader *reader, bc_error *error);
+bc_status bc_reader_match_levels(bc_table_reader *reader, bc_arena *arena, bc_error *error);
+size_t bc_reader_work_size(const bc_design *design);
+
+/* The functions below take `work` of that size, and what they give lasts until its next use. */
+
+/* Those of `rows` that miss no value and have weight. `ids` is room for their numbers. */
+bc_selection bc_select(const bc_table_reader *reader, bc_selection rows, int64_t *ids,
+                       double *work);
+/* A variable's numbers. For a text column they are the column's own codes. */
+const double *bc_read_values(const bc_table_reader *reader, size_t variable,
+                             const bc_selection *rows, double *work);
+/* A factor's positions in its levels: NaN where missing, and -1 for a level that it lacks. */
+const double *bc_read_levels(const bc_table_reader *reader, size_t variable,
+                             const bc_selection *rows, double *work);
+
+/* In each row, an effect is 0 in all of its cells but at most one. */
+typedef struct {
+    const double *cells;  /* that one, or a negative number; NULL if there is no factor */
+    const double *values; /* what it holds; NULL if there are only factors, and so it holds 1 */
+} bc_effect_values;
+
+bc_effect_values bc_read_effect(const bc_table_reader *reader, const bc_effect *effect,
+                                const bc_selection *rows, double *work);
+/* Sets out[i] to (values[i] - center) · factor, or to -center · factor if `values` is NULL. */
+void bc_rescale(size_t count, const double *values, double center, double factor, double *out);

@@ -1,0 +1,23 @@
+/* The priors that a user names in place of the defaults. Each is a density of the reported value.
+ */
+#pragma once
+
+#include "core/model/expression/derivatives.h"
+#include "core/model/model.h"
+
+typedef struct {
+    const char *text;         /* as it was written; NULL where the default holds */
+    const char *distribution; /* Stan's name, such as "student_t" */
+    double arguments[BC_MAX_ARGUMENTS - 1];
+    size_t argument_count;
+    bc_differentiated density; /* of u, as bc_parameter defines it, with the Jacobian of exp(u) */
+} bc_prior;
+
+struct bc_priors {
+    const bc_prior *of_parameter; /* [dimension] */
+};
+
+/* Sets model->priors from its spec, and raises its work_size. */
+bc_status bc_priors_compile(bc_model *model, bc_arena *arena, bc_error *error);
+/* The prior that replaces the default of θ[parameter], or NULL. */
+const bc_prior *bc_named_prior_of(const bc_model *model, size_t parameter);
