@@ -99,9 +99,10 @@ static _Noreturn void become_keeper(const char *const *command, const char *fold
     }
     close(STDOUT_FILENO);
     char nothing;
+    int ending = 0;
     if (read(LIFELINE_FD, &nothing, 1) <= 0 && daemon > 0) { /* it ends, or a signal comes */
         kill(daemon, SIGTERM);
-        for (int waited = 0; waitpid(daemon, NULL, WNOHANG) == 0; waited++) {
+        for (int waited = 0; waitpid(daemon, &ending, WNOHANG) == 0; waited++) {
             if (waited == 500 * STOP_SECONDS) {
                 kill(daemon, SIGKILL);
             }
@@ -109,7 +110,7 @@ static _Noreturn void become_keeper(const char *const *command, const char *fold
         }
     }
     remove_folder(folder);
-    _exit(0);
+    _exit(WEXITSTATUS(ending));
 }
 
 static bc_status read_address(client_local_daemon *daemon, int announcement, bc_arena *arena,
@@ -199,14 +200,16 @@ const char *client_local_last_words(const client_local_daemon *daemon, bc_arena 
     return words ? words : "";
 }
 
-void client_local_stop(client_local_daemon *daemon) {
+int client_local_stop(client_local_daemon *daemon) {
+    int ending = 0;
     if (daemon->keeper) {
         close(daemon->lifeline);
-        while (waitpid(daemon->keeper, NULL, 0) < 0 && errno == EINTR) {
+        while (waitpid(daemon->keeper, &ending, 0) < 0 && errno == EINTR) {
         }
     }
     if (daemon->folder) {
         remove_folder(daemon->folder);
     }
     *daemon = (client_local_daemon){0};
+    return WEXITSTATUS(ending);
 }

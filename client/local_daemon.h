@@ -20,5 +20,5 @@ bc_status client_local_start(client_local_daemon *daemon, const client_arguments
                              bc_arena *arena, bc_error *error);
 /* The last line that it logged, or "". */
 const char *client_local_last_words(const client_local_daemon *daemon, bc_arena *arena);
-/* Returns once the daemon and its folder are gone. */
-void client_local_stop(client_local_daemon *daemon);
+/* Returns the daemon's exit status, once it and its folder are gone. */
+int client_local_stop(client_local_daemon *daemon);

@@ -22,9 +22,9 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *value; /* its name in the help, or NULL for a flag */
-    client_option_kind kind;
     const char *target, *help;
     const char *choices; /* "a, b", for help and completion. The daemon checks the value. */
+    client_option_kind kind;
     char letter;
 } client_option;
 

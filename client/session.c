@@ -62,9 +62,12 @@ bc_status client_connect(client_session *session, bc_error *error) {
     const char *url = client_setting(arguments, "url");
     const char *token_file = client_setting(arguments, "token-file");
     if (client_value(arguments, "local")) {
-        session->exit_status = CLIENT_EXIT_NO_DAEMON;
-        BC_TRY(client_local_start(&session->local, arguments, &session->arena, error));
-        session->exit_status = 0;
+        bc_status status = client_local_start(&session->local, arguments, &session->arena, error);
+        if (status != BC_OK) {
+            bool refused = client_local_stop(&session->local) == CLIENT_EXIT_REFUSED;
+            session->exit_status = refused ? CLIENT_EXIT_REFUSED : CLIENT_EXIT_NO_DAEMON;
+            return status;
+        }
         url = session->local.url;
         session->token = session->local.token;
     } else if (token_file) {
