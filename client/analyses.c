@@ -177,9 +177,11 @@ bc_status client_run_check(client_session *session, bc_error *error) {
     BC_TRY(client_job_get(session, arguments->operands[0], &coreset, error));
     BC_TRY(new_spec(session, "check", GROUPS(NULL), &spec, error));
     BC_TRY(set_text(spec, "coreset", client_text_at(coreset, "id"), error));
-    json_t *model = json_object_get(json_object_get(coreset, "spec"), "model");
-    drop_replaced_terms(arguments, model);
-    if (model && json_object_set(spec, "model", model) != 0) {
+    const json_t *old = json_object_get(coreset, "spec");
+    drop_replaced_terms(arguments, json_object_get(old, "model"));
+    json_auto_t *kept = json_pack("{s:O*, s:O*}", "model", json_object_get(old, "model"), "missing",
+                                  json_object_get(old, "missing"));
+    if (json_object_update(spec, kept) != 0) {
         return BC_FAIL_MEMORY(error);
     }
     BC_TRY(client_spec_apply(arguments, &client_model_options, spec, error));

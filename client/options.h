@@ -13,7 +13,7 @@ typedef enum {
     CLIENT_TRUE,
     CLIENT_FALSE,
     CLIENT_NAMES,   /* a,b,c; a repeated option adds to the list */
-    CLIENT_NUMBERS, /* 1,2,3 */
+    CLIENT_NUMBERS, /* 1,2,3, or one number */
     CLIENT_PRIOR,   /* NAME=TEXT sets one member */
     CLIENT_LEVELS,  /* NAME=a,b,c sets one member */
     CLIENT_DOCUMENT /* a JSON file, which the other options then change */

@@ -125,27 +125,18 @@ bc_status client_run_cancel(client_session *session, bc_error *error) {
     BC_TRY(client_need_store(session, error));
     json_auto_t *job = NULL;
     BC_TRY(client_job_cancel(session, session->arguments.operands[0], &job, error));
-    BC_TRY(client_job_wait(session, &job, false, error));
     return show(session, job, client_put_job, error);
 }
 
 bc_status client_run_delete(client_session *session, bc_error *error) {
-    static const char *const collections[] = {"jobs", "datasets"};
     const char *id = session->arguments.operands[0];
     BC_TRY(client_need_store(session, error));
-    for (size_t i = 0; i < BC_COUNT(collections); i++) {
-        client_request request = {.method = "DELETE",
-                                  .path = client_path(session, collections[i], id, "")};
-        bc_status status = client_send(session, &request, NULL, error);
-        if (status == BC_OK) {
-            client_progress_note(&session->progress, "Deleted %s", id);
-        }
-        if (status != BC_ERR_NOT_FOUND) {
-            return status;
-        }
-        client_forget_failure(session);
-    }
-    return BC_FAIL(error, BC_ERR_NOT_FOUND, "No dataset or job has the id \"%s\".", id);
+    client_request request = {
+        .method = "DELETE",
+        .path = client_path(session, client_is_dataset_id(id) ? "datasets" : "jobs", id, "")};
+    BC_TRY(client_send(session, &request, NULL, error));
+    client_progress_note(&session->progress, "Deleted %s", id);
+    return BC_OK;
 }
 
 bc_status client_run_health(client_session *session, bc_error *error) {

@@ -120,7 +120,8 @@ static bc_status parse_value(const client_given *given, json_t **value, bc_error
         *value = parse_list(given->value, false);
         break;
     case CLIENT_NUMBERS:
-        *value = parse_list(given->value, true);
+        *value = strchr(given->value, ',') ? parse_list(given->value, true)
+                                           : parse_number(given->value, false);
         wanted = "numbers with commas between them";
         break;
     case CLIENT_PRIOR:

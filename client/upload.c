@@ -112,25 +112,21 @@ bc_status client_upload(client_session *session, const char *path, json_t **data
                : CLIENT_FAIL_USAGE(error, "Cannot read %s: %s.", path, strerror(self.read_errno));
 }
 
-bool client_may_be_id(const char *operand) {
-    return strlen(operand) > 1 && !strpbrk(operand, "./ ") && access(operand, F_OK) != 0;
+bool client_is_dataset_id(const char *text) {
+    return strncmp(text, "ds_", 3) == 0 && !strpbrk(text, "./");
 }
 
 bc_status client_open_table(client_session *session, const char *operand, json_t **dataset,
                             bc_error *error) {
-    if (!client_may_be_id(operand) || !client_keeps_things(&session->arguments)) {
+    if (!client_is_dataset_id(operand) || access(operand, F_OK) == 0) {
         return client_upload(session, operand, dataset, error);
     }
-    client_request request = {.path = client_path(session, "datasets", operand, "")};
-    bc_status status = client_send(session, &request, dataset, error);
-    if (status == BC_ERR_NOT_FOUND) {
-        client_forget_failure(session);
-        return CLIENT_FAIL_USAGE(error, "\"%s\" is neither a file nor a dataset's id.", operand);
-    }
     const char *unused = client_first_of(&session->arguments, &client_upload_options);
-    if (status == BC_OK && unused) {
+    if (unused) {
         return CLIENT_FAIL_USAGE(error, "--%s is for a file, and dataset %s has been read already.",
                                  unused, operand);
     }
-    return status;
+    BC_TRY(client_need_store(session, error));
+    client_request request = {.path = client_path(session, "datasets", operand, "")};
+    return client_send(session, &request, dataset, error);
 }

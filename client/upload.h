@@ -6,8 +6,7 @@
 /* Streams the file `path`, or standard input for "-". `dataset` gets a new reference. */
 bc_status client_upload(client_session *session, const char *path, json_t **dataset,
                         bc_error *error);
-/* Whether `operand` is no file, and could be an id. */
-bool client_may_be_id(const char *operand);
+bool client_is_dataset_id(const char *text);
 /* Uploads `operand`, or finds the dataset that has it as its id. */
 bc_status client_open_table(client_session *session, const char *operand, json_t **dataset,
                             bc_error *error);

@@ -23,6 +23,5 @@ USER 10001:10001
 VOLUME /data
 EXPOSE 8470
 STOPSIGNAL SIGTERM
-HEALTHCHECK --interval=10s --timeout=5s --start-period=10s \
-    CMD bcore-client health --token-file "$BCORED_TOKEN_FILE"
+HEALTHCHECK --interval=10s --timeout=5s --start-period=10s CMD bcore-client health || exit 1
 ENTRYPOINT ["bcore-entrypoint"]
