@@ -30,6 +30,10 @@ bc_status bc_model_bind(const bc_model *model, const bc_table *table, bc_bind_pu
     return predicting ? bc_sweep_run(&check, runtime, error) : BC_OK;
 }
 
+const bc_table_reader *bc_binding_reader(const bc_binding *binding) {
+    return &binding->reader;
+}
+
 const bc_table *bc_binding_table(const bc_binding *binding) {
     return binding->reader.table;
 }
@@ -78,7 +82,7 @@ static void load_variable(const bc_table_reader *reader, ptrdiff_t variable, dou
     }
 }
 
-static void load(const bc_binding *binding, bc_selection wanted, bc_rows *rows, double *work) {
+void bc_binding_read(const bc_binding *binding, bc_selection wanted, bc_rows *rows, double *work) {
     const bc_model *model = binding->model;
     const bc_design *design = model->design;
     const bc_table_reader *reader = &binding->reader;
@@ -124,10 +128,10 @@ static void load(const bc_binding *binding, bc_selection wanted, bc_rows *rows, 
 
 void bc_binding_load(const bc_binding *binding, int64_t first, size_t count, bc_rows *rows,
                      double *work) {
-    load(binding, (bc_selection){.first = first, .count = count}, rows, work);
+    bc_binding_read(binding, (bc_selection){.first = first, .count = count}, rows, work);
 }
 
 void bc_binding_gather(const bc_binding *binding, const int64_t *ids, size_t count, bc_rows *rows,
                        double *work) {
-    load(binding, (bc_selection){.ids = ids, .count = count}, rows, work);
+    bc_binding_read(binding, (bc_selection){.ids = ids, .count = count}, rows, work);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/expression/graph.h"
+#include "core/model/special.h"
 
 typedef enum { BC_IN_DATA, BC_IN_VARIABLES, BC_IN_REGISTERS, BC_SPACE_COUNT } bc_space;
 
@@ -31,12 +32,12 @@ static inline bc_frame bc_frame_of(size_t count, const double *data, size_t data
     return (bc_frame){count, {data, variables, registers}, {data_stride, count, count}, registers};
 }
 
-static inline const double *bc_frame_column(const bc_frame *frame, bc_operand operand) {
+BC_INLINE const double *bc_frame_column(const bc_frame *frame, bc_operand operand) {
     return frame->spaces[operand.space] + operand.column * frame->strides[operand.space];
 }
 
-static inline const double *bc_program_output(const bc_program *program, const bc_frame *frame,
-                                              size_t index) {
+BC_INLINE const double *bc_program_output(const bc_program *program, const bc_frame *frame,
+                                          size_t index) {
     return bc_frame_column(frame, program->outputs[index]);
 }
 
