@@ -7,10 +7,11 @@
 
 #include <cblas.h>
 #include <signal.h>
+#include <string.h>
 
 enum { EXIT_STOPPED = 0, EXIT_CANNOT_START = 1, EXIT_USAGE = 2 };
 
-static const int stop_signals[] = {SIGTERM, SIGINT};
+static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
 typedef struct {
     server_loop loop;
@@ -24,12 +25,17 @@ typedef struct {
 } service;
 
 static void on_signal(uv_signal_t *handle, int number) {
-    server_log("stopping", "signal=%s", number == SIGTERM ? "TERM" : "INT");
+    server_log("stopping", "signal=%s", sigabbrev_np(number));
     uv_stop(handle->loop);
 }
 
 static bc_status catch_signals(service *self, bc_error *error) {
     for (size_t i = 0; i < BC_COUNT(stop_signals); i++) {
+        struct sigaction inherited;
+        if (stop_signals[i] == SIGHUP && sigaction(SIGHUP, NULL, &inherited) == 0 &&
+            inherited.sa_handler == SIG_IGN) {
+            break; /* under nohup */
+        }
         int code = uv_signal_init(&self->loop.uv, &self->signals[i]);
         if (code == 0) {
             self->signal_count++;

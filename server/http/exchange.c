@@ -93,6 +93,7 @@ static void after_step(void *context) {
     http_exchange *exchange = context;
     http_request *request = &exchange->request;
     exchange->busy = false;
+    exchange->last_heard = server_now();
     if (exchange->closed) {
         release(exchange);
         return;
@@ -135,6 +136,7 @@ static enum MHD_Result take_headers(http_exchange *exchange) {
         return MHD_YES;
     }
     exchange->received = HTTP_BODY;
+    exchange->last_heard = server_now();
     if (!exchange->answered) {
         return MHD_YES;
     }
@@ -154,6 +156,7 @@ static void take_body(http_exchange *exchange, const char *bytes, size_t size) {
     http_request *request = &exchange->request;
     bc_error error;
     exchange->body_bytes += size;
+    exchange->last_heard = server_now();
     if (exchange->answered) {
         return;
     }
@@ -287,6 +290,25 @@ static bool has_unread_bytes(int socket) {
     return ioctl(socket, FIONREAD, &count) == 0 && count > 0;
 }
 
+static void review_body(http_exchange *exchange, double now) {
+    size_t idle_seconds = exchange->request.service->idle_seconds;
+    if (exchange->sent_early && now - exchange->sent_early > SERVER_DISCARD_SECONDS) {
+        shutdown(exchange->socket, SHUT_RDWR);
+    } else if (has_unread_bytes(exchange->socket)) {
+        return;
+    } else if (exchange->hung_up) {
+        shutdown(exchange->socket, SHUT_RD);
+    } else if (now < exchange->last_heard + idle_seconds) {
+        http_review_by(exchange->request.server, exchange->last_heard + idle_seconds);
+    } else if (!exchange->answered) {
+        bc_error error;
+        bc_error_set(&error, BC_ERR_LIMIT, "", -1, "",
+                     "The body stopped coming for %zu s, which is bcored's --idle-timeout.",
+                     idle_seconds);
+        refuse(exchange, &error);
+    }
+}
+
 void http_exchange_review(http_exchange *exchange, double now) {
     http_request *request = &exchange->request;
     if (exchange->closed || exchange->busy) {
@@ -300,9 +322,6 @@ void http_exchange_review(http_exchange *exchange, double now) {
             resume(exchange);
         }
     } else if (exchange->received == HTTP_BODY) {
-        bool given_up = exchange->sent_early && now - exchange->sent_early > SERVER_DISCARD_SECONDS;
-        if (given_up || (exchange->hung_up && !has_unread_bytes(exchange->socket))) {
-            shutdown(exchange->socket, given_up ? SHUT_RDWR : SHUT_RD);
-        }
+        review_body(exchange, now);
     }
 }

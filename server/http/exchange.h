@@ -19,6 +19,7 @@ typedef struct http_exchange {
     bool closed;       /* the connection is gone */
     bool last;         /* the connection closes after this reply */
     double sent_early; /* when the reply was sent with the body still coming, or 0 */
+    double last_heard; /* from the client, or when reading last went on after a pause */
     int socket;
     uint64_t body_bytes;
     bc_buffer feeding; /* the part of the body that the stream is taking */

@@ -155,7 +155,10 @@ static bc_status check_room(http_exchange *exchange, bc_error *error) {
     if (server->stopping) {
         return BC_FAIL(error, BC_ERR_BUSY, "The daemon is stopping. Try again later.");
     }
-    if (server->connections > server->options.max_connections) {
+    bool came_late =
+        MHD_get_connection_info(exchange->request.connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+            ->socket_context;
+    if (came_late && server->connections > server->options.max_connections) {
         exchange->last = true;
         return BC_FAIL(error, BC_ERR_BUSY,
                        "There are too many connections: --max-connections is %zu. Try again later.",

@@ -67,11 +67,14 @@ void http_wake(void *server) {
     uv_async_send(&((http_server *)server)->wake);
 }
 
+/* Marks a connection that came when there was no room, so that it is refused and not an older one.
+ */
 static void count_connection(void *context, struct MHD_Connection *connection, void **slot,
                              enum MHD_ConnectionNotificationCode event) {
-    (void)connection, (void)slot;
+    (void)connection;
     http_server *server = context;
     server->connections += event == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
+    *slot = server->connections > server->options.max_connections ? server : NULL;
 }
 
 /* libmicrohttpd would say only that it cannot start. */
@@ -113,7 +116,8 @@ static bc_status start_daemon(http_server *server, bc_error *error) {
         {MHD_OPTION_LISTEN_SOCKET, listener, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)options->max_connections + SPARE_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)options->idle_seconds, NULL},
+        /* A second later, so that a stalled body is first told why. */
+        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)options->idle_seconds + 1, NULL},
         {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, NULL},
         {MHD_OPTION_END, 0, NULL}};
     server->daemon = MHD_start_daemon(

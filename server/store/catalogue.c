@@ -87,6 +87,10 @@ static void keep_reserve(const store *self) {
     }
 }
 
+static bool release_reserve(const store *self) {
+    return unlink(store_path_of(self, "reserve").text) == 0;
+}
+
 static void roll_back(sqlite3 *db) {
     if (!sqlite3_get_autocommit(db)) {
         sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL);
@@ -118,8 +122,7 @@ bc_status store_write(store *self, store_commit commit, store_change *change, co
         keep_reserve(self);
     }
     bc_status status = transact(self->writer.db, commit, change, context, error);
-    if (status == BC_ERR_DISK_FULL && commit == STORE_URGENT) {
-        unlink(store_path_of(self, "reserve").text);
+    if (status == BC_ERR_DISK_FULL && commit != STORE_DURABLE && release_reserve(self)) {
         status = transact(self->writer.db, commit, change, context, error);
     }
     pthread_mutex_unlock(&self->writer.mutex);
@@ -184,7 +187,7 @@ static bc_status check_unused(const store *self, bc_error *error) {
     return BC_OK;
 }
 
-bc_status store_catalogue_open(store *self, bc_error *error) {
+static bc_status open_both(store *self, bc_error *error) {
     bool has_log = access(store_path_of(self, "catalogue.db-wal").text, F_OK) == 0;
     if (access(store_path_of(self, "catalogue.db").text, F_OK) != 0) {
         BC_TRY(check_unused(self, error));
@@ -204,9 +207,19 @@ bc_status store_catalogue_open(store *self, bc_error *error) {
     return connect_to(self, &self->reader, error);
 }
 
+bc_status store_catalogue_open(store *self, bc_error *error) {
+    bc_status status = open_both(self, error);
+    if (status == BC_ERR_DISK_FULL && release_reserve(self)) {
+        store_catalogue_close(self);
+        status = open_both(self, error);
+    }
+    return status;
+}
+
 void store_catalogue_close(store *self) {
     sqlite3_close(self->reader.db);
     sqlite3_close(self->writer.db);
+    self->reader.db = self->writer.db = NULL;
 }
 
 store_number store_number_of(uint64_t value) {

@@ -48,10 +48,11 @@ bc_status store_execute(sqlite3 *db, const store_query *query, bc_error *error);
 /* One statement on the reader. */
 bc_status store_read(store *self, const store_query *query, bc_error *error);
 
+/* On a full disk, any but STORE_DURABLE may use the reserve. */
 typedef enum {
-    STORE_UNSYNCED,
-    STORE_DURABLE,
-    STORE_URGENT /* durable, and on a full disk it may use the reserve: for ends and deletions */
+    STORE_UNSYNCED, /* a job starts, or goes back to the queue */
+    STORE_DURABLE,  /* something new is stored */
+    STORE_URGENT    /* also durable: a failure, a cancel, a deletion */
 } store_commit;
 
 typedef bc_status store_change(sqlite3 *db, const void *context, bc_error *error);
