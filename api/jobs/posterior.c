@@ -1,0 +1,253 @@
+/* The `posterior` job: draws from the posterior of a coreset, or of a whole dataset. */
+#include "api/jobs/common_fields.h"
+#include "api/jobs/posterior_report.h"
+#include "api/jobs/quality.h"
+#include "api/saved_coreset.h"
+#include "api/saved_posterior.h"
+
+enum { MOST_CHAINS = 64, MOST_ITERATIONS = 1000000 };
+/* Of all chains together. They keep the files to a few gigabytes, and each sort short. */
+enum { MOST_DRAWS = 1000000, MOST_VALUES = 100000000 };
+/* Past this bc_laplace_misfit, Laplace draws get a warning. */
+static const double most_misfit = 1;
+
+static const char *const methods[] = {
+    [BC_METHOD_NUTS] = "nuts", [BC_METHOD_RWMH] = "rwmh", [BC_METHOD_LAPLACE] = "laplace", NULL};
+
+typedef struct {
+    const char *type, *coreset, *dataset;
+    const json_t *model;
+    api_missing missing;
+    size_t seed;
+    bc_sample_settings sampling;
+} posterior_spec;
+
+#define SAMPLING(member) offsetof(posterior_spec, sampling.member)
+static const api_field fields[] = {
+    API_TYPE_FIELD(posterior_spec),
+    {"coreset", API_TEXT, .offset = offsetof(posterior_spec, coreset)},
+    {"dataset", API_TEXT, .offset = offsetof(posterior_spec, dataset)},
+    {"model", API_OBJECT, .offset = offsetof(posterior_spec, model)},
+    API_MISSING_FIELD(posterior_spec),
+    API_SEED_FIELD(posterior_spec),
+    {"method", API_CHOICE, SAMPLING(method), .choices = methods},
+    {"chains", API_SIZE, SAMPLING(chains), .min = 1, .max = MOST_CHAINS},
+    {"warmup", API_SIZE, SAMPLING(warmup), .max = MOST_ITERATIONS},
+    {"draws", API_SIZE, SAMPLING(draws), .min = 1, .max = MOST_ITERATIONS},
+    {"target_accept", API_NUMBER, SAMPLING(target_accept), .min = 0.1, .max = 0.9999},
+    {"max_depth", API_SIZE, SAMPLING(max_depth), .min = 1, .max = BC_MAX_TREE_DEPTH},
+};
+
+typedef struct {
+    posterior_spec spec;
+    bc_data data;
+    api_saved_coreset coreset;
+    const json_t *coreset_result; /* NULL on a whole dataset */
+} posterior_state;
+
+static bc_status refuse_no_parameters(const char *pointer, bc_error *error) {
+    return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, pointer,
+                         "A log_lik model has no parameters to sample. Give its coreset's rows and "
+                         "weights to the program that computed the log-likelihoods.");
+}
+
+static bc_status open_coreset(api_job *job, posterior_state *state, bc_error *error) {
+    static const char *const types[] = {"coreset", NULL};
+    const posterior_spec *spec = &state->spec;
+    if (spec->dataset || spec->model) {
+        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, spec->dataset ? "/dataset" : "/model",
+                             "A coreset brings its own rows and model. Give either \"coreset\", or "
+                             "\"dataset\" and \"model\".");
+    }
+    const json_t *coreset_spec = NULL;
+    BC_TRY(api_job_open_parent(job, "/coreset", spec->coreset, types, &coreset_spec,
+                               &state->coreset_result, error));
+    BC_TRY(api_coreset_load(job, spec->coreset, &state->coreset, error));
+    state->data = (bc_data){.model = state->coreset.model, .rows = &state->coreset.rows};
+    return BC_OK;
+}
+
+static bc_status open_dataset(api_job *job, posterior_state *state, bc_error *error) {
+    const posterior_spec *spec = &state->spec;
+    if (!spec->dataset || !spec->model) {
+        const char *pointer = spec->dataset ? "/model" : spec->model ? "/dataset" : "/coreset";
+        return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer,
+                             "A posterior job needs \"coreset\", the id of a coreset job, or both "
+                             "\"dataset\" and \"model\".");
+    }
+    BC_TRY(api_job_open_dataset(job, "/dataset", spec->dataset, error));
+    return api_model_prepare(job, spec->model, spec->missing == API_MISSING_DROP, &state->data,
+                             error);
+}
+
+static bc_status check_limits(const bc_model *model, const bc_sample_settings *settings,
+                              bc_error *error) {
+    size_t most = bc_min(MOST_DRAWS, MOST_VALUES / model->names.count);
+    if (settings->chains * settings->draws > most) {
+        return BC_FAIL_FIELD(error, BC_ERR_LIMIT, "/draws",
+                             "A model with %zu parameters can keep %zu draws in all. With %zu "
+                             "chains, \"draws\" must be at most %zu.",
+                             model->names.count, most, settings->chains, most / settings->chains);
+    }
+    return BC_OK;
+}
+
+static void estimate_memory(api_job *job, const posterior_state *state) {
+    const bc_sample_settings *settings = &state->spec.sampling;
+    const bc_model *model = state->data.model;
+    size_t threads = bc_runtime_threads(job->runtime), draws = settings->chains * settings->draws;
+    bool holds_rows = state->data.rows || settings->method != BC_METHOD_LAPLACE;
+    size_t rows = holds_rows ? (size_t)bc_data_count(&state->data) * (model->width + 2) : 0;
+    size_t reported = draws * model->names.count;
+    size_t saved = bc_min(draws, API_MOST_SAVED_DRAWS) * model->dimension;
+    job->least_memory = (rows + reported + saved) * sizeof(double) + bc_laplace_memory(model) +
+                        bc_sample_memory(model, settings, threads) +
+                        bc_summarize_memory(settings->chains, settings->draws, threads);
+    job->memory_advice = rows > 3 * reported ? "the posterior of a coreset, which holds few rows"
+                                             : "fewer chains or draws";
+}
+
+static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
+    posterior_state *state = job->state = BC_NEW(&job->arena, posterior_state, 1);
+    BC_TRY(bc_arena_status(&job->arena, error));
+    posterior_spec *spec = &state->spec;
+    spec->sampling = (bc_sample_settings){
+        .chains = 4, .warmup = 1000, .draws = 1000, .target_accept = 0.8, .max_depth = 10};
+    BC_TRY(api_fields_read(request, "", fields, BC_COUNT(fields), spec, &job->arena, error));
+    spec->sampling.seed = spec->seed;
+    BC_TRY(spec->coreset ? open_coreset(job, state, error) : open_dataset(job, state, error));
+    const bc_model *model = state->data.model;
+    if (model->family->input == BC_INPUT_DRAWS) {
+        return refuse_no_parameters(spec->coreset ? "/coreset" : "/model/family", error);
+    }
+    BC_TRY(check_limits(model, &spec->sampling, error));
+    estimate_memory(job, state);
+    job->spec = api_fields_write(fields, BC_COUNT(fields), spec);
+    if (!spec->coreset) {
+        api_set(&job->spec, "model", api_model_spec_write(model->spec));
+    }
+    return BC_OK;
+}
+
+static bc_status draw_from_laplace(api_job *job, const bc_data *data, const bc_laplace *laplace,
+                                   bc_arena *arena, api_posterior_report *report, bc_error *error) {
+    if (!laplace->proper) {
+        return BC_FAIL(error, BC_ERR_NUMERIC,
+                       "The posterior has no clear mode, so it has no Laplace approximation. Use "
+                       "\"method\": \"nuts\", tighter priors, or more rows.");
+    }
+    BC_TRY(bc_sample(data, laplace, report->settings, 0.5, 0.6, arena, &report->draws, error));
+    double misfit = 0;
+    BC_TRY(bc_laplace_misfit(data, &report->draws, &misfit, error));
+    if (misfit > most_misfit) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The posterior is not close to a Gaussian, so Laplace draws may misstate it "
+                       "whatever R-hat says: the two log densities differ by %.2g nats from draw "
+                       "to draw. Use \"method\": \"nuts\".",
+                       misfit);
+    }
+    return BC_OK;
+}
+
+static bc_status run_chains(api_job *job, const bc_data *data, const bc_laplace *laplace,
+                            bc_arena *arena, api_posterior_report *report, bc_error *error) {
+    if (!laplace->proper) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The posterior has no clear mode. The data may not determine every "
+                       "parameter: check that each has a proper prior.");
+    }
+    BC_SCRATCH(scratch);
+    bc_rows rows;
+    BC_TRY(bc_data_load_all(data, &scratch, &rows, error));
+    bc_data loaded = bc_data_of_rows(data, &rows);
+    return bc_sample(&loaded, laplace, report->settings, 0.02, 0.9, arena, &report->draws, error);
+}
+
+static bc_status summarize(const bc_runtime *runtime, bc_arena *arena, api_posterior_report *report,
+                           bc_error *error) {
+    const bc_model *model = report->model;
+    const bc_chains *draws = &report->draws;
+    size_t total = draws->chains * draws->length, count = model->names.count;
+    bc_progress(runtime, "diagnostics", 0.9);
+    report->values = bc_arena_reserve(arena, total, count * sizeof(double));
+    report->summaries = BC_NEW(arena, bc_summary, count);
+    BC_TRY(bc_arena_status(arena, error));
+    for (size_t s = 0; s < total; s++) {
+        if (s % 1024 == 0) {
+            BC_TRY(bc_checkpoint(runtime, error));
+        }
+        bc_model_report(model, draws->thetas + s * model->dimension, report->values + s * count);
+        report->divergences += draws->stats[s].divergent != 0;
+    }
+    return bc_summarize(report->values, count, draws->chains, draws->length, runtime,
+                        report->summaries, error);
+}
+
+static json_t *parameters_of(const api_posterior_report *report) {
+    json_t *parameters = json_array();
+    for (size_t j = 0; j < report->model->names.count; j++) {
+        const bc_summary *s = &report->summaries[j];
+        const struct {
+            const char *name;
+            double value;
+        } members[] = {{"mean", s->mean},         {"sd", s->sd},    {"q05", s->q05},
+                       {"q50", s->q50},           {"q95", s->q95},  {"ess_bulk", s->ess_bulk},
+                       {"ess_tail", s->ess_tail}, {"rhat", s->rhat}};
+        json_t *parameter = json_pack("{s:s}", "name", report->model->names.items[j]);
+        for (size_t k = 0; k < BC_COUNT(members); k++) {
+            api_set(&parameter, members[k].name, api_number(members[k].value));
+        }
+        api_append(&parameters, parameter);
+    }
+    return parameters;
+}
+
+static void carry_verdict(api_job *job, const posterior_state *state, json_t **result) {
+    const json_t *quality = json_object_get(state->coreset_result, "quality");
+    api_warn_of_verdict(job, quality);
+    api_set(result, "coreset", json_string(state->spec.coreset));
+    api_set(result, "verdict", json_deep_copy(json_object_get(quality, "verdict")));
+    api_set(result, "kl", json_deep_copy(json_object_get(quality, "kl")));
+    const json_t *dispersion = json_object_get(state->coreset_result, "dispersion");
+    if (dispersion) {
+        api_set(result, "dispersion", json_deep_copy(dispersion));
+        api_warn_of_dispersion(job, state->data.model, json_number_value(dispersion));
+    }
+}
+
+static bc_status run(api_job *job, json_t **result, bc_error *error) {
+    posterior_state *state = job->state;
+    const bc_sample_settings *settings = &state->spec.sampling;
+    bc_data *data = &state->data;
+    data->runtime = job->runtime;
+    *result = json_pack("{s:I, s:s}", "rows", (json_int_t)bc_data_count(data), "method",
+                        methods[settings->method]);
+    if (state->coreset_result) {
+        carry_verdict(job, state, result);
+    }
+
+    BC_SCRATCH(scratch);
+    bc_laplace laplace;
+    bc_progress(job->runtime, "laplace", 0);
+    BC_TRY(bc_laplace_fit(data, state->coreset.mode, settings->seed, &scratch, &laplace, error));
+    if (!state->coreset_result) {
+        BC_TRY(api_add_dispersion(job, data, laplace.mode, result, error));
+    }
+    api_posterior_report report = {.model = data->model, .settings = settings};
+    BC_TRY(settings->method == BC_METHOD_LAPLACE
+               ? draw_from_laplace(job, data, &laplace, &scratch, &report, error)
+               : run_chains(job, data, &laplace, &scratch, &report, error));
+    BC_TRY(summarize(job->runtime, &scratch, &report, error));
+    api_warn_of_chains(job, &report);
+
+    BC_TRY(api_posterior_write_files(job, &report, 0.95, error));
+    api_saved_posterior saved = {data->model, report.draws.thetas,
+                                 settings->chains * settings->draws};
+    BC_TRY(api_posterior_save(job, &saved, error));
+    api_set(result, "parameters", parameters_of(&report));
+    api_set(result, "divergences", json_integer((json_int_t)report.divergences));
+    api_set(result, "resolved", api_model_resolved(data->model));
+    return api_built(*result, error);
+}
+
+const api_job_type api_posterior_job = {.name = "posterior", .prepare = prepare, .run = run};

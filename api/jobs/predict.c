@@ -1,0 +1,216 @@
+/* The `predict` job: new rows, scored by a posterior job's draws or a dpmm job's clusters. */
+#include "core/infer/predict.h"
+#include "api/files.h"
+#include "api/jobs/common_fields.h"
+#include "api/jobs/dpmm_predict.h"
+#include "api/saved_posterior.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Unless "draws" says otherwise, a large table is scored with fewer, so that rows × draws stays
+ * within WANTED_WORK. MOST_DRAW_VALUES bounds draws × parameters, and with it the time between two
+ * checkpoints. */
+enum { WANTED_WORK = 50000000, FEWEST_DEFAULT_DRAWS = 250, MOST_DRAW_VALUES = 1000000 };
+
+typedef struct {
+    const char *type, *dataset, *fit;
+    size_t seed, draws;
+} predict_spec;
+
+static const api_field fields[] = {
+    API_TYPE_FIELD(predict_spec),
+    {"dataset", API_TEXT, offsetof(predict_spec, dataset), .required = true},
+    {"fit", API_TEXT, offsetof(predict_spec, fit), .required = true},
+    API_SEED_FIELD(predict_spec),
+    {"draws", API_SIZE, offsetof(predict_spec, draws), .min = 20, .max = API_MOST_SAVED_DRAWS},
+};
+
+typedef struct {
+    predict_spec spec;
+    bool of_clusters;
+    void *clusters;
+    api_saved_posterior posterior;
+    size_t draws;
+    const bc_binding *binding;
+} predict_state;
+
+static size_t draws_to_use(const predict_state *state, int64_t rows) {
+    size_t wanted = state->spec.draws;
+    if (wanted == 0) {
+        wanted = bc_max(WANTED_WORK / (size_t)(rows > 0 ? rows : 1), FEWEST_DEFAULT_DRAWS);
+    }
+    size_t most = MOST_DRAW_VALUES / state->posterior.model->dimension;
+    return bc_min(bc_min(wanted, most), state->posterior.draws);
+}
+
+static bc_status prepare_draws(api_job *job, predict_state *state, const json_t *fit_result,
+                               bc_error *error) {
+    const bc_table *table = &job->dataset->table;
+    BC_TRY(api_posterior_load(job, state->spec.fit, &state->posterior, error));
+    const bc_model *model = state->posterior.model;
+    BC_TRY(bc_model_bind(model, table, BC_BIND_PREDICT, job->runtime, &job->arena, &state->binding,
+                         error));
+    state->draws = draws_to_use(state, table->rows);
+    job->least_memory =
+        (state->posterior.draws + state->draws) * model->dimension * sizeof(double) +
+        bc_predict_memory(model, state->draws, table->rows, bc_runtime_threads(job->runtime));
+    job->memory_advice = "fewer draws";
+
+    const json_t *warnings = json_object_get(fit_result, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *warning = json_string_value(json_array_get(warnings, i));
+        bc_strings_add(&job->warnings, &job->arena, "From the fit: %s", warning ? warning : "");
+    }
+    return BC_OK;
+}
+
+static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
+    static const char *const fit_types[] = {"posterior", "dpmm", NULL};
+    predict_state *state = job->state = BC_NEW(&job->arena, predict_state, 1);
+    BC_TRY(bc_arena_status(&job->arena, error));
+    predict_spec *spec = &state->spec;
+    BC_TRY(api_fields_read(request, "", fields, BC_COUNT(fields), spec, &job->arena, error));
+    const json_t *fit_spec = NULL, *fit_result = NULL;
+    BC_TRY(api_job_open_parent(job, "/fit", spec->fit, fit_types, &fit_spec, &fit_result, error));
+    BC_TRY(api_job_open_dataset(job, "/dataset", spec->dataset, error));
+    job->spec = api_fields_write(fields, BC_COUNT(fields), spec);
+
+    state->of_clusters = strcmp(json_string_value(json_object_get(fit_spec, "type")), "dpmm") == 0;
+    if (!state->of_clusters) {
+        return prepare_draws(job, state, fit_result, error);
+    }
+    if (spec->draws > 0) {
+        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, "/draws",
+                             "A dpmm fit has no draws. Leave out \"draws\".");
+    }
+    return api_dpmm_predict_prepare(job, spec->fit, &state->clusters, error);
+}
+
+typedef struct {
+    bc_data data;
+    bc_prediction prediction;
+    bc_prediction_scores scores;
+    api_csv *csv;
+    int64_t next_row;
+} predictions_file;
+
+static bc_status write_header(api_csv *csv, const bc_model *model, bc_error *error) {
+    bc_prediction_kind kind = bc_prediction_kind_of(model);
+    if (kind != BC_PREDICT_CLASS) {
+        api_csv_line(csv, kind == BC_PREDICT_NUMBER ? ".row,prediction,mean_q05,mean_q95,q05,q95"
+                                                    : ".row,log_density");
+        return BC_OK;
+    }
+    BC_SCRATCH(scratch);
+    api_csv_text(csv, ".row");
+    api_csv_text(csv, "prediction");
+    for (size_t k = 0; k < model->classes.count; k++) {
+        api_csv_text(csv, bc_arena_printf(&scratch, "probability[%s]", model->classes.items[k]));
+    }
+    api_csv_end_row(csv);
+    return bc_arena_status(&scratch, error);
+}
+
+/* The rows before `end` that the pass left out. */
+static void write_gaps(predictions_file *file, int64_t end) {
+    size_t width = bc_prediction_width(file->data.model);
+    for (; file->next_row < end; file->next_row++) {
+        api_csv_integer(file->csv, file->next_row);
+        for (size_t k = 0; k < width; k++) {
+            api_csv_number(file->csv, NAN);
+        }
+        api_csv_end_row(file->csv);
+    }
+}
+
+static void write_row(void *context, int64_t row, const double *values) {
+    predictions_file *file = context;
+    const bc_model *model = file->data.model;
+    write_gaps(file, row);
+    api_csv_integer(file->csv, file->next_row++);
+    if (bc_prediction_kind_of(model) == BC_PREDICT_CLASS) {
+        size_t best = (size_t)values[0];
+        api_csv_text(file->csv, isnan(values[1 + best]) ? NULL : model->classes.items[best]);
+    } else {
+        api_csv_number(file->csv, values[0]);
+    }
+    for (size_t k = 1, width = bc_prediction_width(model); k < width; k++) {
+        api_csv_number(file->csv, values[k]);
+    }
+    api_csv_end_row(file->csv);
+}
+
+static bc_status write_predictions(api_csv *csv, void *context, bc_error *error) {
+    predictions_file *file = context;
+    file->csv = csv;
+    file->next_row = 0;
+    BC_TRY(write_header(csv, file->data.model, error));
+    BC_TRY(bc_predict(&file->data, &file->prediction, &file->scores, error));
+    write_gaps(file, bc_data_span(&file->data));
+    return BC_OK;
+}
+
+static json_t *metrics_of(const bc_model *model, const bc_prediction_scores *scores) {
+    json_t *metrics = json_pack("{s:I}", "rows", (json_int_t)scores->scored);
+    if (bc_prediction_kind_of(model) == BC_PREDICT_CLASS) {
+        api_set(&metrics, "accuracy", api_number(scores->accuracy));
+    } else if (bc_prediction_kind_of(model) == BC_PREDICT_NUMBER) {
+        api_set(&metrics, "rmse", api_number(sqrt(scores->squared_error)));
+    }
+    api_set(&metrics, "log_loss", api_number(scores->log_loss));
+    return metrics;
+}
+
+static void warn_of_rows(api_job *job, const predict_state *state,
+                         const bc_prediction_scores *scores) {
+    const bc_table *table = &job->dataset->table;
+    if (scores->predicted < table->rows) {
+        BC_SCRATCH_BUFFER(counts);
+        for (size_t c = 0; c < table->column_count; c++) {
+            if (table->columns[c].missing > 0 && bc_binding_uses(state->binding, c)) {
+                bc_buffer_printf(&counts, "%s %lld in \"%s\"", counts.size ? "," : " Missing:",
+                                 (long long)table->columns[c].missing, table->columns[c].name);
+            }
+        }
+        job->arena.failed |= counts.failed;
+        bc_strings_add(&job->warnings, &job->arena,
+                       "%lld of %lld rows miss a value that the model needs, so their predictions "
+                       "are NA.%s%s",
+                       (long long)(table->rows - scores->predicted), (long long)table->rows,
+                       counts.size ? counts.bytes : "", counts.size ? "." : "");
+    }
+    if (scores->scored > 0 && !isfinite(scores->log_loss)) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The model gives some rows no chance at all, so \"log_loss\" is null.");
+    }
+}
+
+static bc_status run(api_job *job, json_t **result, bc_error *error) {
+    predict_state *state = job->state;
+    if (state->of_clusters) {
+        return api_dpmm_predict_run(job, state->clusters, result, error);
+    }
+    api_saved_posterior *posterior = &state->posterior;
+    BC_TRY(api_posterior_load_draws(job, state->spec.fit, state->draws, posterior, error));
+    predictions_file file = {
+        .data = {.model = posterior->model, .runtime = job->runtime, .binding = state->binding},
+        .prediction = {.thetas = posterior->thetas,
+                       .draws = posterior->draws,
+                       .seed = state->spec.seed,
+                       .take = write_row,
+                       .context = &file}};
+    BC_TRY(api_write_csv(job, "predictions.csv", write_predictions, &file, error));
+    warn_of_rows(job, state, &file.scores);
+
+    json_t *resolved = api_model_resolved(posterior->model);
+    api_set(&resolved, "draws", json_integer((json_int_t)posterior->draws));
+    *result = json_pack("{s:I}", "rows", (json_int_t)file.scores.predicted);
+    api_set(result, "resolved", resolved);
+    if (file.scores.scored > 0) {
+        api_set(result, "metrics", metrics_of(posterior->model, &file.scores));
+    }
+    return api_built(*result, error);
+}
+
+const api_job_type api_predict_job = {.name = "predict", .prepare = prepare, .run = run};
