@@ -68,6 +68,28 @@ def logistic_csv(rows=500, predictors=2, seed=0):
 LOGISTIC = {"family": "logistic", "response": "y"}
 
 
+def small_job(dataset, **changes):
+    """A quick job on a logistic_csv."""
+    return {"type": "coreset", "dataset": dataset, "model": LOGISTIC, "size": 20, **changes}
+
+
+def slow_job(dataset, warmup=10**6, **changes):
+    """A job on a logistic_csv whose time grows with `warmup`. By default no test outlasts it."""
+    return {"type": "posterior", "dataset": dataset, "model": LOGISTIC, "chains": 4,
+            "warmup": warmup, "draws": 100, **changes}
+
+
+def request_head(method, path, headers):
+    """For Daemon.connect."""
+    lines = [f"{method} {path} HTTP/1.1", "Host: localhost"]
+    lines += [f"{name}: {value}" for name, value in headers.items()]
+    return "\r\n".join([*lines, "", ""]).encode()
+
+
+def chunk(data):
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
 class Reply:
     def __init__(self, status, headers, body):
         self.status, self.headers, self.body = status, headers, body
@@ -152,6 +174,10 @@ class Daemon:
     def log(self):
         return (self.folder / "log").read_text(errors="replace")
 
+    def folders(self, kind):
+        """The ids that have a folder in the store's "datasets" or "jobs"."""
+        return {path.name for path in (self.data_dir / kind).iterdir()}
+
     # HTTP
 
     def connect(self):
@@ -194,15 +220,41 @@ class Daemon:
         """The new dataset's id."""
         return self.post_dataset(body, **options).json(201)["id"]
 
-    def post_job(self, kind, **spec):
+    def begin_upload(self, first=b"x,y\n1,2\n"):
+        """The socket of a chunked CSV upload, of which only `first` has been sent."""
+        headers = {"Content-Type": "text/csv", "Transfer-Encoding": "chunked"}
+        if self.token:
+            headers["Authorization"] = f"Bearer {self.token}"
+        connection = self.connect()
+        connection.sendall(request_head("POST", "/v1/datasets", headers) + chunk(first))
+        return connection
+
+    def post_job(self, kind=None, **spec):
+        """The Reply. The type is `kind`, or else in `spec`."""
         return self.request("POST", "/v1/jobs", {"type": kind, **spec})
 
-    def submit(self, kind, **spec):
+    def submit(self, kind=None, **spec):
         """The new job's id."""
         return self.post_job(kind, **spec).json(202)["id"]
 
     def job(self, job):
         return self.get(f"/v1/jobs/{job}")
+
+    def computing(self, job):
+        """Waits until the job is at work, and gives its id."""
+        eventually(lambda: self.job(job)["progress"]["stage"] not in ("queued", "starting"))
+        assert self.job(job)["state"] == "running"
+        return job
+
+    def cancel(self, job):
+        return self.request("POST", f"/v1/jobs/{job}/cancel").json(200)
+
+    def begin_poll(self, job):
+        """The socket of a long poll that the daemon has taken up."""
+        connection = self.connect()
+        connection.sendall(request_head("GET", f"/v1/jobs/{job}?wait=600", {}))
+        self.get("/v1/health")
+        return connection
 
     def wait(self, job):
         """The job, once it has ended."""
@@ -215,7 +267,7 @@ class Daemon:
         assert ended["state"] == "succeeded", ended
         return self.get(f"/v1/jobs/{job}/result")
 
-    def run(self, kind, **spec):
+    def run(self, kind=None, **spec):
         """The result of a job that must succeed. Its id is under "job"."""
         return self.result(self.submit(kind, **spec))
 
