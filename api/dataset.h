@@ -6,6 +6,7 @@
 
 typedef struct api_dataset {
     bc_table table;
+    const char *name; /* or NULL */
     /* The row's fields as they were uploaded, trimmed and in UTF-8: one a column, in `arena`. In a
      * number column, the decimal mark is a point. A missing value is NULL. */
     bc_status (*row_text)(const struct api_dataset *self, int64_t row, bc_arena *arena,

@@ -1,6 +1,7 @@
 /* The `check` job: a coreset's rows and weights, judged under another model. */
 #include "api/jobs/common_fields.h"
 #include "api/jobs/quality.h"
+#include "api/plots/plots.h"
 #include "api/saved_coreset.h"
 
 typedef struct {
@@ -97,6 +98,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
                         state->coreset, "size", (json_int_t)state->rows.count);
     api_set(result, "resolved", api_model_resolved(data->model));
     BC_TRY(api_add_quality(job, &reference, &quality, uniform_kl, result, error));
+    BC_TRY(api_plot_coreset(job, data, &state->rows, error));
     return api_add_dispersion(job, data, reference.posterior->mode, result, error);
 }
 

@@ -2,6 +2,7 @@
 #include "api/files.h"
 #include "api/jobs/coreset_spec.h"
 #include "api/jobs/quality.h"
+#include "api/plots/plots.h"
 #include "api/saved_coreset.h"
 
 #include <string.h>
@@ -73,6 +74,7 @@ static bc_status write_files(api_job *job, const bc_coreset *coreset, bc_error *
     BC_TRY(api_write_csv(job, "coreset.csv", write_rows, &chosen, error));
     api_saved_coreset saved = {reference->data->model, coreset->selection.rows,
                                reference->posterior ? reference->posterior->mode : NULL};
+    BC_TRY(api_plot_coreset(job, reference->data, &coreset->selection.rows, error));
     return api_coreset_save(job, &saved, error);
 }
 

@@ -3,6 +3,7 @@
 #include "api/jobs/dpmm_labels.h"
 #include "api/jobs/dpmm_request.h"
 #include "api/jobs/dpmm_result.h"
+#include "api/plots/plots.h"
 
 static bc_status prepare(api_job *job, const json_t *object, bc_error *error) {
     api_dpmm_request *request = job->state = BC_NEW(&job->arena, api_dpmm_request, 1);
@@ -54,6 +55,7 @@ static bc_status write_files(api_job *job, const api_dpmm_state *state, bool res
         labels.responsibilities = true;
         BC_TRY(api_dpmm_labels_write(job, "responsibilities.csv", &labels, error));
     }
+    BC_TRY(api_plot_clusters(job, state, labels.binding, error));
     return api_dpmm_state_save(job, state, error);
 }
 

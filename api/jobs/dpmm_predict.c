@@ -2,6 +2,7 @@
 
 #include "api/jobs/dpmm_labels.h"
 #include "api/jobs/dpmm_result.h"
+#include "api/plots/plots.h"
 
 #include <inttypes.h>
 
@@ -27,6 +28,7 @@ bc_status api_dpmm_predict_run(api_job *job, void *state, json_t **result, bc_er
     api_dpmm_labels labels = {.fit = &own->fit, .binding = own->binding};
     bc_progress(job->runtime, "predict", 0);
     BC_TRY(api_dpmm_labels_write(job, "predictions.csv", &labels, error));
+    BC_TRY(api_plot_clusters(job, &own->fit, own->binding, error));
     int64_t rows = job->dataset->table.rows;
     if (labels.labelled < rows) {
         bc_strings_add(&job->warnings, &job->arena,

@@ -2,6 +2,7 @@
 #include "api/jobs/common_fields.h"
 #include "api/jobs/posterior_report.h"
 #include "api/jobs/quality.h"
+#include "api/plots/plots.h"
 #include "api/saved_coreset.h"
 #include "api/saved_posterior.h"
 
@@ -241,6 +242,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     api_warn_of_chains(job, &report);
 
     BC_TRY(api_posterior_write_files(job, &report, 0.95, error));
+    BC_TRY(api_plot_posterior(job, &report, state->spec.coreset, error));
     api_saved_posterior saved = {data->model, report.draws.thetas,
                                  settings->chains * settings->draws};
     BC_TRY(api_posterior_save(job, &saved, error));

@@ -3,6 +3,7 @@
 #include "api/files.h"
 #include "api/jobs/common_fields.h"
 #include "api/jobs/dpmm_predict.h"
+#include "api/plots/plots.h"
 #include "api/saved_posterior.h"
 
 #include <math.h>
@@ -93,6 +94,7 @@ typedef struct {
     bc_prediction_scores scores;
     api_csv *csv;
     int64_t next_row;
+    api_plot_predictions *plotted;
 } predictions_file;
 
 static bc_status write_header(api_csv *csv, const bc_model *model, bc_error *error) {
@@ -127,6 +129,7 @@ static void write_gaps(predictions_file *file, int64_t end) {
 static void write_row(void *context, int64_t row, const double *values) {
     predictions_file *file = context;
     const bc_model *model = file->data.model;
+    api_plot_predictions_take(file->plotted, row, values);
     write_gaps(file, row);
     api_csv_integer(file->csv, file->next_row++);
     if (bc_prediction_kind_of(model) == BC_PREDICT_CLASS) {
@@ -200,7 +203,9 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
                        .seed = state->spec.seed,
                        .take = write_row,
                        .context = &file}};
+    BC_TRY(api_plot_predictions_begin(job, &file.data, &file.plotted, error));
     BC_TRY(api_write_csv(job, "predictions.csv", write_predictions, &file, error));
+    BC_TRY(api_plot_predictions_finish(job, file.plotted, error));
     warn_of_rows(job, state, &file.scores);
 
     json_t *resolved = api_model_resolved(posterior->model);

@@ -1,5 +1,6 @@
 #include "api/fields.h"
 #include "api/job.h"
+#include "api/plots/plots.h"
 #include "server/base/log.h"
 #include "server/http/routes.h"
 
@@ -75,9 +76,7 @@ bc_status http_job_result(http_request *request, bc_error *error) {
 static const char *type_of_file(const char *name) {
     static const struct {
         const char *ending, *type;
-    } types[] = {{".csv", "text/csv; charset=utf-8"},
-                 {".json", "application/json"},
-                 {".html", "text/html; charset=utf-8"}};
+    } types[] = {{".csv", "text/csv; charset=utf-8"}, {".json", "application/json"}};
     const char *ending = strrchr(name, '.');
     for (size_t i = 0; ending && i < BC_COUNT(types); i++) {
         if (strcmp(ending, types[i].ending) == 0) {
@@ -111,6 +110,11 @@ bc_status http_job_file(http_request *request, bc_error *error) {
     bool raw = false;
     BC_TRY(http_query_flag(request, "raw", &raw, error));
     BC_TRY(check_listed(data, id, name, error));
+    http_reply_header(request, MHD_HTTP_HEADER_CONTENT_DISPOSITION, "inline; filename=\"%s\"",
+                      name);
+    if (strcmp(name, API_REPORT_FILE) == 0) {
+        return http_job_report(request, error);
+    }
     int file = -1;
     if (raw) {
         char raw_name[HTTP_ARGUMENT_BYTES + sizeof API_RAW_SUFFIX];
@@ -123,7 +127,5 @@ bc_status http_job_file(http_request *request, bc_error *error) {
     if (file < 0) {
         BC_TRY(store_job_file_open(data, id, name, &file, error));
     }
-    http_reply_header(request, MHD_HTTP_HEADER_CONTENT_DISPOSITION, "inline; filename=\"%s\"",
-                      name);
     return http_reply_file(request, file, type_of_file(name), error);
 }

@@ -22,3 +22,6 @@ http_handler http_job_submit, http_jobs_list, http_job_peek, http_job_get, http_
 
 /* metrics.c */
 http_handler http_health, http_metrics_of_loop, http_metrics_of_store;
+
+/* web_routes.c */
+http_handler http_job_report;

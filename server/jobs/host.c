@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct jobs_opened {
@@ -31,8 +30,8 @@ static bc_status add_opened(jobs_host *host, const char *id, bc_error *error) {
 static bc_status open_dataset(api_host *self, const char *id, const api_dataset **dataset,
                               bc_error *error) {
     jobs_host *host = (jobs_host *)self;
-    BC_TRY(store_get(host->store, STORE_DATASET, id, NULL, error));
     BC_TRY(add_opened(host, id, error));
+    BC_TRY(store_get(host->store, STORE_DATASET, id, &host->opened->document, error));
     api_dataset *files = NULL;
     jobs_permit_release(host->permits); /* opening reads the whole of it, perhaps from the disk */
     bc_status status =
@@ -43,6 +42,7 @@ static bc_status open_dataset(api_host *self, const char *id, const api_dataset 
         BC_TRY(store_get(host->store, STORE_DATASET, id, NULL, error));
         return status;
     }
+    files->name = json_string_value(json_object_get(host->opened->document, "name"));
     *dataset = host->opened->dataset = files;
     return BC_OK;
 }
@@ -58,24 +58,10 @@ static bc_status open_job(api_host *self, const char *id, const json_t **spec,
     return BC_OK;
 }
 
-static bc_status read_whole(int file, bc_buffer *contents, bc_error *error) {
-    struct stat facts;
-    if (fstat(file, &facts) != 0) {
-        return store_fail_errno(error, "read a job's file");
-    }
-    char *bytes = bc_buffer_extend(contents, facts.st_size);
-    BC_TRY(bc_buffer_status(contents, error));
-    return store_read_exactly(file, bytes, facts.st_size, 0, error);
-}
-
 static bc_status read_file(api_host *self, const char *job, const char *name, bc_buffer *contents,
                            bc_error *error) {
     jobs_host *host = (jobs_host *)self;
-    int file = -1;
-    BC_TRY(store_job_file_open(host->store, job, name, &file, error));
-    bc_status status = read_whole(file, contents, error);
-    close(file);
-    return status;
+    return store_job_file_read(host->store, job, name, contents, error);
 }
 
 static bc_status create_file(api_host *self, const char *name, FILE **file, bc_error *error) {

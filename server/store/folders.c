@@ -230,3 +230,22 @@ void store_close(store *self) {
     free(self->folder);
     free(self);
 }
+
+static bc_status read_whole(int file, bc_buffer *contents, bc_error *error) {
+    struct stat facts;
+    if (fstat(file, &facts) != 0) {
+        return store_fail_errno(error, "read a job's file");
+    }
+    char *bytes = bc_buffer_extend(contents, facts.st_size);
+    BC_TRY(bc_buffer_status(contents, error));
+    return store_read_exactly(file, bytes, facts.st_size, 0, error);
+}
+
+bc_status store_job_file_read(store *self, const char *id, const char *name, bc_buffer *contents,
+                              bc_error *error) {
+    int file = -1;
+    BC_TRY(store_job_file_open(self, id, name, &file, error));
+    bc_status status = read_whole(file, contents, error);
+    close(file);
+    return status;
+}

@@ -53,6 +53,9 @@ int store_job_file(const store *self, const char *id, const char *name, int flag
 /* Opens for reading a file that the job is known to have written. */
 bc_status store_job_file_open(store *self, const char *id, const char *name, int *file,
                               bc_error *error);
+/* Appends the whole of such a file. */
+bc_status store_job_file_read(store *self, const char *id, const char *name, bc_buffer *contents,
+                              bc_error *error);
 bc_status store_read_exactly(int file, void *bytes, size_t size, uint64_t offset, bc_error *error);
 /* Fails with errno as the cause. `action` completes "Cannot …". */
 bc_status store_fail_errno(bc_error *error, const char *action);

@@ -147,7 +147,8 @@ def test_the_files_hold_the_summarised_draws_under_names_that_stan_reads(service
     model = {"family": "linear", "formula": "y ~ log(w.kg) * age", "categorical": ["age"]}
     dataset = service.upload(to_csv(["w.kg", "age", "y"], rows))
     result = service.run("posterior", dataset=dataset, model=model, chains=2, **QUICK)
-    assert result["files"] == ["draws.csv", "chain-1.csv", "chain-2.csv"]
+    assert result["files"] == ["draws.csv", "chain-1.csv", "chain-2.csv", "plots.json",
+                               "report.html"]
     draws, names = service.table(result, "draws.csv"), list(by_name(result))
     assert list(draws[0]) == [".chain", ".iteration", ".draw", *names]
     assert list(draws[300].values())[:3] == ["2", "1", "301"]

@@ -1,0 +1,194 @@
+/* Plot data that is a sample of a dataset's rows. */
+#include "api/plots/plot_file.h"
+#include "api/plots/plots.h"
+#include "core/base/random.h"
+#include "core/infer/predict.h"
+
+/* A sample has fewer rows where it would otherwise hold more than MOST_VALUES. */
+enum { MOST_ROWS = 1500, MOST_VALUES = 100000, MOST_CHOSEN_ROWS = 2000 };
+enum { MOST_CORESET_COLUMNS = 24, MOST_CLUSTER_COLUMNS = 500, MOST_LEVELS = 100 };
+
+typedef struct {
+    const bc_column **items;
+    size_t count;
+} column_list;
+
+/* One row from each of `count` equal stretches of the table: distinct, ascending, and not in step
+ * with any period in the data. The same for every job on the table. */
+static bc_status sample_rows(const bc_data *data, size_t columns, bc_arena *arena, bc_rows *sample,
+                             bc_error *error) {
+    size_t rows = (size_t)bc_data_span(data);
+    size_t count = bc_min(rows, bc_min(MOST_ROWS, MOST_VALUES / bc_max(columns, 1)));
+    count = bc_min(count, bc_max(10 * MOST_VALUES / bc_max(data->model->width, 1), 1));
+    int64_t *positions = BC_NEW(arena, int64_t, count);
+    BC_TRY(bc_arena_status(arena, error));
+    bc_random random = bc_random_stream(0, "plots", 0);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i * rows / count, end = (i + 1) * rows / count;
+        positions[i] = (int64_t)(first + bc_random_below(&random, end - first));
+    }
+    return bc_data_gather(data, positions, count, arena, sample, error);
+}
+
+/* Where there are more than `most`, the last is kept too, because it is often the response. */
+static column_list used_columns(const bc_binding *binding, size_t most, bc_arena *arena) {
+    const bc_table *table = bc_binding_table(binding);
+    column_list used = {BC_NEW(arena, const bc_column *, most), 0};
+    for (size_t c = 0; c < table->column_count && used.items; c++) {
+        const bc_column *column = &table->columns[c];
+        if (bc_binding_uses(binding, c) && column->level_count <= MOST_LEVELS) {
+            used.count = bc_min(used.count + 1, most);
+            used.items[used.count - 1] = column;
+        }
+    }
+    return used;
+}
+
+/* Opens the member `key`, and leaves it open. */
+static void open_table(bc_buffer *text, const char *key, column_list columns, const int64_t *rows,
+                       size_t count) {
+    api_plot_key(text, key);
+    api_plot_open(text, '{');
+    api_plot_rows(text, rows, count);
+    api_plot_key(text, "columns");
+    api_plot_open(text, '[');
+    for (size_t c = 0; c < columns.count; c++) {
+        const bc_column *column = columns.items[c];
+        api_plot_open(text, '{');
+        api_plot_key(text, "name");
+        api_plot_string(text, column->name);
+        if (column->type != BC_COLUMN_NUMBER) {
+            api_plot_key(text, "levels");
+            api_plot_open(text, '[');
+            for (size_t l = 0; l < column->level_count; l++) {
+                api_plot_string(text, column->levels[l]);
+            }
+            api_plot_close(text, ']');
+        }
+        api_plot_key(text, "values");
+        api_plot_open(text, '[');
+        for (size_t i = 0; i < count; i++) {
+            api_plot_number(text, column->values[rows[i]]);
+        }
+        api_plot_close(text, ']');
+        api_plot_close(text, '}');
+    }
+    api_plot_close(text, ']');
+}
+
+bc_status api_plot_coreset(api_job *job, const bc_data *data, const bc_rows *chosen,
+                           bc_error *error) {
+    BC_SCRATCH(scratch);
+    column_list columns = used_columns(data->binding, MOST_CORESET_COLUMNS, &scratch);
+    size_t count = bc_min(chosen->count, MOST_CHOSEN_ROWS);
+    int64_t *rows = BC_NEW(&scratch, int64_t, count);
+    double *weights = BC_NEW(&scratch, double, count);
+    bc_rows sample;
+    BC_TRY(sample_rows(data, columns.count, &scratch, &sample, error));
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = chosen->ids[i * chosen->count / count];
+        weights[i] = chosen->weights[i * chosen->count / count];
+    }
+
+    BC_SCRATCH_BUFFER(text);
+    api_plot_begin(&text, job->dataset->name);
+    open_table(&text, "sample", columns, sample.ids, sample.count);
+    api_plot_close(&text, '}');
+    open_table(&text, "chosen", columns, rows, count);
+    api_plot_numbers(&text, "weight", weights, count);
+    api_plot_close(&text, '}');
+    return api_plot_finish(job, &text, error);
+}
+
+typedef struct {
+    double *clusters, *log_densities;
+    size_t count;
+} kept_labels;
+
+static bc_status keep_label(void *context, const bc_label *label, bc_error *error) {
+    (void)error;
+    kept_labels *kept = context;
+    kept->clusters[kept->count] = (double)label->cluster;
+    kept->log_densities[kept->count++] = label->log_density;
+    return BC_OK;
+}
+
+bc_status api_plot_clusters(api_job *job, const api_dpmm_state *fit, const bc_binding *binding,
+                            bc_error *error) {
+    BC_SCRATCH(scratch);
+    column_list columns = used_columns(binding, MOST_CLUSTER_COLUMNS, &scratch);
+    bc_data data = {.model = fit->model, .runtime = job->runtime, .binding = binding};
+    bc_rows sample;
+    BC_TRY(sample_rows(&data, columns.count, &scratch, &sample, error));
+    kept_labels kept = {BC_NEW(&scratch, double, sample.count),
+                        BC_NEW(&scratch, double, sample.count), 0};
+    BC_TRY(bc_arena_status(&scratch, error));
+    bc_data sampled = bc_data_of_rows(&data, &sample);
+    bc_label_sink sink = {.take = keep_label, .context = &kept};
+    BC_TRY(bc_label_rows(&sampled, &fit->mixture, &fit->listing, &sink, error));
+
+    BC_SCRATCH_BUFFER(text);
+    api_plot_begin(&text, job->dataset->name);
+    open_table(&text, "sample", columns, sample.ids, sample.count);
+    api_plot_numbers(&text, "cluster", kept.clusters, kept.count);
+    api_plot_numbers(&text, "log_density", kept.log_densities, kept.count);
+    api_plot_close(&text, '}');
+    return api_plot_finish(job, &text, error);
+}
+
+/* For classes, the second value is the likeliest one's probability. */
+enum { MOST_KEPT_VALUES = 5 };
+static const char *const kept_names[][MOST_KEPT_VALUES + 1] = {
+    [BC_PREDICT_NUMBER] = {"prediction", "mean_q05", "mean_q95", "q05", "q95"},
+    [BC_PREDICT_CLASS] = {"prediction", "probability"},
+    [BC_PREDICT_DENSITY] = {"log_density"}};
+
+struct api_plot_predictions {
+    const bc_model *model;
+    bc_rows sample;
+    size_t taken;
+    double values[MOST_KEPT_VALUES][MOST_ROWS];
+};
+
+bc_status api_plot_predictions_begin(api_job *job, const bc_data *data, api_plot_predictions **kept,
+                                     bc_error *error) {
+    *kept = BC_NEW(&job->arena, api_plot_predictions, 1);
+    BC_TRY(bc_arena_status(&job->arena, error));
+    (*kept)->model = data->model;
+    return sample_rows(data, MOST_KEPT_VALUES, &job->arena, &(*kept)->sample, error);
+}
+
+void api_plot_predictions_take(api_plot_predictions *kept, int64_t row, const double *values) {
+    if (kept->taken == kept->sample.count || kept->sample.ids[kept->taken] != row) {
+        return;
+    }
+    bc_prediction_kind kind = bc_prediction_kind_of(kept->model);
+    for (size_t k = 0; kept_names[kind][k]; k++) {
+        size_t from = kind == BC_PREDICT_CLASS && k == 1 ? 1 + (size_t)values[0] : k;
+        kept->values[k][kept->taken] = values[from];
+    }
+    kept->taken++;
+}
+
+bc_status api_plot_predictions_finish(api_job *job, const api_plot_predictions *kept,
+                                      bc_error *error) {
+    const bc_model *model = kept->model;
+    bc_prediction_kind kind = bc_prediction_kind_of(model);
+    BC_SCRATCH_BUFFER(text);
+    api_plot_begin(&text, job->dataset->name);
+    open_table(&text, "sample", (column_list){0}, kept->sample.ids, kept->taken);
+    for (size_t k = 0; kept_names[kind][k]; k++) {
+        api_plot_numbers(&text, kept_names[kind][k], kept->values[k], kept->taken);
+    }
+    if (kind != BC_PREDICT_DENSITY) {
+        const double *responses = bc_rows_column(&kept->sample, (size_t)model->response_at);
+        api_plot_key(&text, "observed");
+        api_plot_open(&text, '[');
+        for (size_t i = 0; i < kept->taken; i++) {
+            api_plot_number(&text, model->response_center + model->response_scale * responses[i]);
+        }
+        api_plot_close(&text, ']');
+    }
+    api_plot_close(&text, '}');
+    return api_plot_finish(job, &text, error);
+}

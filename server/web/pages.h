@@ -1,0 +1,7 @@
+/* The pages that are built into the daemon. Each is one file, made by bundle.sh. */
+#pragma once
+
+#include "core/base/buffer.h"
+
+/* Appends report.html. `data` is the JSON object of a job, its result and its plots. */
+void web_compose_report(const char *data, bc_buffer *html);
