@@ -7,6 +7,8 @@
 
 FUZZ_SECONDS ?= 10
 FUZZ_FLAGS ?=
+# The upload targets sync files for every input, which is quick only in memory.
+FUZZ_TMPDIR ?= $(firstword $(wildcard /dev/shm) /tmp)
 FUZZ_BUILD ?= $(BUILD)/fuzz
 FUZZ_MAINS := $(wildcard tests/fuzz/fuzz_*.c)
 FUZZ_NAMES := $(FUZZ_MAINS:tests/fuzz/fuzz_%.c=%)
@@ -16,13 +18,15 @@ FUZZ_RUNS := $(FUZZ_NAMES:%=fuzz-%)
 fuzz: $(FUZZ_RUNS)
 
 fuzz-programs:
-	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang CXX=clang++ CFLAGS='-O1 -g' \
-		SANITIZE=fuzzer-no-link,address,undefined $(FUZZ_NAMES:%=$(FUZZ_BUILD)/fuzz_%)
+	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang CXX=clang++ \
+		CFLAGS='-O1 -g -Wno-pass-failed' SANITIZE=fuzzer-no-link,address,undefined \
+		$(FUZZ_NAMES:%=$(FUZZ_BUILD)/fuzz_%)
 
 $(FUZZ_RUNS): fuzz-%: fuzz-programs
 	@mkdir -p $(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/findings
-	OPENBLAS_NUM_THREADS=1 $(FUZZ_BUILD)/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
-		-verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/findings/$*- \
+	TMPDIR=$(FUZZ_TMPDIR) OPENBLAS_NUM_THREADS=1 $(FUZZ_BUILD)/fuzz_$* \
+		-max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_funcs=0 \
+		-print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/findings/$*- \
 		$(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) $(FUZZ_FLAGS) \
 		$(FUZZ_BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*)
 

@@ -110,6 +110,26 @@ static void warn_about_totals(ingest_draft *draft, const ingest_tally *tallies) 
     }
 }
 
+static void warn_about_second_header(ingest_draft *draft, const ingest_tally *tallies) {
+    int64_t line = 0;
+    for (size_t field = 0; field < draft->writer.fields; field++) {
+        const ingest_tally *tally = &tallies[field];
+        if (tally->counts[INGEST_NUMBER] < 2) {
+            continue;
+        }
+        if (!tally->coded && tally->missing == 0) {
+            return;
+        }
+        line = tally->coded && tally->first_text.row == 0 ? tally->first_text.line : line;
+    }
+    if (draft->settings.type == INGEST_CSV && line > 0) {
+        bc_strings_add(&draft->warnings, &draft->arena,
+                       "Line %lld has words above the numbers. If these are the columns' names, "
+                       "give skip=%lld. If they are units, remove the line.",
+                       (long long)line, (long long)line - 1);
+    }
+}
+
 /* column3 for the third, and longer if a column has that name. */
 static const char *name_by_position(ingest_draft *draft, const json_t *taken, size_t field) {
     const char *name = bc_arena_printf(&draft->arena, "column%zu", field + 1);
@@ -130,6 +150,7 @@ static bc_status make_table(ingest_draft *draft, ingest_tally *tallies, bc_error
     }
     BC_TRY(api_built(taken, error));
     warn_about_totals(draft, tallies);
+    warn_about_second_header(draft, tallies);
     for (size_t field = 0; field < fields; field++) {
         ingest_tally *tally = &tallies[field];
         const char *given = draft->names.items[field];

@@ -24,6 +24,7 @@ typedef struct {
     int64_t ragged_row;
     bc_error ragged_error;
 
+    int64_t joined_line; /* of the first row whose quotes seem to have swallowed the next */
     int64_t totals_line; /* of the latest row, if it is labelled as a total */
     int64_t totals_rows;
     /* Numbers that only a decimal point fits, only a comma, or both with different values. */
@@ -140,6 +141,18 @@ static void note_totals(csv_state *self, const ingest_record *record) {
     }
 }
 
+/* Two stray quotes in one column, such as ditto marks, make valid CSV with fewer rows. One value
+ * then holds a whole row's delimiters for each of its line ends. */
+static void note_joined_rows(csv_state *self, const ingest_record *record) {
+    size_t delimiters = 0, line_ends = (size_t)(self->records.line - record->line);
+    for (size_t i = 0; i < record->size; i++) {
+        delimiters += record->fields[i] == self->layout.delimiter;
+    }
+    if (delimiters > 0 && delimiters == line_ends * (self->width - 1)) {
+        self->joined_line = record->line;
+    }
+}
+
 static void note_decimal_marks(csv_state *self, const ingest_record *record) {
     if (!memchr(record->fields, '.', record->size) && !memchr(record->fields, ',', record->size)) {
         return;
@@ -182,6 +195,9 @@ static bc_status take_record(void *context, const ingest_record *record, bc_erro
         return error->status;
     }
     note_totals(self, record);
+    if (self->records.line > record->line && self->joined_line == 0) {
+        note_joined_rows(self, record);
+    }
     if (!settings->decimal && self->layout.delimiter != ',' &&
         self->points + self->commas < DECISIVE_NUMBERS) {
         note_decimal_marks(self, record);
@@ -223,6 +239,12 @@ static void warn_about_guesses(const csv_state *self, ingest_draft *draft) {
                        "The header is taken to be line %lld, and the text above it a title. If "
                        "that is wrong, give skip=N for the lines before the header.",
                        (long long)self->layout.first_line);
+    }
+    if (self->joined_line > 0) {
+        bc_strings_add(&draft->warnings, &draft->arena,
+                       "A quoted value that starts on line %lld looks like several rows. If it is, "
+                       "remove the stray quotes around it.",
+                       (long long)self->joined_line);
     }
     if (self->layout.delimiter == ';' && self->undecided > 0 && self->points + self->commas == 0) {
         bc_strings_add(&draft->warnings, &draft->arena,

@@ -2,7 +2,7 @@
 
 #include "server/ingest/limits.h"
 
-enum { LISTED_LEVELS = 100 };
+enum { LISTED_LEVELS = 100, LISTED_BYTES = 8 << 10 };
 
 bc_status ingest_refuse_columns(int64_t line, bc_error *error) {
     return INGEST_FAIL(error, BC_ERR_LIMIT, line, "",
@@ -96,8 +96,11 @@ static json_t *column_summary(const bc_column *column) {
                                         [BC_COLUMN_CATEGORY] = "category",
                                         [BC_COLUMN_MIXED] = "mixed"};
     bool has_levels = column->level_count > 0;
-    bc_strings listed = {.items = (const char **)column->levels,
-                         .count = bc_min(column->level_count, LISTED_LEVELS)};
+    bc_strings listed = {.items = (const char **)column->levels};
+    for (size_t bytes = 0;
+         listed.count < bc_min(column->level_count, LISTED_LEVELS) && bytes < LISTED_BYTES;) {
+        bytes += strlen(listed.items[listed.count++]);
+    }
     json_t *summary = json_object();
     api_set(&summary, "name", json_string(column->name));
     api_set(&summary, "type", json_string(types[column->type]));

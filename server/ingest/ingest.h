@@ -5,11 +5,16 @@
 
 #include "api/json.h"
 
+#include <stdatomic.h>
+
 /* As the request gave them, or NULL. */
 typedef struct {
     const char *content_type, *content_encoding;
     const char *delimiter, *decimal, *skip, *footer, *na, *header, *transpose;
-    uint64_t max_bytes; /* also after gunzip */
+    uint64_t max_bytes; /* also after gunzip; 0 for no limit */
+    /* Another thread may set this to end a long ingest_finish, with BC_ERR_BUSY. It must outlive
+     * the ingest. */
+    const atomic_bool *stopping;
 } ingest_options;
 
 typedef struct ingest ingest;

@@ -142,7 +142,8 @@ static bc_status read_missing_words(const char *list, bc_arena *arena, bc_string
 
 bc_status ingest_settings_read(const ingest_options *options, bc_arena *arena,
                                ingest_settings *settings, bc_error *error) {
-    *settings = (ingest_settings){.max_bytes = options->max_bytes ? options->max_bytes : INT64_MAX};
+    *settings = (ingest_settings){.max_bytes = options->max_bytes ? options->max_bytes : INT64_MAX,
+                                  .stopping = options->stopping};
     BC_TRY(read_headers(options, arena, settings, error));
     BC_TRY(refuse_misplaced(options, settings->type, error));
 

@@ -20,6 +20,7 @@ typedef struct {
     ingest_header header;
     bc_strings missing_words; /* beyond the usual ones */
     uint64_t max_bytes;
+    const atomic_bool *stopping;
 } ingest_settings;
 
 bc_status ingest_settings_read(const ingest_options *options, bc_arena *arena,

@@ -87,6 +87,10 @@ static bc_status read_field(pass *self, size_t index, ingest_field field, double
 
 static bc_status read_row(pass *self, store_row row, ingest_block *block, bc_error *error) {
     const char *at = row.fields, *end = row.fields + row.size;
+    const atomic_bool *stopping = self->draft->settings.stopping;
+    if (stopping && atomic_load(stopping)) {
+        return BC_FAIL(error, BC_ERR_BUSY, "The daemon is stopping. Upload the file again later.");
+    }
     self->line = row.line;
     for (size_t index = 0; index < self->draft->writer.fields; index++) {
         ingest_field field = ingest_next_field(&at, end);

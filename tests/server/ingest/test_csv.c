@@ -81,7 +81,11 @@ static void each_guess_is_told(void **state) {
     assert_warned(upload, "header=false");
     assert_stored(upload, LITERAL("n\n1\n2\n3\n4\n5\n6\n7\n8\n9\n45\n"));
     assert_warned(upload, "footer=1");
-    assert_stored(upload, LITERAL("a,b\n1.5,x\n"));
+    assert_stored(upload, LITERAL("a,b\n1,x\n2,\"\n3,\"\n"));
+    assert_warned(upload, "line 3 looks like several rows");
+    assert_stored(upload, LITERAL("Size,,Cost\nw,h,usd\n1,2,3\n4,5,6\n"));
+    assert_warned(upload, "skip=1");
+    assert_stored(upload, LITERAL("a,b\n1.5,\"x\ny\"\n"));
     assert_string_equal(test_upload_warnings(&upload), "");
 }
 

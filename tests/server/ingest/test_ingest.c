@@ -100,6 +100,14 @@ static void wrong_options_are_refused(void **state) {
     }
 }
 
+static void a_stopping_daemon_does_not_wait_for_the_end(void **state) {
+    (void)state;
+    atomic_bool stopping = false;
+    assert_table(LITERAL("a\n1\n"), "a\n1\n", .stopping = &stopping);
+    stopping = true;
+    assert_upload_refused(LITERAL("a\n1\n"), BC_ERR_BUSY, 0, "stopping", .stopping = &stopping);
+}
+
 /* A limit on file size cuts a write short and fails the next, as a full disk does. */
 static void a_failed_write_fails_the_upload(void **state) {
     (void)state;
@@ -127,6 +135,7 @@ int main(void) {
         cmocka_unit_test(a_named_charset_is_decoded),
         cmocka_unit_test(other_kinds_of_file_are_named),
         cmocka_unit_test(wrong_options_are_refused),
+        cmocka_unit_test(a_stopping_daemon_does_not_wait_for_the_end),
         cmocka_unit_test(a_failed_write_fails_the_upload),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
