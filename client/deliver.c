@@ -123,34 +123,39 @@ bc_status client_save_all(client_session *session, const json_t *result, const c
                    ? client_download(session, client_text_at(result, "job"), name, path, error)
                    : save_result(session, result, path, error));
     }
-    client_progress_note(&session->progress, "Wrote %zu file%s in %s", count + 1,
-                         client_plural(count + 1), folder);
     return BC_OK;
 }
 
-static bc_status fetch(client_session *session, const json_t *job, const char *name,
-                       const char *path, bc_error *error) {
-    BC_TRY(client_download(session, client_text_at(job, "id"), name, path, error));
-    if (strcmp(path, "-") != 0) {
-        client_progress_note(&session->progress, "Wrote %s", path);
-    }
-    return BC_OK;
+static void note(bc_buffer *notes, const char *words, const char *path) {
+    bc_buffer_printf(notes, "%s ", words);
+    client_put_safe(notes, path);
+    bc_buffer_printf(notes, "\n");
 }
 
+/* `notes` gets a line for each thing written. */
 static bc_status write_files(client_session *session, const json_t *job, const json_t *result,
-                             bc_error *error) {
+                             bc_buffer *notes, bc_error *error) {
     const client_arguments *arguments = &session->arguments;
     const char *output = client_value(arguments, "output"), *save = client_value(arguments, "save");
-    const char *report = client_value(arguments, "report");
+    const char *report = client_value(arguments, "report"), *id = client_text_at(job, "id");
     const char *type = client_text_at(job, "type"), *table = table_of(type);
-    BC_TRY(output && table ? fetch(session, job, table, output, error) : BC_OK);
-    BC_TRY(save ? client_save_all(session, result, save, error) : BC_OK);
-    BC_TRY(report ? fetch(session, job, "report.html", report, error) : BC_OK);
+    if (output && table) {
+        BC_TRY(client_download(session, id, table, output, error));
+        note(notes, "Wrote", strcmp(output, "-") == 0 ? table : output);
+    }
+    if (save) {
+        BC_TRY(client_save_all(session, result, save, error));
+        note(notes, "Wrote the job's files in", save);
+    }
+    if (report) {
+        BC_TRY(client_download(session, id, "report.html", report, error));
+        note(notes, "Wrote the report, for a web browser:", report);
+    }
     if (output && !table) {
         return CLIENT_FAIL_USAGE(error, "A %s job has no table for -o to write.", type);
     }
     if (table && !client_writes_files(arguments) && !client_keeps_things(arguments)) {
-        client_progress_note(&session->progress, "Nothing was kept. -o FILE writes %s.", table);
+        note(notes, "Nothing was kept. -o FILE would write", table);
     }
     return BC_OK;
 }
@@ -163,7 +168,11 @@ bc_status client_deliver(client_session *session, const json_t *job, const json_
         client_put_job_ids(summary, job, result);
     }
     /* The files come first, so that a closed pipe cannot lose them. */
-    bc_status written = write_files(session, job, result, error);
+    BC_SCRATCH_BUFFER(notes);
+    bc_status written = write_files(session, job, result, &notes, error);
+    if (notes.bytes) {
+        bc_buffer_printf(summary, "\n%s", notes.bytes);
+    }
     bc_error unseen;
     bc_status shown = client_answer(session, result, summary, written == BC_OK ? error : &unseen);
     session->exit_status = written == BC_OK ? 0 : CLIENT_EXIT_FAILED;

@@ -52,7 +52,8 @@ static void put_options(bc_buffer *out, const client_command *command, const bc_
         bc_buffer_printf(out, "  Field:   ");
         client_put_paragraph(out, 0, "%s", error->pointer);
     }
-    for (client_walk walk = {.command = command}; client_walk_next(&walk);) {
+    bool quotes_names = strstr(error->detail, "Did you mean"); /* the user's, not the API's */
+    for (client_walk walk = {.command = command}; !quotes_names && client_walk_next(&walk);) {
         const client_option *option = walk.option;
         const char *name = api_name(option);
         if (name && option != at_fault && option->kind != CLIENT_DOCUMENT &&

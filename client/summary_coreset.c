@@ -72,7 +72,7 @@ static void put_parameters(bc_buffer *out, const json_t *parameters, bool full) 
 }
 
 static void put_headline(bc_buffer *out, const json_t *spec, const json_t *result) {
-    client_put_paragraph(out, 0, "A coreset of %s of %s rows for the %s model, by %s, in %s.",
+    client_put_paragraph(out, 0, "A coreset of %s of %s rows (%s, %s, %s).",
                          client_count(client_number_at(result, "size")).text,
                          client_count(client_number_at(result, "rows")).text,
                          client_text_at(json_object_get(spec, "model"), "family"),

@@ -13,12 +13,14 @@ static void add_parameter(client_table *table, const json_t *p) {
 }
 
 void client_put_posterior(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
+    char source[64] = "all rows";
+    if (*client_text_at(result, "coreset")) {
+        snprintf(source, sizeof source, "the %s coreset", client_text_at(result, "verdict"));
+    }
     double chains = client_number_at(spec, "chains");
-    client_put_paragraph(out, 0, "The posterior by %s, from %s: %s chain%s of %s draws, in %s.",
-                         client_text_at(spec, "method"),
-                         *client_text_at(spec, "coreset") ? "the coreset" : "all rows",
-                         client_count(chains).text, client_plural(chains),
-                         client_count(client_number_at(spec, "draws")).text,
+    client_put_paragraph(out, 0, "The posterior from %s (%s, %s chain%s of %s draws, %s).", source,
+                         client_text_at(spec, "method"), client_count(chains).text,
+                         client_plural(chains), client_count(client_number_at(spec, "draws")).text,
                          client_duration(result).text);
     const json_t *parameters = json_object_get(result, "parameters");
     size_t count = json_array_size(parameters);
