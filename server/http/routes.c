@@ -24,6 +24,7 @@ const http_route http_routes[] = {
     {"GET", "/v1/jobs/{id}/result", .off_loop = http_job_result},
     {"GET", "/v1/jobs/{id}/files/{name}", QUERY("raw"), .off_loop = http_job_file},
     {"GET", "/v1/health", .open = true, .on_loop = http_health},
+    {"GET", "/v1/openapi.json", .open = true, .on_loop = http_openapi},
     {"GET", "/metrics", .on_loop = http_metrics_of_loop, .off_loop = http_metrics_of_store},
 };
 

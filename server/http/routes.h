@@ -20,6 +20,9 @@ http_handler http_upload_finish, http_datasets_list, http_dataset_get, http_data
 http_handler http_job_submit, http_jobs_list, http_job_peek, http_job_get, http_job_cancel,
     http_job_delete, http_job_result, http_job_file;
 
+/* openapi_route.c */
+http_handler http_openapi;
+
 /* metrics.c */
 http_handler http_health, http_metrics_of_loop, http_metrics_of_store;
 
