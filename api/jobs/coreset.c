@@ -1,4 +1,5 @@
 /* The `coreset` job. */
+#include "api/export/export.h"
 #include "api/files.h"
 #include "api/jobs/coreset_spec.h"
 #include "api/jobs/quality.h"
@@ -68,13 +69,15 @@ static bc_status write_rows(api_csv *csv, void *context, bc_error *error) {
     return BC_OK;
 }
 
-static bc_status write_files(api_job *job, const bc_coreset *coreset, bc_error *error) {
+static bc_status write_files(api_job *job, const bc_coreset *coreset, const char *verdict,
+                             bc_error *error) {
     const bc_reference *reference = &coreset->reference;
     chosen_rows chosen = {job, &coreset->selection.rows};
     BC_TRY(api_write_csv(job, "coreset.csv", write_rows, &chosen, error));
     api_saved_coreset saved = {reference->data->model, coreset->selection.rows,
                                reference->posterior ? reference->posterior->mode : NULL};
     BC_TRY(api_plot_coreset(job, reference->data, &coreset->selection.rows, error));
+    BC_TRY(api_write_exports(job, &saved, verdict, error));
     return api_coreset_save(job, &saved, error);
 }
 
@@ -129,7 +132,8 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     }
     warn_of_size(job, &state->settings, &coreset);
     bc_progress(job->runtime, "files", 0.97);
-    return write_files(job, &coreset, error);
+    const json_t *verdict = json_object_get(json_object_get(*result, "quality"), "verdict");
+    return write_files(job, &coreset, json_string_value(verdict), error);
 }
 
 const api_job_type api_coreset_job = {"coreset", prepare, run};
