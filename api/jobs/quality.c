@@ -53,8 +53,8 @@ static bc_status list_parameters(const bc_reference *reference, const bc_quality
 
 bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_quality *quality,
                           double uniform_kl, json_t **result, bc_error *error) {
-    if (reference->doubt != BC_NO_DOUBT) {
-        bc_strings_add(&job->warnings, &job->arena, "%s", doubts[reference->doubt]);
+    if (quality->doubt != BC_NO_DOUBT) {
+        bc_strings_add(&job->warnings, &job->arena, "%s", doubts[quality->doubt]);
     }
     if (reference->posterior && reference->posterior->proper && !quality->posterior) {
         bc_strings_add(&job->warnings, &job->arena,

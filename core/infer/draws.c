@@ -33,9 +33,12 @@ bc_status bc_draws_tame(const bc_data *data, const bc_laplace *laplace, bc_draws
             size_t s = unsettled[k];
             double *theta = draws->thetas + s * d;
             draws->sums[s] = sums[k];
-            draws->gaps[s] = sums[k] + bc_log_prior(data->model, theta, work) -
-                             laplace->log_posterior + bc_laplace_distance(laplace, theta, z) / 2;
-            if (draws->gaps[s] >= lowest_gap || halvings == MOST_HALVINGS) {
+            double gap = sums[k] + bc_log_prior(data->model, theta, work) - laplace->log_posterior +
+                         bc_laplace_distance(laplace, theta, z) / 2;
+            if (halvings == 0) {
+                draws->gaps[s] = fmax(gap, lowest_gap);
+            }
+            if (gap >= lowest_gap || halvings == MOST_HALVINGS) {
                 continue;
             }
             for (size_t j = 0; j < d; j++) {

@@ -7,14 +7,16 @@ typedef struct {
     size_t count;
     double *thetas; /* [count × dimension] */
     double *sums;   /* the log-likelihood of all rows */
-    double *gaps;   /* the log posterior less the Gaussian's log density, both 0 at the mode */
+    /* The log posterior less the Gaussian's log density, both 0 at the mode. At least -10. */
+    double *gaps;
 } bc_draws;
 
 /* A failure marks the arena. */
 bc_draws bc_draws_new(bc_arena *arena, const bc_model *model, size_t count);
 
-/* Sets the sums and gaps at the thetas. A Gaussian can reach where the posterior cannot, so while
- * a draw's gap is below -10 nats, its distance to the mode is halved. */
+/* Sets the gaps at the thetas as given. A Gaussian can reach where the posterior cannot, so while
+ * a draw's gap is below -10 nats, its distance to the mode is halved. The sums are where it ends.
+ */
 bc_status bc_draws_tame(const bc_data *data, const bc_laplace *laplace, bc_draws *draws,
                         bc_error *error);
 

@@ -7,25 +7,9 @@
 
 #include <cblas.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define RIDGE (getenv("RIDGE") ? ridge_() : 1e-13)
-static double ridge_(void) {
-    static double v;
-    if (!v)
-        v = atof(getenv("RIDGE"));
-    return v;
-}
-#undef RIDGE
-static double RIDGE = 1e-13, SHARE = 0.2;
-__attribute__((constructor)) static void tune(void) {
-    if (getenv("RIDGE"))
-        RIDGE = ridge_();
-    if (getenv("SHARE"))
-        SHARE = atof(getenv("SHARE"));
-}
-enum { SHORT_LIST = 96, ROUND_DIRECTIONS = 31, SWEEP_ROWS = 256 };
+enum { SHORT_LIST = 96, ROUND_DIRECTIONS = 31, SWEEP_ROWS = 256, PRODUCT_ROWS = 16 };
 
 typedef struct {
     double norm2;   /* ‖v‖² */
@@ -55,7 +39,7 @@ static double gain(const candidate *c) {
         return 0;
     }
     /* `outside` is a difference of squares, and so has no digits below this share. */
-    return c->along * c->along / (fmax(c->outside, 0) + RIDGE * c->norm2);
+    return c->along * c->along / (fmax(c->outside, 0) + 1e-13 * c->norm2);
 }
 
 static const double *vector_at(const solver *s, size_t index) {
@@ -68,8 +52,12 @@ static bc_status sweep_rows(void *context, size_t index, bc_error *error) {
     size_t first = index * SWEEP_ROWS, count = bc_min(SWEEP_ROWS, s->problem->count - first);
     int length = (int)s->problem->length, columns = (int)s->pending + 1;
     double products[SWEEP_ROWS * (ROUND_DIRECTIONS + 1)];
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)count, columns, length, 1,
-                vector_at(s, first), length, s->directions, length, 0, products, columns);
+    /* OpenBLAS copies the operands of a larger product, which costs as much as the product. */
+    for (size_t i = 0; i < count; i += PRODUCT_ROWS) {
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)bc_min(PRODUCT_ROWS, count - i),
+                    columns, length, 1, vector_at(s, first + i), length, s->directions, length, 0,
+                    products + i * (size_t)columns, columns);
+    }
     for (size_t i = 0; i < count; i++) {
         candidate *c = &s->candidates[first + i];
         const double *own = products + i * (size_t)columns;
@@ -193,7 +181,7 @@ static bool has_stopped(const solver *s, double rounding, bc_stop_reason *reason
 /* Takes from the short list while it still offers a fair share of what its best first did. */
 static bc_status run_round(solver *s, double rounding, bc_error *error) {
     double residual2 = cblas_ddot((int)s->qr.length, s->qr.residual, 1, s->qr.residual, 1);
-    double worthwhile = SHARE * gain(&s->list_state[0]) / residual2;
+    double worthwhile = 0.05 * gain(&s->list_state[0]) / residual2;
     bc_stop_reason reason;
     while (s->pending + 4 < ROUND_DIRECTIONS && !has_stopped(s, rounding, &reason)) {
         size_t best = 0;

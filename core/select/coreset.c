@@ -3,8 +3,6 @@
 #include "core/select/misfit.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 enum {
     MOST_REFINEMENTS = 3,
@@ -182,12 +180,6 @@ static bc_status try_again(search *s, size_t size, bool refining, double *gain, 
         status = bc_quality_check(s->reference, &next.selection.rows, s->attempts, &next.arena,
                                   &next.quality, error);
     }
-    if (getenv("TRACE"))
-        fprintf(stderr,
-                "size %zu refining %d rows %zu it %zu res2/2 %.2g kl %.2g stop %d gap %.2g\n", size,
-                refining, next.selection.rows.count, next.selection.iterations,
-                next.selection.residual * next.selection.residual / 2, next.quality.kl,
-                next.selection.stop_reason, s->reference->gap_sd);
     *gain = s->attempts == 0 ? INFINITY : s->best.quality.kl / next.quality.kl;
     if (status == BC_OK && (s->attempts++ == 0 || next.quality.kl <= s->best.quality.kl)) {
         attempt beaten = s->best;

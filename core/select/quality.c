@@ -10,6 +10,8 @@ enum { FEW_DRAWS = 32, MANY_DRAWS = 128, ROWS_FOR_FEW_DRAWS = 200000 };
 static const double good_kl = 0.1, fair_kl = 1;
 /* Past this, a coreset is poor however rough the estimate. */
 static const double hopeless_kl = 30;
+/* Below this, the two likelihoods are one function, whatever the posterior's shape. */
+static const double identical_kl = 1e-6;
 static const double most_gap_sd = 3;
 
 static size_t check_draws(const bc_data *data) {
@@ -151,7 +153,9 @@ bc_status bc_quality_check(const bc_reference *reference, const bc_rows *coreset
     if (reference->posterior) {
         BC_TRY(compare_posteriors(reference, &data, attempt, arena, quality, error));
     }
-    quality->verdict = verdict_of(reference->doubt, quality->kl);
+    bool identical = reference->doubt == BC_DOUBT_NOT_GAUSSIAN && quality->kl <= identical_kl;
+    quality->doubt = identical ? BC_NO_DOUBT : reference->doubt;
+    quality->verdict = verdict_of(quality->doubt, quality->kl);
     return BC_OK;
 }
 

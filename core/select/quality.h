@@ -30,6 +30,7 @@ typedef struct {
      * has no proper mode. */
     double kl;
     bc_verdict verdict;
+    bc_doubt doubt;              /* of this estimate */
     const bc_laplace *posterior; /* the coreset's, or NULL if it has none */
     bc_draws draws;              /* from it; the sums are the error: all rows' less the coreset's */
 } bc_quality;

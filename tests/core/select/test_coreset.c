@@ -260,9 +260,12 @@ static void impossible_draws_are_pulled_in(void **state) {
     fixture *f = with_rare_levels(state);
     f->spec.prior_scale = 100;
     const bc_coreset *coreset = build(f, (bc_coreset_settings){.size = 200});
-    assert_at_most(coreset->quality.kl, 0.01);
-    for (size_t s = 0; s < coreset->reference.draws.count; s++) {
-        assert_at_most(-10, coreset->reference.draws.gaps[s]);
+    assert_at_most(coreset->quality.kl, 1e-6);
+    assert_int_equal(coreset->quality.verdict, BC_GOOD);
+    /* Left where they were drawn, a third of them are up to 1e23 nats below the mode. */
+    const bc_reference *reference = &coreset->reference;
+    for (size_t s = 0; s < reference->draws.count; s++) {
+        assert_at_most(reference->posterior->likelihood.value - 100, reference->draws.sums[s]);
     }
 }
 
