@@ -262,7 +262,9 @@ bc_status bc_nnls_solve(const bc_nnls_problem *problem, const bc_runtime *runtim
     }
     memset(solution->weights, 0, problem->count * sizeof *solution->weights);
     for (size_t k = 0; k < s.qr.count; k++) {
-        solution->weights[s.members[k]] = s.weights[k];
+        /* An exact fit leaves the vectors that it does not need a weight of rounding error. */
+        bool needed = s.weights[k] * sqrt(s.candidates[s.members[k]].norm2) > 1e-4 * rounding;
+        solution->weights[s.members[k]] = needed ? s.weights[k] : 0;
     }
     solution->iterations = s.iterations;
     return BC_OK;
