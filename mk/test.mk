@@ -5,8 +5,11 @@ UNIT_SOURCES := $(call sources_in,$(addprefix tests/,$(LAYERS) support))
 UNIT_MAINS := $(foreach f,$(UNIT_SOURCES),$(if $(filter test_%,$(notdir $(f))),$(f)))
 UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(UNIT_MAINS))
 
-.PHONY: test test-unit test-e2e
+.PHONY: test test-unit test-e2e test-extra
 test: test-unit test-e2e
+
+# Slower checks that need no second run under the sanitisers. Other files in mk/ add theirs.
+test-extra:
 
 test-unit: $(UNIT_PROGRAMS)
 	@set -e; for program in $^; do echo "== $$program"; OPENBLAS_NUM_THREADS=1 $$program; done
