@@ -1,0 +1,115 @@
+/* From a name or an expression to a variable. */
+#include "core/model/design/formula.h"
+#include "core/model/design/names.h"
+#include "core/model/design/planner.h"
+#include "core/model/design/scope.h"
+
+#include <string.h>
+
+/* The response, offset, trials and weights. */
+enum { ROLE_COUNT = 4 };
+
+bc_status bc_plan_reserve(bc_planner *p, size_t variables, size_t effects) {
+    p->design->variables = BC_NEW(p->arena, bc_variable, variables + ROLE_COUNT);
+    p->design->effects = BC_NEW(p->arena, bc_effect, effects);
+    return bc_arena_status(p->arena, p->error);
+}
+
+bc_status bc_plan_name(bc_planner *p, const char *name, const char *pointer, bc_syntax **node) {
+    *node = bc_syntax_new(p->arena, BC_SYNTAX_NAME, name, pointer, NULL, 0);
+    if (!*node) {
+        return BC_FAIL_MEMORY(p->error);
+    }
+    (*node)->quoted = true;
+    return bc_resolve_column(p->table, *node, p->error);
+}
+
+bc_status bc_plan_listed_name(bc_planner *p, const char *field, const bc_strings *list,
+                              size_t index, bc_syntax **node) {
+    const char *pointer = bc_arena_printf(p->arena, "%s/%zu", field, index);
+    return bc_plan_name(p, list->items[index], pointer, node);
+}
+
+bc_status bc_plan_role_name(bc_planner *p, const char *name, const char *pointer,
+                            bc_syntax **node) {
+    *node = NULL;
+    if (name) {
+        BC_TRY(bc_plan_name(p, name, pointer, node));
+        p->by_default[(*node)->index] = false;
+    }
+    return BC_OK;
+}
+
+static bc_status plan_column(bc_planner *p, const bc_syntax *name, bc_usage use,
+                             bc_variable *variable) {
+    const bc_column *column = &p->table->columns[name->index];
+    bc_source source = {column->name, name->index, NULL, name->pointer};
+    variable->sources = BC_COPY(p->arena, bc_source, &source, 1);
+    variable->source_count = 1;
+    variable->declared |= p->categorical[name->index];
+    variable->order = p->orders[name->index];
+    variable->factor = use != BC_AS_NUMBER && (variable->declared || use == BC_AS_FACTOR ||
+                                               column->type == BC_COLUMN_CATEGORY);
+    if (use == BC_AS_NUMBER) {
+        return bc_require_numbers(column, name->pointer, "", p->error);
+    }
+    if (column->type == BC_COLUMN_MIXED && !variable->declared) {
+        return bc_require_numbers(column, name->pointer,
+                                  " If its values are categories, list it in `categorical`.",
+                                  p->error);
+    }
+    return BC_OK;
+}
+
+static bool is_logical(const bc_syntax *tree) {
+    while (tree->kind == BC_SYNTAX_GROUP ||
+           (bc_syntax_is(tree, BC_SYNTAX_CALL, "I") && tree->count == 1)) {
+        tree = tree->args[0];
+    }
+    return tree->kind == BC_SYNTAX_OPERATOR && strchr("<>=!&|", *tree->text);
+}
+
+static bc_status plan_expression(bc_planner *p, bc_syntax *tree, bc_usage use,
+                                 bc_variable *variable) {
+    bc_scope scope __attribute__((cleanup(bc_scope_free))) = {.table = p->table};
+    BC_SCRATCH_GRAPH(graph, tree->pointer);
+    bc_node *value;
+    BC_TRY(bc_scope_resolve(&scope, tree, p->error));
+    BC_TRY(bc_graph_lower(&graph, tree, NULL, &value, p->error));
+    variable->source_count = scope.sources.size / sizeof(bc_source);
+    if (!variable->source_count) {
+        return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, tree, "This term uses no column.");
+    }
+    variable->sources = BC_COPY(p->arena, bc_source, scope.sources.bytes, variable->source_count);
+    bc_program *program = BC_NEW(p->arena, bc_program, 1);
+    BC_TRY(bc_arena_status(p->arena, p->error));
+    BC_TRY(bc_program_compile(&graph, &value, 1, p->arena, program, p->error));
+    variable->program = program;
+    variable->logical = use != BC_AS_NUMBER && is_logical(tree);
+    variable->factor = use == BC_AS_FACTOR || variable->logical;
+    return BC_OK;
+}
+
+bc_status bc_plan_variable(bc_planner *p, bc_syntax *tree, bc_usage use, ptrdiff_t *index) {
+    if (!tree) {
+        return BC_OK;
+    }
+    *index = (ptrdiff_t)p->design->variable_count++;
+    bc_variable *variable = &p->design->variables[*index];
+    *variable = (bc_variable){bc_variable_label(tree, p->arena), tree->pointer, .syntax = tree};
+    if (bc_syntax_is(tree, BC_SYNTAX_CALL, "factor") ||
+        bc_syntax_is(tree, BC_SYNTAX_CALL, "as.factor")) {
+        if (tree->count != 1 || use == BC_AS_NUMBER) {
+            return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, tree, "%s",
+                              use == BC_AS_NUMBER
+                                  ? "Numbers are needed here, not a factor."
+                                  : "factor takes one argument. Order its levels with `levels`.");
+        }
+        tree = tree->args[0];
+        use = BC_AS_FACTOR;
+        variable->declared = true;
+    }
+    BC_TRY(tree->kind == BC_SYNTAX_NAME ? plan_column(p, tree, use, variable)
+                                        : plan_expression(p, tree, use, variable));
+    return bc_arena_status(p->arena, p->error);
+}
