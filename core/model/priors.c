@@ -16,6 +16,17 @@ static const char *pointer_to(const char *name, bc_arena *arena) {
     return bc_arena_printf(arena, "%s", pointer.failed ? "" : pointer.bytes);
 }
 
+/* For a factor's name, its first level's parameter. */
+static const char *suggestion_for(const char *name, const bc_strings *names) {
+    size_t length = strlen(name);
+    for (size_t n = 0; n < names->count; n++) {
+        if (strncmp(names->items[n], name, length) == 0 && names->items[n][length] == '[') {
+            return names->items[n];
+        }
+    }
+    return bc_nearest_name(name, names->items, names->count);
+}
+
 /* Parameters are found as columns are: in any letter case, where only one fits. */
 static bc_status find_parameter(const bc_model *model, const char *name, const char *pointer,
                                 size_t *parameter, bc_error *error) {
@@ -33,7 +44,7 @@ static bc_status find_parameter(const bc_model *model, const char *name, const c
     }
     return BC_FAIL_FIELD(error, BC_ERR_UNKNOWN_FIELD, pointer,
                          "The model has no parameter \"%.100s\". Did you mean \"%.100s\"?", name,
-                         bc_nearest_name(name, names->items, names->count));
+                         suggestion_for(name, names));
 }
 
 static bc_status find_density(const bc_syntax *call, bool positive, const bc_function **density,

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,7 +45,7 @@ void bc_tally_add(bc_tally *tally, const double *values, const bc_selection *row
                   bc_arena *arena) {
     for (size_t i = 0; i < rows->count && tally->count <= BC_MAX_LEVELS; i++) {
         double value = values[i] + 0; /* -0 becomes 0 */
-        bc_tally_entry *entry = tally->entries ? entry_for(tally, value) : NULL;
+        bc_tally_entry *entry = tally->capacity > 0 ? entry_for(tally, value) : NULL;
         if (entry && entry->rows) {
             entry->rows++;
         } else {
@@ -215,6 +216,16 @@ static bc_status check_classes(const bc_model *model, const level_list *list, bc
     return BC_OK;
 }
 
+/* Each starts with three numbers, as 2011-01-31 and 31/1/2011 do. */
+static bool are_dates(const level_list *list) {
+    bool dates = true;
+    for (size_t l = 0; l < list->count && dates; l++) {
+        char digit[2];
+        dates = sscanf(list->items[l].text, "%*4[0-9]%*1[-/.]%*2[0-9]%*1[-/.]%1[0-9]", digit) == 1;
+    }
+    return dates;
+}
+
 static bc_status check_predictor(const level_list *list, int64_t rows, bc_arena *arena,
                                  bc_strings *warnings, bc_error *error) {
     const bc_variable *variable = list->variable;
@@ -222,7 +233,8 @@ static bc_status check_predictor(const level_list *list, int64_t rows, bc_arena 
     if (list->count > BC_MAX_LEVELS) {
         return bc_fail_many_levels(column, variable->pointer, error);
     }
-    if (!variable->declared && list->count > ID_LEVELS && 2 * (int64_t)list->count > rows) {
+    if (!variable->declared && list->count > ID_LEVELS &&
+        (2 * (int64_t)list->count > rows || are_dates(list))) {
         return BC_FAIL_DATA(error, BC_ERR_AMBIGUOUS, variable->pointer, -1, column,
                             "\"%.100s\" has %zu levels in %" PRId64 " rows, like an ID or a date. "
                             "Leave it out of the predictors, or list it in `categorical` to give "
@@ -246,7 +258,10 @@ bc_status bc_settle_levels(const bc_model *model, const bc_table_reader *reader,
     const bc_column *column = bc_text_column(reader, variable);
     level_list list = {&design->variables[variable], column, design->case_rule,
                        .items = BC_NEW(&scratch, level, tally->count)};
-    for (size_t e = 0; e < tally->capacity && list.items; e++) {
+    if (!list.items) {
+        return BC_FAIL_MEMORY(error);
+    }
+    for (size_t e = 0; e < tally->capacity; e++) {
         bc_tally_entry entry = tally->entries[e];
         if (entry.rows) {
             const char *text = bc_level_text(reader, variable, entry.value, &scratch);

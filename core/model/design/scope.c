@@ -24,6 +24,31 @@ static bool becomes_constant(bc_syntax *name) {
     return name->kind == BC_SYNTAX_NUMBER;
 }
 
+/* The longest column whose name is written around this one, as hours-per-week is around hours. */
+static const char *unquoted_column(const bc_table *table, const bc_syntax *name) {
+    const char *found = NULL;
+    size_t size = strlen(name->text), longest = size;
+    for (size_t c = 0; c < table->column_count && name->source && !name->quoted; c++) {
+        const char *column = table->columns[c].name;
+        size_t length = strlen(column);
+        for (size_t before = 0; length > longest && before <= bc_min(length - size, name->at);
+             before++) {
+            if (strncmp(name->source + name->at - before, column, length) == 0) {
+                found = column;
+                longest = length;
+            }
+        }
+    }
+    return found;
+}
+
+static bc_status fail_unquoted(const bc_syntax *name, const char *column, bc_error *error) {
+    return BC_FAIL_AT(
+        error, BC_ERR_EXPRESSION, name,
+        "The dataset has no column \"%.100s\". Put the whole name in backticks: `%.100s`.",
+        name->text, column);
+}
+
 bc_status bc_resolve_column(const bc_table *table, bc_syntax *name, bc_error *error) {
     bc_status status =
         bc_find_column(table, name->text, name->index, name->pointer, &name->index, error);
@@ -36,9 +61,13 @@ bc_status bc_resolve_column(const bc_table *table, bc_syntax *name, bc_error *er
     }
     if (status == BC_OK) {
         name->text = table->columns[name->index].name;
-    } else {
-        bc_syntax_locate(name, error);
+        return BC_OK;
     }
+    const char *whole = status == BC_ERR_UNKNOWN_COLUMN ? unquoted_column(table, name) : NULL;
+    if (whole) {
+        return fail_unquoted(name, whole, error);
+    }
+    bc_syntax_locate(name, error);
     return status;
 }
 
@@ -113,6 +142,11 @@ static bc_status resolve_comparison(bc_scope *scope, bc_syntax *comparison, bc_s
 bc_status bc_scope_resolve(bc_scope *scope, bc_syntax *tree, bc_error *error) {
     if (tree->kind == BC_SYNTAX_NAME) {
         return resolve_name(scope, tree, error);
+    }
+    if (bc_syntax_is(tree, BC_SYNTAX_OPERATOR, "%in%")) {
+        return BC_FAIL_AT(error, BC_ERR_EXPRESSION, tree,
+                          "%%in%% only nests the terms of a formula. To test for several values, "
+                          "write x == \"a\" | x == \"b\".");
     }
     if (bc_syntax_is(tree, BC_SYNTAX_OPERATOR, "==") ||
         bc_syntax_is(tree, BC_SYNTAX_OPERATOR, "!=")) {

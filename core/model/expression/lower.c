@@ -81,6 +81,12 @@ static bc_status fail_unknown(bc_graph *graph, const bc_syntax *call, bc_error *
         {"relevel", "Order the levels with `levels`: the first is the reference."},
         {"factor", "It can only be a whole variable of a formula."},
         {"offset", "It can only be a whole term of a formula."},
+        {"cut", "Write each step as a comparison: I(x > 1) + I(x > 2)."},
+        {"bs", "Write a spline's pieces out: x + pmax(x - 1, 0)."},
+        {"ns", "Write a spline's pieces out: x + pmax(x - 1, 0)."},
+        {"is.na", "Rows that miss a value are left out. Add such a column to the table."},
+        {"mean", "An expression sees one row at a time. Write the number itself."},
+        {"sd", "An expression sees one row at a time. Write the number itself."},
         {"min", "For the least of a row's values, write fmin."},
         {"max", "For the greatest of a row's values, write fmax."},
     };
