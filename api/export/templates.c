@@ -1,16 +1,11 @@
 #include "api/export/templates.h"
 
-/* mk/export.mk rebuilds this file when a template changes. */
-#define EMBED(symbol, file)                                                                        \
-    __asm__(".pushsection .rodata\n"                                                               \
-            ".global " #symbol "\n" #symbol ":\n"                                                  \
-            ".incbin \"api/export/templates/" file "\"\n"                                          \
-            ".byte 0\n"                                                                            \
-            ".popsection")
+#include "api/embed.h"
 
-EMBED(api_stan_template, "model.stan.in");
-EMBED(api_brms_template, "brms.R.in");
-EMBED(api_pymc_template, "model_pymc.py.in");
-EMBED(api_numpyro_template, "model_numpyro.py.in");
-EMBED(api_caveat_template, "caveat.in");
-EMBED(api_python_template, "shared.py.in");
+/* mk/export.mk rebuilds this file when a template changes. */
+API_EMBED(api_stan_template, "api/export/templates/model.stan.in");
+API_EMBED(api_brms_template, "api/export/templates/brms.R.in");
+API_EMBED(api_pymc_template, "api/export/templates/model_pymc.py.in");
+API_EMBED(api_numpyro_template, "api/export/templates/model_numpyro.py.in");
+API_EMBED(api_caveat_template, "api/export/templates/caveat.in");
+API_EMBED(api_python_template, "api/export/templates/shared.py.in");

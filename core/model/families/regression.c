@@ -70,13 +70,17 @@ bc_status bc_logit_start(const bc_model *model, const bc_rows *sample, bc_random
     (void)random;
     memset(theta, 0, model->dimension * sizeof *theta);
     if (model->has_intercept && sample->count > 0) {
-        const double *w = sample->weights, *trials = column_or_null(sample, model->trials_at);
+        const double *trials = column_or_null(sample, model->trials_at);
         const double *offset = column_or_null(sample, model->offset_at);
-        double weight = bc_rows_total_weight(sample);
-        double successes = bc_dot(w, bc_rows_column(sample, model->response_at), sample->count);
-        double total = trials ? bc_dot(w, trials, sample->count) : weight;
+        const double *y = bc_rows_column(sample, model->response_at);
+        double successes = bc_dot(sample->weights, y, sample->count), total = 0, offsets = 0;
+        for (size_t i = 0; i < sample->count; i++) {
+            double tries = sample->weights[i] * (trials ? trials[i] : 1);
+            total += tries;
+            offsets += offset ? tries * offset[i] : 0;
+        }
         theta[0] = log((successes + 0.5) / (fmax(total - successes, 0) + 0.5)) -
-                   (offset ? bc_dot(w, offset, sample->count) / weight : 0);
+                   (total > 0 ? offsets / total : 0);
     }
     return bc_checkpoint(runtime, error);
 }
