@@ -1,0 +1,25 @@
+# Runs brms.R as it is, and leaves its draws by name in answer.json.
+#
+#     Rscript run_brms.R CACHE
+#
+# Each compiled model is kept in the folder CACHE, and the chains are shorter than brms's own.
+cache <- commandArgs(trailingOnly = TRUE)[1]
+dir.create(cache, showWarnings = FALSE)
+
+compile <- rstan::stan_model
+compile_once <- function(model_code, ...) {
+  code <- tempfile()
+  writeLines(model_code, code)
+  kept <- file.path(cache, paste0("brms_", tools::md5sum(code), ".rds"))
+  if (!file.exists(kept)) {
+    saveRDS(compile(model_code = model_code, ...), kept)
+  }
+  readRDS(kept)
+}
+assignInNamespace("stan_model", compile_once, "rstan")
+brm <- function(...) brms::brm(..., chains = 2, warmup = 300, iter = 1500)
+
+source("brms.R")
+values <- matrix(draws, ncol = posterior::nvariables(draws))
+answer <- setNames(as.list(as.data.frame(values)), posterior::variables(draws))
+jsonlite::write_json(answer, "answer.json", digits = NA)
