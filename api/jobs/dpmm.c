@@ -16,7 +16,7 @@ static bc_status prepare(api_job *job, const json_t *object, bc_error *error) {
     job->least_memory = bc_max(bc_dpmm_memory(&data, &request->settings),
                                bc_label_memory(&data, shape, clusters, request->responsibilities) +
                                    api_dpmm_json_memory(shape, clusters));
-    job->memory_advice = "a smaller truncation or batch_size, or a diagonal covariance";
+    job->memory_advice = "a smaller truncation or coreset_size, or a diagonal covariance";
     return BC_OK;
 }
 

@@ -160,6 +160,13 @@ static bc_status check_covariance(const fields *read, size_t columns, bc_error *
                              "\"covariance\": \"diagonal\", or name fewer \"columns\".",
                              BC_MOST_FULL_COLUMNS, columns);
     }
+    size_t most_clusters = BC_MOST_COVARIANCE_ENTRIES / bc_matrix_size(shape);
+    if (read->settings.truncation > most_clusters) {
+        return BC_FAIL_FIELD(error, BC_ERR_LIMIT, "/truncation",
+                             "With %zu columns and a %s covariance, \"truncation\" can be at most "
+                             "%zu.",
+                             columns, api_covariance_names[shape.covariance], most_clusters);
+    }
     if (shape.covariance == BC_COVARIANCE_FIXED && (read->degrees > 0 || read->resolution)) {
         return BC_FAIL_FIELD(
             error, BC_ERR_UNSUPPORTED, read->resolution ? "/prior/resolution" : "/prior/degrees",

@@ -1,13 +1,19 @@
 #include "core/cluster/assignment.h"
 
-#include "core/base/simd.h"
+#include "core/model/special.h"
 
 #include <cblas.h>
 #include <string.h>
 
-enum { ROWS = BC_CHUNK_ROWS };
+/* Up to SMALL columns, a tile of rows is worked on in registers and the first cache. Beyond that,
+ * OpenBLAS earns back the cost of packing its operands. */
+enum { ROWS = BC_CHUNK_ROWS, STRIDE = BC_WORK_STRIDE, SMALL = 24, TILE = 32 };
 
-static const double LEAST_LOG_SHARE = -30;
+typedef double lanes __attribute__((vector_size(32), aligned(8), may_alias));
+enum { VECTORS = TILE * sizeof(double) / sizeof(lanes) };
+#define EACH_VECTOR(v) _Pragma("GCC unroll 8") for (size_t v = 0; (v) < VECTORS; (v)++)
+
+static const double LEAST_LOG_SHARE = -25;
 
 void bc_kernels_pack(const bc_kernels *kernels, bc_buffer *input) {
     uint64_t header[] = {kernels->shape.covariance, kernels->shape.dimension, kernels->count};
@@ -28,22 +34,25 @@ bc_status bc_kernels_unpack(bc_reader *input, size_t width, bc_kernels *kernels,
 }
 
 bc_assignment bc_assignment_new(const bc_kernels *kernels, bc_arena *arena) {
+    size_t d = kernels->shape.dimension;
     return (bc_assignment){.kernels = *kernels,
                            .distances = BC_RESERVE(arena, double, ROWS * kernels->count),
                            .shares = BC_RESERVE(arena, double, ROWS * kernels->count),
                            .log_totals = BC_RESERVE(arena, double, ROWS),
                            .entropies = BC_RESERVE(arena, double, ROWS),
-                           .work = BC_RESERVE(arena, double, (kernels->shape.dimension + 1) * ROWS),
+                           .work = BC_RESERVE(arena, double, (d + 1) * STRIDE),
                            .members = BC_RESERVE(arena, uint16_t, ROWS)};
 }
 
-BC_KERNEL void bc_kernel_whiten(bc_shape shape, const double *kernel, const bc_rows *chunk,
-                                double *out) {
-    size_t d = shape.dimension, n = chunk->count;
-    bool full = shape.covariance == BC_COVARIANCE_FULL;
+BC_KERNEL void bc_assignment_whiten(bc_assignment *self, const bc_rows *chunk, size_t k) {
+    const double *kernel = bc_kernel_at(&self->kernels, k);
+    size_t d = self->kernels.shape.dimension, n = chunk->count;
+    bool full = self->kernels.shape.covariance == BC_COVARIANCE_FULL && d > 1;
+
     for (size_t j = 0; j < d; j++) {
         const double *x = chunk->values + j * chunk->stride;
-        double centre = kernel[1 + j], scale = full ? 1 : kernel[1 + d + j], *y = out + j * ROWS;
+        double centre = kernel[1 + j], scale = full ? 1 : kernel[1 + d + j];
+        double *y = self->work + j * STRIDE;
 #pragma omp simd
         for (size_t i = 0; i < n; i++) {
             y[i] = (x[i] - centre) * scale;
@@ -51,14 +60,14 @@ BC_KERNEL void bc_kernel_whiten(bc_shape shape, const double *kernel, const bc_r
     }
     if (full) {
         cblas_dtrmm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, (int)n, (int)d,
-                    1, kernel + 1 + d, (int)d, out, ROWS);
+                    1, kernel + 1 + d, (int)d, self->work, STRIDE);
     }
 }
 
 BC_KERNEL static void square_lengths(const double *columns, size_t n, size_t d, double *out) {
     memset(out, 0, n * sizeof *out);
     for (size_t j = 0; j < d; j++) {
-        const double *y = columns + j * ROWS;
+        const double *y = columns + j * STRIDE;
 #pragma omp simd
         for (size_t i = 0; i < n; i++) {
             double sum = out[i] + y[i] * y[i];
@@ -67,11 +76,62 @@ BC_KERNEL static void square_lengths(const double *columns, size_t n, size_t d, 
     }
 }
 
+/* The distances of the TILE rows from `first`. The fixed loops unroll into vector registers. */
+BC_INLINE void measure_tile(bc_shape shape, const double *kernel, const bc_rows *chunk,
+                            size_t first, double *out) {
+    size_t d = shape.dimension;
+    bool full = shape.covariance == BC_COVARIANCE_FULL;
+    _Alignas(64) lanes centred[SMALL][VECTORS], sum[VECTORS];
+    EACH_VECTOR(v) {
+        sum[v] = (lanes){0};
+    }
+    for (size_t i = 0; i < d; i++) {
+        const lanes *x = (const lanes *)(chunk->values + i * chunk->stride + first);
+        const double *row = kernel + 1 + d + i;
+        double centre = kernel[1 + i], diagonal = row[full ? i * d : 0];
+        lanes y[VECTORS];
+        EACH_VECTOR(v) {
+            centred[i][v] = x[v] - centre;
+            y[v] = diagonal * centred[i][v];
+        }
+        for (size_t j = 0; full && j < i; j++) {
+            EACH_VECTOR(v) {
+                y[v] += row[j * d] * centred[j][v];
+            }
+        }
+        EACH_VECTOR(v) {
+            sum[v] += y[v] * y[v];
+        }
+    }
+    out += first;
+    EACH_VECTOR(v) {
+        ((lanes *)out)[v] = sum[v];
+    }
+#pragma omp simd
+    for (size_t t = 0; t < TILE; t++) {
+        out[t] = out[t] < BC_FARTHEST ? out[t] : BC_FARTHEST;
+    }
+}
+
+BC_KERNEL static void measure_tiles(bc_assignment *self, const bc_rows *chunk) {
+    for (size_t start = 0; start < chunk->count; start += TILE) {
+        /* The last tile overlaps the one before it. */
+        size_t first = bc_min(start, chunk->count - TILE);
+        for (size_t k = 0; k < self->kernels.count; k++) {
+            measure_tile(self->kernels.shape, bc_kernel_at(&self->kernels, k), chunk, first,
+                         self->distances + k * ROWS);
+        }
+    }
+}
+
 void bc_assignment_measure(bc_assignment *self, const bc_rows *chunk) {
-    bc_shape shape = self->kernels.shape;
+    if (chunk->width <= SMALL && chunk->count >= TILE) {
+        measure_tiles(self, chunk);
+        return;
+    }
     for (size_t k = 0; k < self->kernels.count; k++) {
-        bc_kernel_whiten(shape, bc_kernel_at(&self->kernels, k), chunk, self->work);
-        square_lengths(self->work, chunk->count, shape.dimension, self->distances + k * ROWS);
+        bc_assignment_whiten(self, chunk, k);
+        square_lengths(self->work, chunk->count, chunk->width, self->distances + k * ROWS);
     }
 }
 
@@ -154,35 +214,61 @@ void bc_assignment_harden(bc_assignment *self, size_t rows) {
     }
 }
 
-/* With y = √(w · share) (x - centre) over the kernel's members, the scatter is yᵀy. */
-BC_KERNEL static void add_members(bc_assignment *self, const bc_rows *chunk, size_t k, size_t n,
-                                  double *record) {
-    bc_shape shape = self->kernels.shape;
-    size_t d = shape.dimension;
+/* With y = √(w · share) (x - centre), the scatter is yᵀy. This sets y for `n` rows, which are the
+ * first ones if `at` is NULL, and adds all but a full scatter to the record. */
+BC_INLINE void weigh_rows(bc_assignment *self, const bc_rows *chunk, size_t k, const uint16_t *at,
+                          size_t n, double *record) {
+    size_t d = chunk->width;
     const double *centre = bc_kernel_at(&self->kernels, k) + 1, *share = self->shares + k * ROWS;
-    const uint16_t *members = self->members;
-    double *root = self->work + d * ROWS, weight = 0;
+    const double *weights = chunk->weights;
+    double *root = self->work + d * STRIDE, weight = 0;
 #pragma omp simd reduction(+ : weight)
     for (size_t i = 0; i < n; i++) {
-        double product = chunk->weights[members[i]] * share[members[i]];
+        double product = weights[at ? at[i] : i] * share[at ? at[i] : i];
         weight += product;
         root[i] = sqrt(product);
     }
     record[0] += weight;
     for (size_t j = 0; j < d; j++) {
         const double *x = chunk->values + j * chunk->stride;
-        double *y = self->work + j * ROWS, sum = 0, squares = 0;
+        double *y = self->work + j * STRIDE, origin = centre[j], sum = 0, squares = 0;
 #pragma omp simd reduction(+ : sum, squares)
         for (size_t i = 0; i < n; i++) {
-            y[i] = root[i] * (x[members[i]] - centre[j]);
+            y[i] = root[i] * (x[at ? at[i] : i] - origin);
             sum += root[i] * y[i];
             squares += y[i] * y[i];
         }
         record[1 + j] += sum;
-        record[1 + d + j] += shape.covariance == BC_COVARIANCE_FULL ? 0 : squares;
+        record[1 + d + j] += bc_matrix_size(self->kernels.shape) == d ? squares : 0;
     }
-    if (shape.covariance == BC_COVARIANCE_FULL) {
-        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, (int)d, (int)n, 1, self->work, ROWS, 1,
+}
+
+BC_KERNEL static void add_members(bc_assignment *self, const bc_rows *chunk, size_t k,
+                                  double *record) {
+    const double *share = self->shares + k * ROWS;
+    size_t d = chunk->width, n = 0, rows = chunk->count;
+#pragma omp simd reduction(+ : n)
+    for (size_t i = 0; i < rows; i++) {
+        n += share[i] > 0;
+    }
+    if (n == 0) {
+        return;
+    }
+    /* Picking rows out pays only if they are few, or each costs much. */
+    if (d <= SMALL && 3 * n > rows) {
+        weigh_rows(self, chunk, k, NULL, n = rows, record);
+    } else {
+        weigh_rows(self, chunk, k, self->members, bc_assignment_members(self, rows, k), record);
+    }
+    if (bc_matrix_size(self->kernels.shape) == d) {
+        return;
+    }
+    /* The general product has a form for small matrices, which packs nothing. */
+    if (d <= SMALL) {
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)d, (int)d, (int)n, 1, self->work,
+                    STRIDE, self->work, STRIDE, 1, record + 1 + d, (int)d);
+    } else {
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, (int)d, (int)n, 1, self->work, STRIDE, 1,
                     record + 1 + d, (int)d);
     }
 }
@@ -192,11 +278,8 @@ void bc_assignment_add(bc_assignment *self, const bc_rows *chunk, double *totals
     totals[BC_TOTAL_SCORE] += cblas_ddot(rows, chunk->weights, 1, self->log_totals, 1);
     totals[BC_TOTAL_ENTROPY] += cblas_ddot(rows, chunk->weights, 1, self->entropies, 1);
     for (size_t k = 0; k < self->kernels.count; k++) {
-        size_t count = bc_assignment_members(self, chunk->count, k);
-        if (count > 0) {
-            add_members(self, chunk, k, count,
-                        totals + BC_TOTAL_MOMENTS + k * bc_record_size(self->kernels.shape));
-        }
+        add_members(self, chunk, k,
+                    totals + BC_TOTAL_MOMENTS + k * bc_record_size(self->kernels.shape));
     }
 }
 

@@ -22,19 +22,24 @@ bc_status bc_kernels_unpack(bc_reader *input, size_t width, bc_kernels *kernels,
 /* Distances stop here, so that a row of any size keeps a finite score. */
 #define BC_FARTHEST 1e300
 
+/* Columns a page apart would compete for the same cache sets. */
+enum { BC_WORK_STRIDE = BC_CHUNK_ROWS + 8 };
+
 /* Arrays of kernels by rows hold entry (k, i) at [k * BC_CHUNK_ROWS + i]. */
 typedef struct {
     bc_kernels kernels; /* may be replaced by as many others, or fewer */
     double *distances;  /* |W (x - centre)|² */
-    double *shares;     /* responsibilities. Those below e⁻³⁰ of a row's largest are 0 */
+    double *shares;     /* responsibilities. Those below e⁻²⁵ of a row's largest are 0 */
     double *log_totals; /* a row's log Σ exp(score) */
     double *entropies;  /* of a row's shares */
-    double *work;       /* a chunk's values, and one more column */
-    uint16_t *members;
+    double *work;       /* columns of BC_WORK_STRIDE: one more than the rows have */
+    uint16_t *members;  /* positions in the chunk */
 } bc_assignment;
 
 /* A failure marks the arena. */
 bc_assignment bc_assignment_new(const bc_kernels *kernels, bc_arena *arena);
+/* Sets column j of `work`, at [j * BC_WORK_STRIDE], to that of kernel k's W (x - centre). */
+void bc_assignment_whiten(bc_assignment *self, const bc_rows *chunk, size_t k);
 /* Sets the distances. */
 void bc_assignment_measure(bc_assignment *self, const bc_rows *chunk);
 /* Sets the rest from the distances. */
@@ -59,6 +64,3 @@ static inline size_t bc_totals_size(const bc_kernels *kernels) {
 void bc_assignment_add(bc_assignment *self, const bc_rows *chunk, double *totals);
 /* Turns the records of finished totals into moments. */
 void bc_totals_centre(const bc_kernels *kernels, double *totals);
-
-/* Sets column j of `out`, at [j * BC_CHUNK_ROWS], to that of W (x - centre). */
-void bc_kernel_whiten(bc_shape shape, const double *kernel, const bc_rows *chunk, double *out);

@@ -59,8 +59,7 @@ bc_status bc_cells_measure(const bc_data *data, const bc_kernels *cells, bc_cova
     return BC_OK;
 }
 
-/* A row with a chance in proportion to its weight times `odds`, which add up to `total`. */
-static size_t draw_row(const bc_rows *rows, const double *odds, double total, bc_random *random) {
+size_t bc_draw_row(const bc_rows *rows, const double *odds, double total, bc_random *random) {
     double left = total * bc_random_uniform(random);
     size_t chosen = 0;
     for (size_t i = 0; i < rows->count && left > 0; i++) {
@@ -110,7 +109,7 @@ static bc_status seed_cells(const bc_data *sample, size_t count, bc_random *rand
         size_t best = 0;
         for (int t = 0; t < SEED_TRIALS; t++) {
             BC_TRY(bc_checkpoint(sample->runtime, error));
-            size_t seed = draw_row(rows, nearest, cost, random);
+            size_t seed = bc_draw_row(rows, nearest, cost, random);
             double trial_cost = try_seed(rows, seed, kernel, &single, known, trial);
             /* Ties are common, and rounding must not settle them. */
             if (t == 0 || trial_cost < least * (1 - 1e-9)) {

@@ -6,6 +6,9 @@
 #include "core/cluster/assignment.h"
 #include "core/model/data.h"
 
+/* A row with a chance in proportion to its weight times `odds`, which add up to `total`. It takes
+ * one random number, so a weighted row is drawn whenever one of its copies would be. */
+size_t bc_draw_row(const bc_rows *rows, const double *odds, double total, bc_random *random);
 /* At most `count` kernels with one diagonal metric, which divides column j by scales[j]: greedy
  * k-means++ and a few of Lloyd's steps. Fewer if there are fewer distinct rows. */
 bc_status bc_cells_find(const bc_data *sample, const double *scales, size_t count,

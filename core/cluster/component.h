@@ -3,7 +3,8 @@
 
 #include "core/cluster/prior.h"
 
-/* A kernel is a record (offset, centre, W) that scores a row by offset - ½ |W (x - centre)|². */
+/* A kernel is a record (offset, centre, W) that scores a row by offset - ½ |W (x - centre)|².
+ * A full W is lower triangular. */
 
 typedef struct {
     double evidence;      /* log ∫ p(rows | μ, Λ) p(μ, Λ) */

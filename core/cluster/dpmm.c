@@ -12,6 +12,9 @@
 
 enum { MOST_FIRST_CLUSTERS = 32, MOST_WARM_UP_ITERATIONS = 200 };
 
+/* The prior's variance stays near a cell's, or repeated rows would pull it to zero. */
+static const double LEAST_VARIANCE_DIVISOR = 100;
+
 bc_dpmm_settings bc_dpmm_defaults(void) {
     return (bc_dpmm_settings){.covariance = BC_COVARIANCE_FULL,
                               .truncation = 50,
@@ -24,20 +27,16 @@ bc_dpmm_settings bc_dpmm_defaults(void) {
                               .alpha_rate = 1};
 }
 
-static size_t sample_rows(size_t dimension) {
-    return bc_max(bc_min(20000, ((size_t)2 << 20) / dimension), 2000);
-}
-
 size_t bc_dpmm_memory(const bc_data *data, const bc_dpmm_settings *settings) {
     size_t d = data->model->width, clusters = settings->truncation;
     size_t count = (size_t)bc_data_count(data), threads = bc_runtime_threads(data->runtime);
     size_t records = clusters * bc_record_size((bc_shape){settings->covariance, d});
     size_t members = bc_proposal_rows(d, clusters);
-    size_t rows = bc_min(sample_rows(d), count) + 3 * bc_min(settings->coreset_size, count) +
-                  2 * bc_min(settings->batch_size, count) + (3 * clusters + 2 * threads) * members;
+    size_t rows = 3 * bc_min(bc_sample_rows(d), count) + 3 * bc_min(settings->coreset_size, count) +
+                  (3 * clusters + 2 * threads) * members;
     size_t block = 3 * records + BC_CHUNK_ROWS * (2 * clusters + 4 * d + 16);
     size_t joined_blocks = (size_t)1 << 20;
-    return (rows * (d + 2) + 16 * records + threads * block + joined_blocks) * sizeof(double);
+    return (rows * (d + 2) + 20 * records + threads * block + joined_blocks) * sizeof(double);
 }
 
 /* What all searches share. */
@@ -66,7 +65,7 @@ static bc_status lay_groundwork(groundwork *ground, uint64_t seed, bc_error *err
     const bc_data *data = ground->data;
     size_t d = data->model->width;
     bc_random random = bc_random_stream(seed, "cluster sample", 0);
-    BC_TRY(bc_data_sample(data, sample_rows(d), &random, ground->arena, &ground->rows, error));
+    BC_TRY(bc_data_sample(data, bc_sample_rows(d), &random, ground->arena, &ground->rows, error));
     if (ground->rows.count < (size_t)bc_data_count(data)) {
         scale_to_effective_size(&ground->rows);
     }
@@ -111,7 +110,7 @@ static bc_status set_prior(const groundwork *ground, const bc_dpmm_settings *set
         prior->variance[j] = variance;
         prior->strength[j] = variance / between;
         looseness += between / variance / d;
-        least_variance[j] = variance / 100;
+        least_variance[j] = variance / LEAST_VARIANCE_DIVISOR;
     }
     bool tied = shape.covariance == BC_COVARIANCE_FULL || (!fixed && !settings->prior_variance);
     for (size_t j = 0; tied && j < d; j++) {
@@ -127,37 +126,67 @@ static bc_status set_prior(const groundwork *ground, const bc_dpmm_settings *set
     return BC_OK;
 }
 
-/* A cluster for each cell. Plain SVI can add none later, so it gets the whole truncation. */
-static bc_status first_clusters(const groundwork *ground, const bc_dpmm_settings *settings,
-                                const bc_data *data, bc_mixture *mixture, bc_error *error) {
+/* A cluster for each of at most `count` cells. Plain SVI can add none later, so it gets the whole
+ * truncation. */
+static bc_status first_clusters(const groundwork *ground, const bc_search *search, size_t count,
+                                bc_error *error) {
+    const bc_dpmm_settings *settings = search->settings;
+    bc_mixture *mixture = search->mixture;
     BC_SCRATCH(scratch);
     bc_kernels cells = ground->cells;
-    if (!settings->moves || cells.count > settings->truncation) {
+    if (count != cells.count) {
         bc_random random = bc_random_stream(settings->seed, "cluster cells", 1);
-        BC_TRY(bc_cells_find(&ground->sample, ground->scales.spreads, settings->truncation, &random,
-                             &scratch, &cells, error));
+        BC_TRY(bc_cells_find(&ground->sample, ground->scales.spreads, count, &random, &scratch,
+                             &cells, error));
     }
     double *totals;
-    BC_TRY(bc_cells_measure(data, &cells, settings->covariance, &scratch, &totals, error));
+    BC_TRY(bc_cells_measure(search->data, &cells, settings->covariance, &scratch, &totals, error));
     mixture->count = cells.count;
-    BC_TRY(bc_mixture_absorb(mixture, totals, data->runtime, error));
+    BC_TRY(bc_mixture_absorb(mixture, totals, search->data->runtime, error));
     bc_mixture_sort(mixture);
-    for (; !settings->moves && mixture->count < settings->truncation; mixture->count++) {
+    for (; !settings->moves && mixture->count < count; mixture->count++) {
         double *empty = bc_mixture_moments(mixture, mixture->count);
         memset(empty, 0, bc_record_size(mixture->prior.shape) * sizeof *empty);
         memcpy(empty + 1, mixture->prior.mean, cells.shape.dimension * sizeof *empty);
     }
-    return bc_mixture_optimise(mixture, data->runtime, error);
+    return bc_mixture_optimise(mixture, search->data->runtime, error);
 }
 
-/* From the first clusters to convergence on the search's rows. */
-static bc_status search_afresh(const groundwork *ground, bc_search *search, bc_error *error) {
-    BC_TRY(first_clusters(ground, search->settings, search->data, search->mixture, error));
+static bc_status search_from(const groundwork *ground, bc_search *search, size_t count,
+                             bc_error *error) {
+    BC_TRY(first_clusters(ground, search, count, error));
     if (!search->settings->moves) {
         return bc_search_plain(search, error);
     }
     BC_TRY(bc_svi_epoch(search, error));
     return bc_search_with_moves(search, error);
+}
+
+/* With moves, the better of two searches. From many clusters, a search can stall with one cluster
+ * cut into slices. From one, it can stall where no single split pays. */
+static bc_status search_afresh(const groundwork *ground, bc_search *search, bc_error *error) {
+    size_t truncation = search->settings->truncation,
+           many = bc_min(ground->cells.count, truncation);
+    if (!search->settings->moves || many == 1) {
+        return search_from(ground, search, search->settings->moves ? 1 : truncation, error);
+    }
+    BC_SCRATCH(scratch);
+    bc_mixture *kept = search->mixture, grown;
+    BC_TRY(bc_mixture_new(&kept->prior, truncation, &scratch, &grown, error));
+    bc_search other = *search;
+    other.mixture = &grown;
+    other.progress_from = search->progress_to = (search->progress_from + search->progress_to) / 2;
+    BC_TRY(search_from(ground, search, many, error));
+    bc_status status = search_from(ground, &other, 1, error);
+    if (status == BC_OK && grown.elbo > kept->elbo + bc_search_noise(search)) {
+        bc_mixture_copy(kept, &grown);
+        bc_buffer_free(&search->trace);
+        *search = other;
+        search->mixture = kept;
+    } else {
+        bc_buffer_free(&other.trace);
+    }
+    return status;
 }
 
 /* The same on fewer rows, whose ELBO is of no interest afterwards. */

@@ -5,7 +5,8 @@
 #include "core/cluster/mixture.h"
 #include "core/model/data.h"
 
-enum { BC_MOST_FULL_COLUMNS = 256 };
+/* The second is over all clusters. It bounds the work on one chunk, between two checkpoints. */
+enum { BC_MOST_FULL_COLUMNS = 256, BC_MOST_COVARIANCE_ENTRIES = 1 << 22 };
 
 /* Arrays have an entry a column, in the data's units. NULL, or 0 degrees, is set from the data. */
 typedef struct {

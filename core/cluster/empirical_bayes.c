@@ -18,8 +18,7 @@ static double best_degrees(bc_shape shape, double agreement, double most) {
     return low;
 }
 
-bc_status bc_mixture_learn_prior(bc_mixture *mixture, const bc_prior_freedom *freedom,
-                                 const bc_runtime *runtime, bc_error *error) {
+static void update_prior(bc_mixture *mixture, const bc_prior_freedom *freedom) {
     bc_cluster_prior *prior = &mixture->prior;
     bc_kernels kernels = bc_mixture_kernels(mixture);
     double count = mixture->count, agreement = prior->shape.dimension, remoteness = 0;
@@ -44,5 +43,21 @@ bc_status bc_mixture_learn_prior(bc_mixture *mixture, const bc_prior_freedom *fr
     if (freedom->most_degrees > 0) {
         prior->degrees = best_degrees(prior->shape, agreement, freedom->most_degrees);
     }
+}
+
+bc_status bc_mixture_learn_prior(bc_mixture *mixture, const bc_prior_freedom *freedom,
+                                 const bc_runtime *runtime, bc_error *error) {
+    BC_SCRATCH(scratch);
+    bc_cluster_prior before = bc_cluster_prior_new(mixture->prior.shape, &scratch);
+    BC_TRY(bc_arena_status(&scratch, error));
+    bc_cluster_prior_copy(&before, &mixture->prior);
+    double elbo = mixture->elbo;
+    update_prior(mixture, freedom);
+    BC_TRY(bc_mixture_optimise(mixture, runtime, error));
+    if (mixture->elbo >= elbo) {
+        return BC_OK;
+    }
+    /* The updates ignore the ridge that a cluster of far outliers needs, and can then lose. */
+    bc_cluster_prior_copy(&mixture->prior, &before);
     return bc_mixture_optimise(mixture, runtime, error);
 }

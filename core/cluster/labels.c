@@ -87,10 +87,10 @@ BC_KERNEL static void fatten_tails(label_state *state, const bc_rows *chunk) {
             }
             continue;
         }
-        bc_kernel_whiten(shape, bc_kernel_at(&predictive->kernels, k), chunk, predictive->work);
+        bc_assignment_whiten(predictive, chunk, k);
         memset(distance, 0, n * sizeof *distance);
         for (size_t j = 0; j < shape.dimension; j++) {
-            const double *y = predictive->work + j * ROWS;
+            const double *y = predictive->work + j * BC_WORK_STRIDE;
 #pragma omp simd
             for (size_t i = 0; i < n; i++) {
                 distance[i] += power * log1p(y[i] * y[i] < BC_FARTHEST ? y[i] * y[i] : BC_FARTHEST);

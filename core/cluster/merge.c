@@ -92,7 +92,8 @@ static size_t merge_best(bc_search *search, const candidate *candidates, size_t 
                          bool *spoken_for) {
     bc_mixture *mixture = search->mixture;
     double *sizes = mixture->sticks.sizes;
-    double sticks = bc_sticks_bound(&mixture->prior, &mixture->sticks);
+    double sticks = bc_sticks_bound(&mixture->prior, &mixture->sticks),
+           noise = bc_search_noise(search);
     size_t merged = 0;
     for (const candidate *next = candidates; next < candidates + count; next++) {
         size_t first = next->pair.first, second = next->pair.second;
@@ -100,7 +101,7 @@ static size_t merge_best(bc_search *search, const candidate *candidates, size_t 
         spoken_for[first] = spoken_for[second] = true;
         double new_sticks = best ? merged_stick_bound(mixture, sizes, next->pair) : -INFINITY;
         double gain = next->gain + new_sticks - sticks;
-        if (gain > bc_search_noise(search)) {
+        if (gain > noise) {
             double *kept = bc_mixture_moments(mixture, first);
             double *gone = bc_mixture_moments(mixture, second);
             bc_moments_blend(mixture->prior.shape, kept, 1, gone, 1);

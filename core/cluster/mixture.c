@@ -1,5 +1,6 @@
 #include "core/cluster/mixture.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -83,20 +84,21 @@ bc_status bc_mixture_absorb(bc_mixture *mixture, const double *totals, const bc_
     return bc_mixture_optimise(mixture, runtime, error);
 }
 
-/* By insertion, as the order changes little from one step to the next. */
+/* By selection, which moves each record at most twice. */
 void bc_mixture_sort(bc_mixture *mixture) {
-    size_t bytes = bc_record_size(mixture->prior.shape) * sizeof(double), sorted = 0;
+    int record = (int)bc_record_size(mixture->prior.shape);
     for (size_t k = 0; k < mixture->count; k++) {
-        const double *next = memcpy(mixture->work, bc_mixture_moments(mixture, k), bytes);
-        if (next[0] > 0) {
-            size_t at = sorted++;
-            for (; at > 0 && bc_mixture_moments(mixture, at - 1)[0] < next[0]; at--) {
-                memcpy(bc_mixture_moments(mixture, at), bc_mixture_moments(mixture, at - 1), bytes);
-            }
-            memcpy(bc_mixture_moments(mixture, at), next, bytes);
+        double *here = bc_mixture_moments(mixture, k), *heaviest = here;
+        for (size_t l = k + 1; l < mixture->count; l++) {
+            double *other = bc_mixture_moments(mixture, l);
+            heaviest = other[0] > heaviest[0] ? other : heaviest;
+        }
+        if (heaviest[0] <= 0) {
+            mixture->count = k;
+        } else if (heaviest != here) {
+            cblas_dswap(record, here, 1, heaviest, 1);
         }
     }
-    mixture->count = sorted;
 }
 
 double bc_mixture_stick_bound(const bc_mixture *mixture, const double *sizes, size_t count) {

@@ -12,7 +12,7 @@ typedef struct {
 } bc_shape;
 
 /* Moments and kernels are both records of doubles: a number, a vector, and a matrix. A full matrix
- * is column-major and keeps its lower triangle. The others keep their diagonal alone.
+ * is column-major, and only its lower triangle has a meaning. The others keep their diagonal alone.
  *
  * Moments are the weight Σw, the mean, and the scatter Σw (x - mean)(x - mean)ᵀ. */
 static inline size_t bc_matrix_size(bc_shape shape) {

@@ -1,5 +1,10 @@
 #include "core/cluster/passes.h"
 
+const bc_pass_kind *const bc_cluster_passes[] = {&bc_cluster_sweep_pass,   &bc_cluster_members_pass,
+                                                 &bc_cluster_split_pass,   &bc_cluster_cells_pass,
+                                                 &bc_cluster_coreset_pass, &bc_cluster_count_pass,
+                                                 &bc_cluster_label_pass,   NULL};
+
 bc_status bc_cluster_block_begin(bc_block *block, size_t size, bc_reader *rest, bc_error *error) {
     bc_kernels kernels;
     *rest = block->input;

@@ -6,6 +6,8 @@
 
 extern const bc_pass_kind bc_cluster_sweep_pass, bc_cluster_members_pass, bc_cluster_split_pass,
     bc_cluster_cells_pass, bc_cluster_coreset_pass, bc_cluster_count_pass, bc_cluster_label_pass;
+/* All of those, and then NULL. */
+extern const bc_pass_kind *const bc_cluster_passes[];
 
 /* For the kinds. Each input starts with kernels. This takes them, and sets block->state to `size`
  * zeroed bytes that start with their bc_assignment. */

@@ -2,7 +2,7 @@
  * and the cut that two clusters fit best is proposed. */
 #include "core/cluster/proposal.h"
 
-#include "core/base/random.h"
+#include "core/cluster/cells.h"
 #include "core/cluster/passes.h"
 #include "core/cluster/sweep.h"
 
@@ -123,18 +123,24 @@ static bc_status start_from_cut(const cluster_sample *sample, size_t count, bc_m
     return bc_mixture_absorb(mixture, totals, sample->data.runtime, error);
 }
 
-static void whiten_sample(cluster_sample *sample, double *work) {
+static bc_status whiten_sample(cluster_sample *sample, bc_error *error) {
+    BC_SCRATCH(scratch);
+    bc_kernels parent = bc_mixture_kernels(&sample->parent);
+    bc_assignment assignment = bc_assignment_new(&parent, &scratch);
+    BC_TRY(bc_arena_status(&scratch, error));
     size_t n = sample->rows.count;
     for (size_t first = 0; first < n; first += ROWS) {
         bc_rows chunk = bc_rows_slice(&sample->rows, first, ROWS);
-        bc_kernel_whiten(sample->parent.prior.shape, sample->parent.kernels, &chunk, work);
+        bc_assignment_whiten(&assignment, &chunk, 0);
         for (size_t j = 0; j < chunk.width; j++) {
             for (size_t i = 0; i < chunk.count; i++) {
-                double y = sample->whitened[j * n + first + i] = work[j * ROWS + i];
+                double y = assignment.work[j * BC_WORK_STRIDE + i];
+                sample->whitened[j * n + first + i] = y;
                 sample->lengths[first + i] += y * y;
             }
         }
     }
+    return BC_OK;
 }
 
 /* side = whitened · axis - offset. */
@@ -185,13 +191,13 @@ static void cut_longest_axis(cluster_sample *sample) {
 
 /* Around a row that the cluster explains badly: the rows nearer to it than to the centre. */
 static void cut_off_far_row(cluster_sample *sample) {
-    size_t chosen = 0, n = sample->rows.count;
-    double total = 0;
+    size_t n = sample->rows.count;
+    double *odds = sample->side, total = 0;
     for (size_t i = 0; i < n; i++) {
-        double odds = sample->rows.weights[i] * pow(sample->lengths[i], 3);
-        total += odds;
-        chosen = bc_random_uniform(&sample->random) * total < odds ? i : chosen;
+        odds[i] = pow(sample->lengths[i], 3);
+        total += sample->rows.weights[i] * odds[i];
     }
+    size_t chosen = bc_draw_row(&sample->rows, odds, total, &sample->random);
     cblas_dcopy((int)sample->rows.width, sample->whitened + chosen, (int)n, sample->axis, 1);
     cut_across(sample, sample->lengths[chosen] / 2);
 }
@@ -259,7 +265,6 @@ static bc_status propose(void *context, size_t k, bc_error *error) {
                              .side = BC_NEW(&scratch, double, n),
                              .axis = BC_NEW(&scratch, double, d),
                              .random = bc_random_stream(all->seed, "cluster cuts", k)};
-    double *work = BC_RESERVE(&scratch, double, ROWS *d);
     BC_TRY(bc_mixture_new(&all->mixture->prior, 1, &scratch, &sample.parent, error));
     for (size_t i = 0; i < members->count; i++) {
         if (members->ids[i] == (int64_t)k) {
@@ -270,7 +275,7 @@ static bc_status propose(void *context, size_t k, bc_error *error) {
     sample.data = bc_data_of_rows(all->data, &sample.rows);
     sample.data.runtime = &runtime;
     BC_TRY(start_from_cut(&sample, 1, &sample.parent, error));
-    whiten_sample(&sample, work);
+    BC_TRY(whiten_sample(&sample, error));
 
     bc_mixture pair;
     BC_TRY(best_pair(&sample, &scratch, &pair, error));

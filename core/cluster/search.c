@@ -4,6 +4,9 @@
 
 enum { STEPS_BETWEEN_MERGES = 3, ROUNDS_BETWEEN_SPLITS = 2, PRIOR_UPDATES = 2 };
 
+/* With few rows the prior can creep on for long, by gains in nats that decide nothing. */
+static const double LEAST_PRIOR_GAIN = 0.05;
+
 void bc_search_record(bc_search *search, bc_step_kind kind, size_t clusters, double elbo) {
     bc_elbo_point point = {kind, search->steps, clusters, elbo};
     bc_buffer_append(&search->trace, &point, sizeof point);
@@ -51,10 +54,13 @@ static bc_status settle(bc_search *search, size_t most, bool *settled, bc_error 
     for (size_t i = 0; i < most && !*settled && has_iterations(search); i++) {
         double before = search->iterations > 0 ? mixture->elbo : -INFINITY;
         BC_TRY(bc_full_step(search->data, mixture, error));
+        double stepped = mixture->elbo;
         BC_TRY(bc_search_tidy(search, mixture, error));
         search->steps++;
         bc_search_record(search, BC_STEP_EPOCH, mixture->count, mixture->elbo);
-        *settled = mixture->elbo - before <= bc_search_tolerance(search);
+        double tolerance = bc_search_tolerance(search);
+        *settled = stepped - before <= tolerance &&
+                   mixture->elbo - stepped <= fmax(tolerance, LEAST_PRIOR_GAIN);
     }
     return BC_OK;
 }

@@ -19,6 +19,11 @@ typedef struct {
     bool converged;
 } bc_search;
 
+/* The most rows that a sample, or a piece of a batch, holds. */
+static inline size_t bc_sample_rows(size_t dimension) {
+    return bc_max(bc_min(20000, ((size_t)2 << 20) / dimension), 2000);
+}
+
 /* Adds the ELBO to the trace. An epoch counts as an iteration. */
 void bc_search_record(bc_search *search, bc_step_kind kind, size_t clusters, double elbo);
 /* The least gain in the ELBO that is not convergence. */

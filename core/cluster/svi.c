@@ -8,33 +8,44 @@ static bool full_batch(const bc_search *search) {
     return search->settings->batch_size >= (size_t)bc_data_count(search->data);
 }
 
-/* Rows at `draws` positions, drawn with replacement. */
-static bc_status stochastic_step(bc_search *search, int64_t *positions, size_t draws,
-                                 bc_error *error) {
+/* Draws rows at `draws` positions, with replacement, and sets the moments to `keep` times
+ * themselves plus `add` times those of the rows. The kernels stay. */
+static bc_status blend_draws(bc_search *search, size_t draws, double keep, double add,
+                             bc_error *error) {
     const bc_data *data = search->data;
-    bc_mixture *mixture = search->mixture;
-    int64_t span = bc_data_span(data);
-    for (size_t i = 0; i < draws; i++) {
-        positions[i] = (int64_t)bc_random_below(&search->random, (uint64_t)span);
-    }
     BC_SCRATCH(scratch);
+    int64_t *positions = BC_RESERVE(&scratch, int64_t, draws);
+    BC_TRY(bc_arena_status(&scratch, error));
+    for (size_t i = 0; i < draws; i++) {
+        positions[i] = (int64_t)bc_random_below(&search->random, (uint64_t)bc_data_span(data));
+    }
     bc_rows rows;
     BC_TRY(bc_data_gather(data, positions, draws, &scratch, &rows, error));
     bc_data batch = bc_data_of_rows(data, &rows);
-    bc_kernels kernels = bc_mixture_kernels(mixture);
+    bc_kernels kernels = bc_mixture_kernels(search->mixture);
     double *totals;
     BC_TRY(bc_sweep(&batch, &kernels, NULL, &scratch, &totals, error));
+    for (size_t k = 0; k < kernels.count; k++) {
+        bc_moments_blend(kernels.shape, bc_mixture_moments(search->mixture, k), keep,
+                         totals + BC_TOTAL_MOMENTS + k * bc_record_size(kernels.shape), add);
+    }
+    return BC_OK;
+}
 
+/* A large batch is drawn in pieces, so that it need not fit in memory. */
+static bc_status stochastic_step(bc_search *search, size_t draws, bc_error *error) {
+    bc_mixture *mixture = search->mixture;
+    size_t piece = bc_sample_rows(mixture->prior.shape.dimension);
     double fraction = pow(++search->steps + 1.0, -search->settings->kappa);
+    for (size_t done = 0; done < draws; done += piece) {
+        BC_TRY(blend_draws(search, bc_min(piece, draws - done), done == 0 ? 1 - fraction : 1,
+                           fraction * bc_data_span(search->data) / draws, error));
+    }
     for (size_t k = 0; k < mixture->count; k++) {
-        double *moments = bc_mixture_moments(mixture, k);
-        bc_moments_blend(kernels.shape, moments, 1 - fraction,
-                         totals + BC_TOTAL_MOMENTS + k * bc_record_size(kernels.shape),
-                         fraction * span / draws);
-        mixture->sticks.sizes[k] = moments[0];
+        mixture->sticks.sizes[k] = bc_mixture_moments(mixture, k)[0];
     }
     bc_sticks_step(&mixture->prior, &mixture->sticks, fraction);
-    return bc_mixture_refresh(mixture, data->runtime, error);
+    return bc_mixture_refresh(mixture, search->data->runtime, error);
 }
 
 bc_status bc_svi_epoch(bc_search *search, bc_error *error) {
@@ -46,11 +57,8 @@ bc_status bc_svi_epoch(bc_search *search, bc_error *error) {
     size_t batch = search->settings->batch_size, count = (size_t)bc_data_count(search->data);
     /* More than the batch size where some positions are left out. */
     size_t draws = (size_t)((double)batch * bc_data_span(search->data) / count);
-    BC_SCRATCH(scratch);
-    int64_t *positions = BC_RESERVE(&scratch, int64_t, draws);
-    BC_TRY(bc_arena_status(&scratch, error));
     for (size_t seen = 0; seen < count; seen += batch) {
-        BC_TRY(stochastic_step(search, positions, draws, error));
+        BC_TRY(stochastic_step(search, draws, error));
     }
     return BC_OK;
 }
