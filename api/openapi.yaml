@@ -443,7 +443,8 @@ components:
           type: string
           description: |
             400: `malformed`. 401: `unauthorized`. 403: `forbidden`. 404: `not_found`.
-            405: `method_not_allowed`. 409: `conflict`, `cancelled`. 413: `too_large`.
+            405: `method_not_allowed`. 408: `timeout`. 409: `conflict`, `cancelled`.
+            413: `too_large`.
             415: `unsupported_media_type`. 500: `io_error`, `corrupt_data`, `crashed`,
             `internal_error`. 502: `worker_failed`. 503: `busy`, `out_of_memory`, `disk_full`.
             The others are 422.
@@ -452,7 +453,7 @@ components:
                  unsupported, limit_exceeded, needs_more_memory, not_finite, idempotency_key_reused,
                  unauthorized, forbidden, not_found, method_not_allowed, conflict, cancelled, busy,
                  out_of_memory, disk_full, io_error, corrupt_data, crashed, worker_failed,
-                 internal_error]
+                 internal_error, timeout]
         detail: {type: string, description: "The cause, and what to change."}
         pointer: {type: string, description: A JSON pointer to the field of the request at fault.}
         line: {type: integer, minimum: 1, description: "The line of the upload or body, from 1."}

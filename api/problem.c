@@ -24,6 +24,7 @@ static const struct {
     [BC_ERR_FORBIDDEN] = {403, "forbidden", "The request is not allowed"},
     [BC_ERR_NOT_FOUND] = {404, "not_found", "Not found"},
     [BC_ERR_METHOD] = {405, "method_not_allowed", "The route does not take this method"},
+    [BC_ERR_TIMEOUT] = {408, "timeout", "The request did not arrive in time"},
     [BC_ERR_CONFLICT] = {409, "conflict", "The request does not fit the present state"},
     [BC_ERR_CANCELLED] = {409, "cancelled", "The job was cancelled"},
     [BC_ERR_BUSY] = {503, "busy", "The service cannot take this now"},

@@ -24,6 +24,7 @@ typedef enum {
     BC_ERR_FORBIDDEN,
     BC_ERR_NOT_FOUND,
     BC_ERR_METHOD,
+    BC_ERR_TIMEOUT, /* a request stopped coming */
     BC_ERR_CONFLICT,
     BC_ERR_CANCELLED,
     BC_ERR_BUSY, /* a full queue, or the daemon is stopping */

@@ -302,7 +302,7 @@ static void review_body(http_exchange *exchange, double now) {
         http_review_by(exchange->request.server, exchange->last_heard + idle_seconds);
     } else if (!exchange->answered) {
         bc_error error;
-        bc_error_set(&error, BC_ERR_LIMIT, "", -1, "",
+        bc_error_set(&error, BC_ERR_TIMEOUT, "", -1, "",
                      "The body stopped coming for %zu s, which is bcored's --idle-timeout.",
                      idle_seconds);
         refuse(exchange, &error);

@@ -135,12 +135,16 @@ class Daemon:
 
     # Its life
 
-    def start(self):
+    def launch(self):
+        """Starts it, and does not wait until it listens."""
         command = [BUILD / "bcored", "--listen", "127.0.0.1:0", "--data-dir", self.data_dir]
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
                 [*command, *map(str, self.flags)], env=environment(self.env), text=True,
                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, **self.popen)
+
+    def start(self):
+        self.launch()
         with self.process.stdout as out:
             line = out.readline()
         assert line.startswith("listening on "), self.log

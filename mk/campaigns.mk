@@ -1,0 +1,19 @@
+# The long runs of docs/reliability.md. `make short-campaigns` is a short version of each, for CI.
+# CAMPAIGN_FLAGS go to the program in tests/campaigns, which lists them under --help.
+
+CAMPAIGNS := kills load
+TSAN_BUILD ?= $(BUILD)/tsan
+
+.PHONY: short-campaigns campaign-races $(CAMPAIGNS:%=campaign-%)
+short-campaigns: $(BUILD)/bcored
+	@$(MAKE) campaign-kills CAMPAIGN_FLAGS='--kills 10'
+	@$(MAKE) campaign-load CAMPAIGN_FLAGS='--seconds 5'
+	@$(MAKE) campaign-races CAMPAIGN_FLAGS='--seconds 5 --clients 16'
+
+$(CAMPAIGNS:%=campaign-%): campaign-%: $(BUILD)/bcored
+	BCORE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) tests/campaigns/$*.py \
+		$(CAMPAIGN_FLAGS)
+
+campaign-races:
+	@$(MAKE) BUILD=$(TSAN_BUILD) SANITIZE=thread campaign-load \
+		CAMPAIGN_FLAGS='--seconds 60 $(CAMPAIGN_FLAGS)'

@@ -1,0 +1,163 @@
+"""Nothing acknowledged is lost: stops, kills, other daemons, failed writes, vanished clients."""
+
+import os
+import resource
+import signal
+import socket
+import sqlite3
+import struct
+from contextlib import closing
+
+import pytest
+from harness import (Reply, eventually, logistic_csv, request_head, run_program, slow_job,
+                     small_job)
+
+TABLE = logistic_csv(5000)
+
+
+def run_another(daemon):
+    return run_program("bcored", "--listen", "127.0.0.1:0", "--data-dir", daemon.data_dir)
+
+
+def reset(connection):
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    connection.close()
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+def test_everything_is_the_same_after_a_restart(daemon, how):
+    dataset = daemon.upload(TABLE)
+    job = daemon.run(**small_job(dataset))["job"]
+    daemon.cancel(daemon.submit(**slow_job(dataset)))
+    daemon.request("DELETE", f"/v1/datasets/{daemon.upload(TABLE)}")
+    paths = "datasets", "jobs", f"jobs/{job}/result", f"jobs/{job}/files/coreset.csv"
+    before = [daemon.request("GET", f"/v1/{path}").body for path in paths]
+    daemon.stop(how)
+    daemon.start()
+    assert [daemon.request("GET", f"/v1/{path}").body for path in paths] == before
+    assert daemon.run(**small_job(dataset))["weights"] == daemon.result(job)["weights"]
+
+
+def test_after_a_kill_jobs_run_again_to_the_same_numbers(start_daemon):
+    daemon = start_daemon("--max-running", 1)
+    dataset = daemon.upload(TABLE)
+    specs = [slow_job(dataset, warmup=600), small_job(dataset)]
+    blocker = daemon.submit(**slow_job(dataset))
+    running, queued = (daemon.submit(**spec) for spec in specs)
+    with daemon.begin_upload():
+        eventually(lambda: len(daemon.folders("datasets")) == 2)
+        daemon.cancel(blocker)
+        daemon.computing(running)
+        daemon.kill()
+    daemon.start()
+    assert f"recovered job={running}" in daemon.log
+    assert daemon.folders("datasets") == {dataset}
+    assert daemon.result(running)["parameters"] == daemon.run(**specs[0])["parameters"]
+    assert daemon.result(queued)["weights"] == daemon.run(**specs[1])["weights"]
+
+
+def test_a_job_that_is_in_two_crashes_fails_and_takes_no_other_with_it(daemon):
+    dataset = daemon.upload(TABLE)
+    culprit, bystander = (daemon.computing(daemon.submit(**slow_job(dataset))) for _ in range(2))
+    daemon.kill()
+    daemon.start().computing(culprit)
+    assert daemon.job(bystander)["state"] == "queued"
+    daemon.run(**small_job(dataset))
+    daemon.kill()
+    failed = daemon.start().job(culprit)
+    assert (failed["state"], failed["error"]["code"]) == ("failed", "crashed")
+    daemon.computing(bystander)
+    assert daemon.restart().job(culprit) == failed
+
+
+def test_a_stop_answers_polls_and_is_no_crash(daemon):
+    dataset = daemon.upload(TABLE)
+    job = daemon.submit(**slow_job(dataset))
+    for _ in range(3):
+        daemon.computing(job)
+        with daemon.begin_poll(job) as poll, daemon.begin_upload(), daemon.connect():
+            eventually(lambda: len(daemon.folders("datasets")) == 2)
+            daemon.stop()
+            assert Reply.from_socket(poll).json()["state"] in ("running", "queued")
+        assert daemon.folders("datasets") == {dataset}
+        daemon.start()
+    daemon.computing(job)
+    assert "recovered" not in daemon.log
+
+
+def test_a_second_daemon_is_refused_and_disturbs_nothing(daemon):
+    with daemon.begin_upload() as upload:
+        eventually(lambda: daemon.folders("datasets"))
+        second = run_another(daemon)
+        assert second.returncode == 1 and "Another bcored" in second.stderr
+        upload.sendall(b"0\r\n\r\n")
+        assert {Reply.from_socket(upload).json(201)["id"]} == daemon.folders("datasets")
+
+
+@pytest.mark.parametrize("only_in_the_log", [False, True])
+def test_a_newer_store_is_left_untouched(daemon, only_in_the_log):
+    def contents():  # the -shm file is an index that SQLite rebuilds
+        return {path: path.is_file() and path.read_bytes() for path in daemon.data_dir.rglob("*")
+                if not path.name.endswith("-shm")}
+
+    daemon.upload(TABLE)
+    if not only_in_the_log:
+        daemon.stop()
+    with closing(sqlite3.connect(daemon.data_dir / "catalogue.db")) as catalogue:
+        catalogue.executescript("PRAGMA user_version = 2; DELETE FROM datasets")
+    daemon.kill()
+    assert (daemon.data_dir / "catalogue.db-wal").exists() == only_in_the_log
+    before = contents()
+    refused = run_another(daemon)
+    assert refused.returncode == 1 and "newer" in refused.stderr
+    assert contents() == before
+
+
+@pytest.mark.parametrize("vanish", [socket.socket.close, reset])
+def test_a_client_that_vanishes_mid_upload_leaves_nothing(daemon, vanish):
+    for first in b"x,y\n1,2\n", b"x,y\n" + b"1,2\n" * 10**6:
+        upload = daemon.begin_upload(first)
+        eventually(lambda: daemon.folders("datasets"))
+        vanish(upload)
+        eventually(lambda: not daemon.folders("datasets"))
+    assert daemon.log.count("end=broken") == 2
+    assert daemon.get("/v1/datasets")["items"] == []
+
+
+def test_a_large_file_arrives_whole_also_after_others_give_up(daemon):
+    job = daemon.run(**small_job(daemon.upload(TABLE)))["job"]
+    large = os.urandom((24 << 20) + 1)
+    stored = daemon.data_dir / "jobs" / job / "coreset.csv"
+    stored.write_bytes(large)
+    path = f"/v1/jobs/{job}/files/coreset.csv"
+    quitter, patient = daemon.connect(), daemon.connect()
+    for connection in quitter, patient:
+        connection.sendall(request_head("GET", path, {}))
+        connection.recv(1, socket.MSG_PEEK)
+    reset(quitter)
+    assert daemon.request("DELETE", f"/v1/jobs/{job}").status == 204
+    with patient:
+        whole = Reply.from_socket(patient).body == large
+    assert whole
+
+
+def test_a_failed_write_fails_one_upload_or_job(daemon):
+    dataset = daemon.upload(TABLE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (500_000, 500_000))
+    daemon.post_dataset("x\n" + "1.5\n" * 200000).problem(500, "io_error", "File too large")
+    job = daemon.wait(daemon.submit(**slow_job(dataset, method="laplace", draws=5000)))
+    assert (job["state"], job["error"]["code"]) == ("failed", "io_error")
+    assert (daemon.folders("datasets"), daemon.folders("jobs")) == ({dataset}, set())
+    daemon.run(**small_job(dataset))
+
+
+def test_damaged_files_fail_only_what_uses_them(daemon):
+    damaged, sound = daemon.upload(TABLE), daemon.upload(TABLE)
+    job = daemon.run(**small_job(damaged))["job"]
+    with open(daemon.data_dir / "datasets" / damaged / "values", "r+b") as values:
+        values.write(b"damage")
+    (daemon.data_dir / "jobs" / job / "coreset.csv").unlink()
+    daemon.post_job(**small_job(damaged)).problem(500, "corrupt_data", "damaged")
+    daemon.request("GET", f"/v1/jobs/{job}/files/coreset.csv").problem(500, "corrupt_data")
+    assert daemon.request("DELETE", f"/v1/datasets/{damaged}").status == 204
+    daemon.run(**small_job(sound))
