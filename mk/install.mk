@@ -27,6 +27,8 @@ install: all man
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/bcore" docs/*.md
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/bcore/examples" \
 		docs/examples/README.md docs/examples/*.csv.gz
+	install -t "$(INSTALL_ROOT)/share/doc/bcore/examples" docs/examples/coreset.*
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/bcore" api/openapi.yaml
 
 uninstall:
 	cd "$(INSTALL_ROOT)" && rm -rf $(PROGRAMS:%=bin/%) $(PROGRAMS:%=share/man/man1/%.1) \
