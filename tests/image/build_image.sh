@@ -22,6 +22,6 @@ if ! builder inspect --type image $base >/dev/null 2>&1; then
     builder commit --quiet --rm --format docker "$container" $base
 fi
 
-builder bud --isolation chroot --pull-never --format docker --force-rm \
+builder bud --isolation chroot --pull-never --format docker --no-cache --force-rm \
     --file docker/Dockerfile --tag bcore .
 builder rmi --prune
