@@ -23,6 +23,11 @@ tags:
     description: Uploaded tables. A dataset never changes.
   - name: Jobs
     description: Work on a dataset, or on an earlier job.
+  - name: Workers
+    description: >-
+      What `bcored --worker` asks of a daemon that has `--nats`. NATS gives a worker the id of a
+      unit of work, and all else goes through these routes. Orders, shards and results are in a
+      format that only the same version of `bcored` reads.
   - name: Service
     description: The daemon itself.
 
@@ -316,6 +321,118 @@ paths:
         "422": {$ref: "#/components/responses/Wrong"}
         default: {$ref: "#/components/responses/Other"}
 
+  /v1/work:
+    get:
+      tags: [Workers]
+      operationId: getWorkQueue
+      summary: Get the name of the daemon's queue in NATS
+      responses:
+        "200":
+          description: The queue, and the version that a worker must have.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/WorkQueue"}
+        "409": {$ref: "#/components/responses/NoNats"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /v1/work/{id}:
+    parameters:
+      - $ref: "#/components/parameters/UnitId"
+    get:
+      tags: [Workers]
+      operationId: getOrder
+      summary: Get a unit's order
+      responses:
+        "200":
+          description: What to compute, and the hashes of the shards that it needs.
+          content:
+            application/json:
+              schema: {type: object}
+        "404": {$ref: "#/components/responses/NoUnit"}
+        "409": {$ref: "#/components/responses/NoNats"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /v1/work/{id}/shards/{hash}:
+    parameters:
+      - $ref: "#/components/parameters/UnitId"
+    get:
+      tags: [Workers]
+      operationId: getShard
+      summary: Download a shard that the unit's order names
+      parameters:
+        - name: hash
+          in: path
+          required: true
+          description: The 128-bit XXH3 of the shard's bytes, in hexadecimal.
+          schema: {type: string}
+      responses:
+        "200":
+          description: Up to 2 MiB of a column, a model or an input.
+          content:
+            application/octet-stream:
+              schema: {type: string, contentMediaType: application/octet-stream}
+        "404": {$ref: "#/components/responses/NoUnit"}
+        "422": {$ref: "#/components/responses/Wrong"}
+        "409": {$ref: "#/components/responses/NoNats"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /v1/work/{id}/progress:
+    parameters:
+      - $ref: "#/components/parameters/UnitId"
+    post:
+      tags: [Workers]
+      operationId: reportProgress
+      summary: Report a unit's progress
+      parameters:
+        - name: fraction
+          in: query
+          description: How much of the unit is done.
+          schema: {type: number, minimum: 0, maximum: 1, default: 0}
+      responses:
+        "204": {description: The unit is still wanted.}
+        "404": {$ref: "#/components/responses/NoUnit"}
+        "422": {$ref: "#/components/responses/Wrong"}
+        "409": {$ref: "#/components/responses/NoNats"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /v1/work/{id}/result:
+    parameters:
+      - $ref: "#/components/parameters/UnitId"
+    post:
+      tags: [Workers]
+      operationId: deliverResult
+      summary: Deliver a unit's result
+      description: Up to 4 GiB. Only the first result or failure counts.
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema: {type: string, contentMediaType: application/octet-stream}
+      responses:
+        "204": {description: The unit has ended.}
+        "404": {$ref: "#/components/responses/NoUnit"}
+        "409": {$ref: "#/components/responses/NoNats"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /v1/work/{id}/failure:
+    parameters:
+      - $ref: "#/components/parameters/UnitId"
+    post:
+      tags: [Workers]
+      operationId: deliverFailure
+      summary: Fail a unit, and with it its job
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Problem"}
+      responses:
+        "204": {description: The unit has ended.}
+        "404": {$ref: "#/components/responses/NoUnit"}
+        "422": {$ref: "#/components/responses/Wrong"}
+        "409": {$ref: "#/components/responses/NoNats"}
+        default: {$ref: "#/components/responses/Other"}
+
   /v1/health:
     get:
       tags: [Service]
@@ -386,6 +503,12 @@ components:
       required: true
       description: The job's id.
       schema: {type: string}
+    UnitId:
+      name: id
+      in: path
+      required: true
+      description: The unit's id, which is the body of its message in NATS.
+      schema: {type: string}
     Limit:
       name: limit
       in: query
@@ -408,6 +531,12 @@ components:
       content: *problem
     NotFound:
       description: There is no such dataset, job or file.
+      content: *problem
+    NoUnit:
+      description: The unit is done, or its job has ended.
+      content: *problem
+    NoNats:
+      description: The daemon has no `--nats`.
       content: *problem
     InUse:
       description: A queued or running job needs it.
@@ -477,6 +606,14 @@ components:
             queued: {type: integer}
             running: {type: integer}
         uptime_seconds: {type: integer}
+
+    WorkQueue:
+      type: object
+      required: [version, format, queue]
+      properties:
+        version: {type: string}
+        format: {type: integer, description: "The version of orders, shards and results."}
+        queue: {type: string, description: The name of the JetStream stream and of its consumer.}
 
     Table:
       description: A table as JSON.

@@ -9,7 +9,8 @@ BELOW_SERVER = ("api/", "core/")
 BASE = ("server/base/", *BELOW_SERVER)
 STORE = ("server/store/", *BASE)
 INGEST = ("server/ingest/", *STORE)
-JOBS = ("server/jobs/", *STORE)
+REMOTE = ("server/remote/", *STORE)
+JOBS = ("server/jobs/", *REMOTE)
 
 # What each folder may include. The longest matching folder decides.
 ALLOWED = {
@@ -22,6 +23,8 @@ ALLOWED = {
     "server/base/": BASE,
     "server/store/": STORE,
     "server/ingest/": INGEST,
+    "server/remote/": REMOTE,
+    "server/worker/": ("server/worker/", *REMOTE),
     "server/jobs/": JOBS,
     "server/": ("server/", *BELOW_SERVER),
 }

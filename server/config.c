@@ -45,6 +45,22 @@ static const flag flags[] = {
     {"max-connections", COUNT, AT(max_connections), "N", "open connections (512)", 100000},
     {"idle-timeout", COUNT, AT(idle_timeout), "SECONDS", "how long a connection may be silent (60)",
      86400},
+    {"nats", TEXT, AT(nats.url), "URL", "NATS server through which jobs go to workers", 0},
+    {"nats-creds", TEXT, AT(nats.creds_file), "FILE", "NATS user credentials, as nsc writes them",
+     0},
+    {"nats-ca", TEXT, AT(nats.ca_file), "FILE", "authority of NATS's certificate (the system's)",
+     0},
+    {"nats-cert", TEXT, AT(nats.cert_file), "FILE", "client certificate for NATS, as PEM", 0},
+    {"nats-key", TEXT, AT(nats.key_file), "FILE", "its private key, as PEM", 0},
+    {"worker-timeout", COUNT, AT(worker_timeout), "SECONDS", "how long a worker may be silent (10)",
+     3600},
+    {"worker", SWITCH, AT(worker), "", "serve nothing, and do a coordinator's work", 0},
+    {"coordinator", TEXT, AT(coordinator), "URL",
+     "a worker's daemon, whose token is in --token-file", 0},
+    {"coordinator-ca", TEXT, AT(coordinator_ca), "FILE",
+     "authority of its certificate (the system's)", 0},
+    {"max-cache", BYTES, AT(max_cache), "SIZE",
+     "a worker's memory for shards (a quarter of that available)", 0},
     {"help", SWITCH, AT(help), "", "print this text", 0},
     {"version", SWITCH, AT(version), "", "print the version", 0},
 };
@@ -54,7 +70,7 @@ void server_config_help(FILE *out) {
           "Serves datasets, coresets and the jobs that use them over HTTP.\n\n",
           out);
     for (size_t i = 0; i < BC_COUNT(flags); i++) {
-        fprintf(out, "  --%s %-*s %s\n", flags[i].name, 19 - (int)strlen(flags[i].name),
+        fprintf(out, "  --%s %-*s %s\n", flags[i].name, 21 - (int)strlen(flags[i].name),
                 flags[i].argument, flags[i].help);
     }
     fputs("\nA SIZE is in bytes, or ends in K, M, G or T, each 1024 times the last.\n"
@@ -62,7 +78,9 @@ void server_config_help(FILE *out) {
           "Examples:\n"
           "  bcored\n"
           "  bcored --listen 0.0.0.0:8470 --token-file token --tls-cert cert.pem --tls-key "
-          "key.pem\n",
+          "key.pem\n"
+          "  bcored --nats nats://localhost:4222\n"
+          "  bcored --worker --nats nats://localhost:4222 --coordinator http://localhost:8470\n",
           out);
 }
 
@@ -207,6 +225,40 @@ static bc_status read_secrets(server_config *config, bc_arena *arena, bc_error *
     return BC_OK;
 }
 
+static bool has_scheme(const char *url, const char *plain, const char *secure) {
+    const char *scheme = strncmp(url, plain, strlen(plain)) == 0 ? plain : secure;
+    return strncmp(url, scheme, strlen(scheme)) == 0 && url[strlen(scheme)];
+}
+
+/* No message repeats a URL, which may hold a password. */
+static bc_status check_remote(const server_config *config, bc_arena *arena, bc_error *error) {
+    const remote_broker_options *nats = &config->nats;
+    if (config->worker ? !nats->url || !config->coordinator : config->coordinator != NULL) {
+        return BC_FAIL(error, BC_ERR_FIELD, "A worker needs --worker, --nats and --coordinator.");
+    }
+    if (config->coordinator && !has_scheme(config->coordinator, "http://", "https://")) {
+        return BC_FAIL(error, BC_ERR_FIELD, "--coordinator takes a URL such as https://HOST:8470.");
+    }
+    if (nats->url && !has_scheme(nats->url, "nats://", "tls://")) {
+        return BC_FAIL(error, BC_ERR_FIELD,
+                       "--nats takes a URL such as nats://HOST:4222 or tls://HOST:4222.");
+    }
+    if (!nats->cert_file != !nats->key_file) {
+        return BC_FAIL(error, BC_ERR_FIELD, "--nats-cert and --nats-key go together.");
+    }
+    if (!nats->url && (nats->creds_file || nats->ca_file || nats->cert_file)) {
+        return BC_FAIL(error, BC_ERR_FIELD, "The --nats-… options need --nats.");
+    }
+    /* The libraries open these only when they connect, and do not say which one is missing. */
+    const char *files[] = {nats->creds_file, nats->ca_file, nats->cert_file, nats->key_file,
+                           config->coordinator_ca};
+    for (size_t i = 0; i < BC_COUNT(files); i++) {
+        const char *unused;
+        BC_TRY(read_text(files[i], LARGEST_PEM_BYTES, arena, &unused, error));
+    }
+    return BC_OK;
+}
+
 static bc_status default_data_dir(bc_arena *arena, const char **folder, bc_error *error) {
     const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
     if (data && data[0] == '/') { /* XDG says to ignore a relative one */
@@ -225,6 +277,8 @@ bc_status server_config_read(int argc, char **argv, bc_arena *arena, server_conf
     *config = (server_config){.listen = "127.0.0.1:8470",
                               .threads = bc_min(machine.threads, SERVER_MAX_THREADS),
                               .max_memory = machine.memory / 2,
+                              .max_cache = machine.memory / 4,
+                              .worker_timeout = SERVER_DEFAULT_WORKER_SECONDS,
                               .max_upload = SERVER_DEFAULT_MAX_UPLOAD,
                               .max_queue = SERVER_DEFAULT_MAX_QUEUE,
                               .max_connections = SERVER_DEFAULT_MAX_CONNECTIONS,
@@ -243,8 +297,9 @@ bc_status server_config_read(int argc, char **argv, bc_arena *arena, server_conf
     if (!config->max_running) {
         config->max_running = bc_max(SERVER_DEFAULT_MAX_RUNNING, 2 * config->threads);
     }
-    if (!config->data_dir) {
+    if (!config->data_dir && !config->worker) {
         BC_TRY(default_data_dir(arena, &config->data_dir, error));
     }
+    BC_TRY(check_remote(config, arena, error));
     return read_secrets(config, arena, error);
 }

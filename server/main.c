@@ -4,6 +4,7 @@
 #include "server/config.h"
 #include "server/http/server.h"
 #include "server/machine.h"
+#include "server/worker/worker.h"
 
 #include <cblas.h>
 #include <signal.h>
@@ -20,6 +21,7 @@ typedef struct {
     jobs_pool pool;
     server_threads *threads;
     store *store;
+    remote_dispatch *dispatch;
     jobs_queue *jobs;
     http_server *http;
 } service;
@@ -51,10 +53,14 @@ static bc_status catch_signals(service *self, bc_error *error) {
 
 static bc_status start(service *self, const server_config *config, bc_error *error) {
     jobs_pool_init(&self->pool, &self->loop, config->threads);
-    BC_TRY(catch_signals(self, error));
     BC_TRY(server_threads_new(&self->threads, error));
     BC_TRY(store_open(config->data_dir, &self->store, error));
+    if (config->nats.url) {
+        BC_TRY(remote_dispatch_open(&config->nats, config->data_dir, config->worker_timeout,
+                                    &self->dispatch, error));
+    }
     jobs_options jobs = {.store = self->store,
+                         .dispatch = self->dispatch,
                          .pool = &self->pool,
                          .threads = self->threads,
                          .max_memory = config->max_memory,
@@ -65,6 +71,7 @@ static bc_status start(service *self, const server_config *config, bc_error *err
                          .threads = self->threads,
                          .store = self->store,
                          .jobs = self->jobs,
+                         .dispatch = self->dispatch,
                          .listen = config->listen,
                          .token = config->token,
                          .tls_cert = config->tls_cert,
@@ -92,6 +99,7 @@ static void stop(service *self) {
         http_stop(self->http);
     }
     jobs_close(self->jobs);
+    remote_dispatch_close(self->dispatch);
     server_threads_free(self->threads);
     store_close(self->store);
     if (self->http) {
@@ -103,13 +111,26 @@ static void stop(service *self) {
     server_loop_free(&self->loop);
 }
 
+static bc_status run(service *self, const server_config *config, bc_error *error) {
+    BC_TRY(catch_signals(self, error));
+    if (config->worker) {
+        worker_options options = {
+            .broker = config->nats,
+            .coordinator = {config->coordinator, config->token, config->coordinator_ca},
+            .threads = config->threads,
+            .max_memory = config->max_memory,
+            .max_cache = config->max_cache};
+        return worker_run(&options, &self->loop, error);
+    }
+    BC_TRY(start(self, config, error));
+    uv_run(&self->loop.uv, UV_RUN_DEFAULT);
+    return BC_OK;
+}
+
 static bc_status serve(const server_config *config, bc_error *error) {
     service self = {0};
     BC_TRY(server_loop_init(&self.loop, error));
-    bc_status status = start(&self, config, error);
-    if (status == BC_OK) {
-        uv_run(&self.loop.uv, UV_RUN_DEFAULT);
-    }
+    bc_status status = run(&self, config, error);
     stop(&self);
     return status;
 }

@@ -5,12 +5,14 @@
 #include <stdint.h>
 
 #define SERVER_DEFAULT_MAX_UPLOAD (UINT64_C(8) << 30)
+#define SERVER_MAX_RESULT_BYTES (UINT64_C(4) << 30) /* of one unit of a worker's work */
 
 enum {
     SERVER_DEFAULT_MAX_QUEUE = 1000,
     SERVER_DEFAULT_MAX_RUNNING = 8, /* or twice the threads, if that is more */
     SERVER_DEFAULT_MAX_CONNECTIONS = 512,
     SERVER_DEFAULT_IDLE_SECONDS = 60,
+    SERVER_DEFAULT_WORKER_SECONDS = 10,
 
     SERVER_MAX_THREADS = 64, /* OpenBLAS has buffers for this many callers */
     SERVER_MAX_UPLOADS = 128,

@@ -267,11 +267,16 @@ void http_on_completed(void *context, struct MHD_Connection *connection, void **
     double seconds = server_now() - exchange->request.started;
     http_metrics_count(&server->metrics, exchange->request.route, status, seconds,
                        exchange->body_bytes);
-    server_log("request", "peer=%s method=\"%s\" path=\"%s\" status=%u received=%llu ms=%.1f%s%s%s",
-               exchange->peer, server_escape(exchange->method).text,
-               server_escape(exchange->path).text, status, (unsigned long long)exchange->body_bytes,
-               1e3 * seconds, exchange->code ? " code=" : "", exchange->code ? exchange->code : "",
-               end);
+    const http_route *route = exchange->request.route;
+    bool usual = status / 100 == 2 || status == MHD_HTTP_NOT_FOUND;
+    if (!(route && route->quiet && usual)) {
+        server_log("request",
+                   "peer=%s method=\"%s\" path=\"%s\" status=%u received=%llu ms=%.1f%s%s%s",
+                   exchange->peer, server_escape(exchange->method).text,
+                   server_escape(exchange->path).text, status,
+                   (unsigned long long)exchange->body_bytes, 1e3 * seconds,
+                   exchange->code ? " code=" : "", exchange->code ? exchange->code : "", end);
+    }
     exchange->closed = true;
     if (!exchange->busy) {
         release(exchange);

@@ -193,5 +193,5 @@ bc_status http_admit(http_exchange *exchange, const char *method, const char *pa
         return BC_FAIL(error, BC_ERR_BUSY, "%d uploads are in progress. Try again later.",
                        SERVER_MAX_UPLOADS);
     }
-    return BC_OK;
+    return request->route->on_headers ? request->route->on_headers(request, error) : BC_OK;
 }

@@ -119,6 +119,22 @@ static void write_jobs(bc_buffer *text, const http_options *service) {
     write_single(text, "bcore_threads", "gauge", "--threads.", service->compute_threads);
 }
 
+static void write_work(bc_buffer *text, remote_dispatch *dispatch) {
+    static const char bytes[] = "bcore_work_bytes_total";
+    remote_figures work = remote_measure(dispatch);
+    write_single(text, "bcore_work_queue_up", "gauge", "1 while the queue in NATS answers.",
+                 work.queue_ready);
+    write_single(text, "bcore_work_open", "gauge", "Units of work that await a result.", work.open);
+    write_single(text, "bcore_work_taken_total", "counter", "Attempts that workers began.",
+                 work.taken);
+    write_single(text, "bcore_work_ended_total", "counter", "Units that got a result or failed.",
+                 work.ended);
+    describe(text, bytes, "counter", "Bytes of bodies to and from workers.");
+    bc_buffer_printf(text, "%s{kind=\"order\"} %" PRIu64 "\n", bytes, work.order_bytes);
+    bc_buffer_printf(text, "%s{kind=\"shard\"} %" PRIu64 "\n", bytes, work.shard_bytes);
+    bc_buffer_printf(text, "%s{kind=\"result\"} %" PRIu64 "\n", bytes, work.result_bytes);
+}
+
 bc_status http_metrics_of_loop(http_request *request, bc_error *error) {
     const http_server *server = request->server;
     bc_buffer *text = &request->content;
@@ -131,6 +147,9 @@ bc_status http_metrics_of_loop(http_request *request, bc_error *error) {
     write_single(text, "bcore_http_connections", "gauge", "Open connections.", server->connections);
     write_single(text, "bcore_uploads", "gauge", "Uploads in progress.", server->uploads);
     write_jobs(text, request->service);
+    if (request->service->dispatch) {
+        write_work(text, request->service->dispatch);
+    }
     return bc_buffer_status(text, error);
 }
 

@@ -23,6 +23,8 @@ typedef struct {
     const char *path;         /* each {name} matches one segment */
     const char *const *query; /* the parameters that it takes; ends with NULL */
     bool open;                /* needs no token */
+    bool quiet;               /* so frequent that only faults are logged */
+    http_handler *on_headers; /* optional, on the loop: may refuse before the body is read */
     size_t max_body;          /* of a body that is gathered in request->body */
     const http_stream *stream;
     /* The first must not block. The second runs unless the first replied, failed or waits. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define QUERY(...) .query = ((const char *const[]){__VA_ARGS__, NULL})
+#define FOR_WORKERS .quiet = true, .on_headers = http_work_admit
 
 /* For a POST that needs no body, to which some clients send "{}". */
 enum { IGNORED_BODY_BYTES = 1024 };
@@ -23,6 +24,15 @@ const http_route http_routes[] = {
     {"POST", "/v1/jobs/{id}/cancel", .max_body = IGNORED_BODY_BYTES, .off_loop = http_job_cancel},
     {"GET", "/v1/jobs/{id}/result", .off_loop = http_job_result},
     {"GET", "/v1/jobs/{id}/files/{name}", QUERY("raw"), .off_loop = http_job_file},
+    {"GET", "/v1/work", FOR_WORKERS, .on_loop = http_work_greet},
+    {"GET", "/v1/work/{id}", FOR_WORKERS, .on_loop = http_work_order},
+    {"GET", "/v1/work/{id}/shards/{hash}", FOR_WORKERS, .off_loop = http_work_shard},
+    {"POST", "/v1/work/{id}/progress", QUERY("fraction"), FOR_WORKERS,
+     .on_loop = http_work_progress},
+    {"POST", "/v1/work/{id}/result", FOR_WORKERS, .max_body = SERVER_MAX_RESULT_BYTES,
+     .on_loop = http_work_result},
+    {"POST", "/v1/work/{id}/failure", FOR_WORKERS, .max_body = SERVER_MAX_SPEC_BYTES,
+     .on_loop = http_work_failure},
     {"GET", "/v1/health", .open = true, .on_loop = http_health},
     {"GET", "/v1/openapi.json", .open = true, .on_loop = http_openapi},
     {"GET", "/metrics", .on_loop = http_metrics_of_loop, .off_loop = http_metrics_of_store},

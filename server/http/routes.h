@@ -20,6 +20,10 @@ http_handler http_upload_finish, http_datasets_list, http_dataset_get, http_data
 http_handler http_job_submit, http_jobs_list, http_job_peek, http_job_get, http_job_cancel,
     http_job_delete, http_job_result, http_job_file;
 
+/* work_routes.c */
+http_handler http_work_admit, http_work_greet, http_work_order, http_work_shard, http_work_progress,
+    http_work_result, http_work_failure;
+
 /* openapi_route.c */
 http_handler http_openapi;
 

@@ -8,6 +8,7 @@ typedef struct {
     server_threads *threads;
     store *store;
     jobs_queue *jobs;
+    remote_dispatch *dispatch;      /* or NULL */
     const char *listen;             /* HOST:PORT */
     const char *token;              /* or NULL */
     const char *tls_cert, *tls_key; /* PEM text, or NULL */

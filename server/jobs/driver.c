@@ -1,10 +1,11 @@
 /* A running job has a thread of its own, its driver, which may wait for the pool. */
 #include "server/base/log.h"
 #include "server/jobs/job.h"
+#include "server/jobs/remote_executor.h"
 
 enum { RETRY_SECONDS = 1 };
 
-/* Takes a permit. This is the one place where a job gets its executor. */
+/* Takes a permit. */
 static bc_status enter_pool(jobs_job *job, size_t budget, bc_runtime *runtime, bc_error *error) {
     jobs_pool *pool = job->queue->options.pool;
     *runtime = (bc_runtime){jobs_executor_new(pool), &job->monitor, budget};
@@ -30,6 +31,21 @@ bc_status jobs_job_prepare(jobs_job *job, json_t *request, bc_error *error) {
     return status;
 }
 
+/* Only a run goes to workers. Preparing stays here, so that a submission never waits for one. */
+static bc_status run_prepared(jobs_job *job, const bc_runtime *local, json_t **result,
+                              bc_error *error) {
+    const jobs_options *options = &job->queue->options;
+    if (!options->dispatch) {
+        return api_job_run(job->prepared, job->id.text, local, result, error);
+    }
+    jobs_remote_executor remote;
+    bc_runtime runtime =
+        jobs_remote_executor_init(&remote, local, options->dispatch, &options->pool->permits);
+    bc_status status = api_job_run(job->prepared, job->id.text, &runtime, result, error);
+    jobs_remote_executor_free(&remote);
+    return status;
+}
+
 static bc_status compute(jobs_job *job, json_t **result, bc_error *error) {
     if (!job->prepared) {
         json_auto_t *request = json_deep_copy(job->spec);
@@ -38,7 +54,7 @@ static bc_status compute(jobs_job *job, json_t **result, bc_error *error) {
     }
     bc_runtime runtime;
     BC_TRY(enter_pool(job, bc_max(job->memory, job->prepared->least_memory), &runtime, error));
-    bc_status status = api_job_run(job->prepared, job->id.text, &runtime, result, error);
+    bc_status status = run_prepared(job, &runtime, result, error);
     leave_pool(job, &runtime);
     return status;
 }

@@ -5,11 +5,13 @@
 
 #include "server/base/threads.h"
 #include "server/jobs/pool.h"
+#include "server/remote/dispatch.h"
 #include "server/store/store.h"
 
 typedef struct {
     store *store;
     jobs_pool *pool;
+    remote_dispatch *dispatch; /* or NULL, to use no workers */
     server_threads *threads;
     size_t max_memory, max_running, max_queue;
 } jobs_options;

@@ -7,7 +7,8 @@ import re
 
 import jsonschema
 import pytest
-from harness import LOGISTIC, ROOT, logistic_csv, to_csv
+from cluster import Cluster
+from harness import LOGISTIC, ROOT, eventually, logistic_csv, to_csv
 from reference import Reference
 
 TOKEN = "a-token-for-this-test"
@@ -48,13 +49,18 @@ def judged(start_daemon, reference, tmp_path):
     """A daemon whose every reply is checked, and every JSON body that it accepts."""
     (tmp_path / "token").write_text(TOKEN)
     daemon = start_daemon("--token-file", tmp_path / "token", "--max-upload", "2M", token=TOKEN)
+    return under_judgement(daemon, reference)
+
+
+def under_judgement(daemon, reference):
     unchecked = daemon.request
 
     def request(method, path, body=None, *rest, **query):
         reply = unchecked(method, path, body, *rest, **query)
         reference.check(method, path, reply)
         if isinstance(body, (dict, list)) and reply.status < 300:
-            content = reference.operations()[method, path]["requestBody"]["content"]
+            route = re.sub(r"(?<=/work/)\w+", "{id}", path)
+            content = reference.operations()[method, route]["requestBody"]["content"]
             reference.validate(body, content["application/json"]["schema"])
         return reply
 
@@ -129,7 +135,25 @@ def follow_a_job_to_its_deletion(daemon):
         assert daemon.get(path.rsplit("/", 1)[0], limit=1)["next"]
 
 
-def test_replies_and_reference_agree(judged, reference):
+def play_a_worker(cluster, reference):
+    cluster.start_nats()
+    daemon = under_judgement(cluster.start_daemon(), reference)
+    for method, route in reference.operations():
+        if route.startswith("/v1/work/"):
+            daemon.request(method, re.sub(r"{\w+}", "absent", route)).problem(404)
+    daemon.submit("coreset", dataset=daemon.upload(logistic_csv(5000)), model=LOGISTIC)
+    eventually(lambda: len(cluster.nats.units(cluster.queue)) == 2)
+    first, second = (f"/v1/work/{unit}" for unit in cluster.nats.units(cluster.queue))
+    assert daemon.request("GET", f"{second}/shards/{daemon.get(second)['setting'][0]}").body
+    failure = daemon.request("GET", f"{second}/shards/absent").problem(422)
+    for path, body in ((f"{second}/progress", None), (f"{second}/result", b""),
+                       (f"{first}/failure", failure)):
+        assert daemon.request("POST", path, body).status == 204
+
+
+def test_replies_and_reference_agree(judged, reference, tmp_path):
+    with Cluster(tmp_path) as cluster:
+        play_a_worker(cluster, reference)
     results = run_every_job(judged)
     fetch_every_file(judged, reference, results)
     visit_every_route(judged, reference)

@@ -80,6 +80,22 @@ static void wrong_usage_says_what_to_change(void **state) {
     assert_refused(READ("--tls-key", "key.pem"), BC_ERR_FIELD, error, "--tls-cert");
 }
 
+static void a_worker_needs_both_urls_and_no_home(void **state) {
+    (void)state;
+    unsetenv("HOME");
+    assert_refused(READ("--worker", "--nats", "nats://a"), BC_ERR_FIELD, error, "--coordinator");
+    setenv("BCORED_WORKER", "true", 1);
+    setenv("BCORED_COORDINATOR", "https://b", 1);
+    assert_refused(READ(NULL), BC_ERR_FIELD, error, "--nats");
+    setenv("BCORED_NATS", "tls://a", 1);
+    assert_ok(READ(NULL), error);
+    assert_refused(READ("--worker=false", "--data-dir=d"), BC_ERR_FIELD, error, "--worker");
+    assert_refused(READ("--nats", "a:4222"), BC_ERR_FIELD, error, "nats://");
+    assert_refused(READ("--coordinator", "http://"), BC_ERR_FIELD, error, "https://");
+    assert_refused(READ("--nats-cert", "cert.pem"), BC_ERR_FIELD, error, "--nats-key");
+    assert_refused(READ("--nats-creds", "absent.creds"), BC_ERR_FIELD, error, "absent.creds");
+}
+
 static void a_token_is_one_line(void **state) {
     (void)state;
     temp_path folder = temp_folder_new();
@@ -101,6 +117,7 @@ int main(void) {
         cmocka_unit_test_setup(a_flag_beats_its_twin, reset),
         cmocka_unit_test_setup(sizes_take_binary_units, reset),
         cmocka_unit_test_setup(wrong_usage_says_what_to_change, reset),
+        cmocka_unit_test_setup(a_worker_needs_both_urls_and_no_home, reset),
         cmocka_unit_test_setup(a_token_is_one_line, reset),
     };
     return cmocka_run_group_tests(tests, NULL, reset);

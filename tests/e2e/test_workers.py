@@ -1,0 +1,434 @@
+"""Jobs through a real nats-server and real workers give one process's numbers, whatever fails."""
+
+import json
+import math
+import random
+import re
+import signal
+
+import pytest
+from cluster import Cluster
+from credentials import certificate, operator_and_user
+from harness import PATIENCE, ROOT, eventually, logistic_csv, run_program, slow_job, to_csv
+
+ROWS = 9000  # three units a pass
+MODEL = {"family": "poisson", "formula": "k ~ x * g + offset(z)", "weights": "n"}
+JOBS = {
+    "coreset": {"type": "coreset", "model": MODEL, "size": 30},
+    "partitions": {"type": "coreset", "model": MODEL, "size": 24, "algorithm": "giga",
+                   "partition": {"strategy": "ml", "count": 4}, "projection": {"draws": 40}},
+    "custom": {"type": "coreset", "size": 10, "model": {
+        "family": "custom", "parameters": [{"name": "a"}, {"name": "s", "lower": 0}],
+        "log_likelihood": "normal_lpdf(z, a, s)", "log_prior": "exponential_lpdf(s, 1)"}},
+    "dpmm": {"type": "dpmm", "columns": ["x", "z"], "truncation": 4, "coreset_size": 300},
+    "chains": {"type": "posterior", "model": MODEL, "method": "rwmh", "warmup": 50, "draws": 50},
+}
+
+
+def table():
+    """Two clusters in x, a level that only the last rows have, and a few missing values."""
+    source = random.Random(0)
+    rows = []
+    for i in range(ROWS):
+        x, g = source.gauss(6 * (i % 2), 1), "c" if i > ROWS - 200 else source.choice("ab")
+        count = int(source.expovariate(math.exp(-x / 4)))
+        rows.append([round(x, 4), "NA" if i % 1000 == 7 else round(source.gauss(0, 0.1), 4), g,
+                     count, source.randrange(1, 3)])
+    return to_csv(["x", "z", "g", "k", "n"], rows)
+
+
+TABLE = table()
+
+
+def numbers(daemon, job):
+    """All of a job's result and tables but its ids and times."""
+    result = daemon.result(job)
+    files = {name: daemon.file(job, name) for name in result["files"]
+             if name.endswith(".csv") and not name.startswith("chain-")}
+    return {**{key: value for key, value in result.items()
+               if key not in ("job", "timings", "dataset", "fit", "coreset")}, **files}
+
+
+def submit(daemon, name):
+    return daemon.submit(dataset=daemon.upload(TABLE, name="table"), **JOBS[name])
+
+
+def run_everything(daemon):
+    jobs = {name: submit(daemon, name) for name in JOBS}
+    found = {name: numbers(daemon, job) for name, job in jobs.items()}
+    dataset = daemon.job(jobs["dpmm"])["spec"]["dataset"]
+    later = {"nuts": daemon.submit("posterior", coreset=jobs["coreset"], warmup=100, draws=50),
+             "check": daemon.submit("check", coreset=jobs["custom"], model=MODEL),
+             "labels": daemon.submit("predict", dataset=dataset, fit=jobs["dpmm"]),
+             "predict": daemon.submit("predict", dataset=dataset, fit=jobs["chains"], draws=20)}
+    return {**found, **{name: numbers(daemon, job) for name, job in later.items()}}
+
+
+@pytest.fixture(scope="module")
+def alone(shared_daemon):
+    return run_everything(shared_daemon)
+
+
+@pytest.fixture
+def parts(tmp_path):
+    """Nothing runs yet."""
+    with Cluster(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture
+def cluster(parts):
+    parts.start_nats()
+    parts.start_daemon("--threads", 2)
+    return parts
+
+
+@pytest.fixture
+def impatient(parts):
+    """A silent worker's unit goes to another after a second."""
+    parts.start_nats()
+    parts.start_daemon("--worker-timeout", 1)
+    return parts
+
+
+def moved(daemon, kind):
+    return daemon.metrics()[f'bcore_work_bytes_total{{kind="{kind}"}}']
+
+
+def await_stage(daemon, job, stage):
+    eventually(lambda: daemon.job(job)["progress"]["stage"] == stage, stage)
+
+
+def stuck_mid_job(cluster, name):
+    """A job, and its one worker, whose third result is held up in the relay."""
+    relay = cluster.start_relay().hold_result(after=2)
+    worker = cluster.start_worker("--coordinator", relay.url)
+    job = submit(cluster.daemon, name)
+    assert relay.holding.wait(PATIENCE)
+    return job, worker, relay
+
+
+def refusal(*flags, status=1):
+    done = run_program("bcored", *flags)
+    assert done.returncode == status, done.stderr
+    return done.stderr
+
+
+# The same numbers
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_every_job_gives_the_numbers_of_one_process(cluster, alone, count):
+    workers = [cluster.start_worker("--threads", 1 + i % 2) for i in range(count)]
+    assert run_everything(cluster.daemon) == alone
+    assert all(worker.totals()["units"] > 0 for worker in workers)
+
+
+def test_passes_partitions_and_chains_all_go_to_workers(cluster):
+    relay, kinds = cluster.start_relay(), set()
+
+    def note_order(path, body):
+        if path.count("/") == 3:
+            kinds.update(json.loads(body).get(key) for key in ("pass", "task"))
+        return body
+
+    relay.rewrite = note_order
+    cluster.start_worker("--coordinator", relay.url)
+    for name in ("coreset", "partitions", "dpmm", "chains"):
+        submit(cluster.daemon, name)
+    eventually(lambda: kinds >= {"derivatives", "pool", "partition", "cluster_sweep", "chain"})
+
+
+def test_workers_know_every_kind_of_pass_and_task():
+    sources = "".join(path.read_text() for layer in ("core", "api")
+                      for path in (ROOT / layer).rglob("*.c"))
+    defined = re.findall(r"const bc_(?:pass|task)_kind (\w+) =", sources)
+    assert sorted(defined) == sorted(re.findall(r"&(\w+)", (ROOT / "core/kinds.c").read_text()))
+
+
+@pytest.mark.parametrize("name", ["partitions", "dpmm", "chains"])
+def test_a_killed_workers_unit_goes_to_another(impatient, alone, name):
+    job, worker, _ = stuck_mid_job(impatient, name)
+    worker.kill()
+    impatient.start_worker()
+    assert numbers(impatient.daemon, job) == alone[name]
+    counts = impatient.daemon.metrics()
+    assert counts["bcore_work_taken_total"] > counts["bcore_work_ended_total"]
+
+
+def test_a_stopped_worker_gives_its_unit_back_without_the_timeout(parts, alone):
+    parts.start_nats()
+    daemon = parts.start_daemon("--worker-timeout", 3600)
+    job, worker, _ = stuck_mid_job(parts, "coreset")
+    worker.stop()
+    parts.start_worker()
+    assert numbers(daemon, job) == alone["coreset"]
+
+
+def test_a_unit_that_is_delivered_twice_counts_once(impatient, alone):
+    """The first worker freezes with its result on the way. It arrives after the second's."""
+    job, frozen, late = stuck_mid_job(impatient, "coreset")
+    second = impatient.start_relay().hold_result(after=3)
+    frozen.process.send_signal(signal.SIGSTOP)
+    try:
+        impatient.start_worker("--coordinator", second.url)
+        assert second.holding.wait(PATIENCE)
+        late.released.set()
+        eventually(lambda: len(late.statuses("/result")) == 3)
+    finally:
+        frozen.process.send_signal(signal.SIGCONT)
+    assert late.statuses("/result") == [204, 204, 404]
+    assert impatient.daemon.job(job)["state"] == "running"
+    second.released.set()
+    assert numbers(impatient.daemon, job) == alone["coreset"]
+
+
+def test_repeated_and_foreign_messages_do_no_harm(cluster, alone):
+    job, queue = submit(cluster.daemon, "chains"), cluster.queue
+    units = eventually(lambda: cluster.nats.units(queue))
+    for i, body in enumerate([*units, *units, "absent", "", "not a name", "x" * 100]):
+        assert "error" not in cluster.nats.ask(f"bcore.{queue}.copy{i}", body)
+    cluster.start_worker("--threads", 4)
+    assert numbers(cluster.daemon, job) == alone["chains"]
+    eventually(lambda: not cluster.nats.units(queue), "an empty queue")
+
+
+def test_nats_may_restart_mid_job(cluster, alone):
+    job, _, relay = stuck_mid_job(cluster, "partitions")
+    other = submit(cluster.daemon, "dpmm")
+    cluster.nats.kill()
+    relay.released.set()
+    await_stage(cluster.daemon, job, "waiting for NATS")
+    cluster.nats.start()
+    assert numbers(cluster.daemon, job) == alone["partitions"]
+    assert numbers(cluster.daemon, other) == alone["dpmm"]
+
+
+def test_the_coordinator_may_restart_mid_job(cluster, alone):
+    job, _, relay = stuck_mid_job(cluster, "coreset")
+    cluster.daemon.kill()
+    relay.released.set()
+    assert numbers(cluster.daemon.start(), job) == alone["coreset"]
+
+
+def test_nats_may_start_last(parts, alone):
+    parts.start_nats().kill()
+    job = submit(parts.start_daemon(), "coreset")
+    parts.start_worker(joins=False).says("NATS does not answer")
+    parts.nats.start()
+    assert numbers(parts.daemon, job) == alone["coreset"]
+
+
+def test_coordinators_that_share_a_nats_keep_to_their_own_workers(cluster, alone):
+    lonely = cluster.daemon
+    waiting = submit(lonely, "coreset")
+    cluster.start_daemon()
+    cluster.start_worker()
+    assert numbers(cluster.daemon, submit(cluster.daemon, "coreset")) == alone["coreset"]
+    await_stage(lonely, waiting, "waiting for a worker")
+
+
+# Progress and cancellation
+
+def test_with_no_worker_a_job_says_so_and_can_be_cancelled(cluster, alone):
+    daemon = cluster.daemon
+    cancelled, kept = submit(daemon, "dpmm"), submit(daemon, "coreset")
+    await_stage(daemon, cancelled, "waiting for a worker")
+    assert daemon.cancel(cancelled)["state"] == "cancelled"
+    cluster.start_worker()
+    assert numbers(daemon, kept) == alone["coreset"]
+    assert daemon.metrics()["bcore_work_open"] == 0
+
+
+def test_a_long_task_reports_progress_stays_with_its_worker_and_stops_on_cancel(parts, alone):
+    parts.start_nats()
+    daemon = parts.start_daemon("--worker-timeout", 3)
+    relay = parts.start_relay()
+    parts.start_worker("--coordinator", relay.url, "--threads", 2)
+    job = daemon.submit(**slow_job(daemon.upload(logistic_csv(1500)), chains=1))
+    eventually(lambda: relay.statuses("/progress"))
+    before, taken = daemon.job(job)["progress"], daemon.metrics()["bcore_work_taken_total"]
+    eventually(lambda: len(relay.statuses("/progress")) > 8)  # which outlasts the timeout
+    eventually(lambda: daemon.job(job)["progress"]["fraction"] > before["fraction"])
+    assert daemon.metrics()["bcore_work_taken_total"] == taken
+    daemon.cancel(job)
+    eventually(lambda: not parts.nats.units(parts.queue), "the worker to let go")
+    assert relay.statuses("/progress")[-1] == 404
+
+
+# Shards
+
+def test_a_second_job_finds_its_shards_in_the_cache(cluster):
+    cluster.start_worker()
+    cluster.daemon.result(submit(cluster.daemon, "coreset"))
+    cold = moved(cluster.daemon, "shard")
+    assert cold > 5 * 8 * ROWS
+    cluster.daemon.result(submit(cluster.daemon, "coreset"))
+    assert moved(cluster.daemon, "shard") == cold
+
+
+def test_the_cache_keeps_to_its_bound(cluster, alone):
+    limit = 200 << 10  # more than a unit's columns, and less than the table's
+    worker = cluster.start_worker("--max-cache", limit)
+    assert numbers(cluster.daemon, submit(cluster.daemon, "coreset")) == alone["coreset"]
+    assert moved(cluster.daemon, "shard") > 2 * 5 * 8 * ROWS
+    assert limit / 2 < worker.totals()["cache_peak"] <= limit
+
+
+def flip_a_bit(body):
+    return body[:-1] + bytes([body[-1] ^ 1])
+
+
+def test_a_damaged_shard_is_fetched_again(cluster, alone):
+    relay = cluster.start_relay()
+    relay.rewrite = lambda path, body: (
+        flip_a_bit(body) if "/shards/" in path and len(relay.statuses("/shards/")) == 4 else body)
+    worker = cluster.start_worker("--coordinator", relay.url)
+    assert numbers(cluster.daemon, submit(cluster.daemon, "coreset")) == alone["coreset"]
+    assert worker.log.count("did not match its hash") == 1
+
+
+# Work that keeps failing
+
+def failure_of(daemon, job):
+    ended = daemon.wait(job)
+    assert ended["state"] == "failed", ended
+    return ended["error"]
+
+
+def test_shards_that_are_always_damaged_fail_the_job(cluster):
+    relay = cluster.start_relay()
+    relay.rewrite = lambda path, body: flip_a_bit(body) if "/shards/" in path else body
+    cluster.start_worker("--coordinator", relay.url)
+    error = failure_of(cluster.daemon, submit(cluster.daemon, "coreset"))
+    assert error["code"] == "worker_failed" and "did not match its hash" in error["detail"]
+
+
+def test_a_task_that_no_worker_has_memory_for_fails_its_job_with_the_reason(cluster, alone):
+    worker = cluster.start_worker("--max-memory", "100K")
+    error = failure_of(cluster.daemon, submit(cluster.daemon, "chains"))
+    assert error["code"] == "worker_failed"
+    assert all(words in error["detail"] for words in ("5 times", "chain", "--max-memory"))
+    assert "attempt=5" in worker.log and "attempt=6" not in worker.log
+    assert numbers(cluster.daemon, submit(cluster.daemon, "dpmm")) == alone["dpmm"]
+
+
+def test_a_unit_whose_workers_all_die_fails_its_job(impatient):
+    daemon = impatient.daemon
+    job = daemon.submit(**slow_job(daemon.upload(logistic_csv())))
+    for _ in range(5):
+        relay = impatient.start_relay().hold_result()
+        worker = impatient.start_worker("--coordinator", relay.url)
+        assert relay.holding.wait(PATIENCE)
+        worker.kill()
+        relay.daemon = None  # so that its result never arrives
+    impatient.start_worker()
+    error = failure_of(daemon, job)
+    assert error["code"] == "worker_failed" and "fell silent" in error["detail"]
+
+
+@pytest.mark.parametrize("size", [5, 1 << 20])
+def test_a_result_of_the_wrong_size_fails_the_job(cluster, size):
+    job = submit(cluster.daemon, "coreset")
+    unit = eventually(lambda: cluster.nats.units(cluster.queue))[0]
+    assert cluster.daemon.request("POST", f"/v1/work/{unit}/result", bytes(size)).status == 204
+    assert failure_of(cluster.daemon, job)["code"] == "worker_failed"
+
+
+# Who is let in
+
+def test_a_worker_needs_the_token_and_the_coordinators_certificate(parts, alone, tmp_path):
+    cert, key = certificate(tmp_path, "coordinator")
+    token, wrong = tmp_path / "token", tmp_path / "wrong"
+    token.write_text("right")
+    wrong.write_text("wrong")
+    parts.start_nats()
+    daemon = parts.start_daemon("--token-file", token, "--tls-cert", cert, "--tls-key", key,
+                                token="right", ca_file=cert)
+    trusting = ["--worker", *parts.worker_flags("--coordinator-ca", cert)]
+    assert "401" in refusal(*trusting)
+    assert "token is wrong" in refusal(*trusting, "--token-file", wrong)
+    assert "--coordinator-ca" in refusal("--worker", *parts.worker_flags("--token-file", token))
+    parts.start_worker("--coordinator-ca", cert, "--token-file", token)
+    assert numbers(daemon, submit(daemon, "coreset")) == alone["coreset"]
+
+
+def daemon_refusal(parts, *flags):
+    return refusal("--listen", "127.0.0.1:0", "--data-dir", parts.folder / "refused",
+                   "--nats", parts.nats.url, *flags)
+
+
+def works_with(parts, alone, *flags):
+    daemon = parts.start_daemon(*flags)
+    worker = parts.start_worker(*flags)
+    assert numbers(daemon, submit(daemon, "coreset")) == alone["coreset"]
+    return daemon.log + worker.log
+
+
+@pytest.mark.parametrize("config, secret", [("user: ann, password: s3cret", "ann:s3cret"),
+                                            ("token: s3cret", "s3cret")])
+def test_nats_takes_a_password_or_token_which_no_log_shows(parts, alone, config, secret):
+    url = parts.start_nats(f"authorization {{{config}}}").url
+    refused = daemon_refusal(parts, "--nats", url.replace("//", f"//{secret}x@"))
+    assert "Authorization Violation" in refused
+    assert "s3cret" not in refused + works_with(parts, alone, "--nats",
+                                                url.replace("//", f"//{secret}@"))
+
+
+def test_nats_takes_a_credentials_file(parts, alone, tmp_path):
+    config, creds = operator_and_user(tmp_path)
+    parts.start_nats(config)
+    assert "Authorization Violation" in daemon_refusal(parts)
+    works_with(parts, alone, "--nats-creds", creds)
+
+
+def test_nats_and_its_clients_check_each_others_certificates(parts, alone, tmp_path):
+    (cert, key), (ours, our_key) = certificate(tmp_path, "nats"), certificate(tmp_path, "client")
+    parts.start_nats(f'tls {{cert_file: "{cert}", key_file: "{key}", ca_file: "{ours}", '
+                     f'verify: true, timeout: {PATIENCE}}}')
+    url = ["--nats", f"tls://localhost:{parts.nats.port}"]
+    identity = ["--nats-cert", ours, "--nats-key", our_key]
+    assert "certificate" in daemon_refusal(parts, *url, *identity)
+    assert "Cannot use NATS" in daemon_refusal(parts, *url, "--nats-ca", cert)
+    works_with(parts, alone, *url, *identity, "--nats-ca", cert)
+
+
+def test_a_nats_certificate_for_another_host_is_refused(parts, tmp_path):
+    cert, key = certificate(tmp_path, "nats", "DNS:elsewhere.example")
+    parts.start_nats(f'tls {{cert_file: "{cert}", key_file: "{key}", timeout: {PATIENCE}}}')
+    assert "mismatch" in daemon_refusal(parts, "--nats", f"tls://localhost:{parts.nats.port}",
+                                        "--nats-ca", cert)
+
+
+def test_a_tls_url_never_falls_back_to_plain_text(parts):
+    port = parts.start_nats().port
+    assert "Cannot use NATS" in daemon_refusal(parts, "--nats", f"tls://localhost:{port}")
+
+
+# Wrong set-ups
+
+def test_a_nats_without_jetstream_is_refused(parts):
+    parts.start_nats(jetstream=False)
+    assert "nats-server -js" in daemon_refusal(parts)
+
+
+def test_a_worker_refuses_a_daemon_without_nats_or_of_another_version(cluster, shared_daemon):
+    def refusal_of(url):
+        return refusal("--worker", *cluster.worker_flags("--coordinator", url))
+
+    assert "Start it with --nats" in refusal_of(shared_daemon.url)
+    relay = cluster.start_relay()
+    relay.rewrite = lambda path, body: json.dumps({**json.loads(body), "version": "0.0"}).encode()
+    assert "same version" in refusal_of(relay.url)
+
+
+def test_a_worker_on_another_nats_says_so(cluster):
+    cluster.start_nats()
+    cluster.start_worker(joins=False).says("same server and account")
+
+
+def test_a_daemon_that_stops_leaves_nothing_in_nats(cluster):
+    job = submit(cluster.daemon, "coreset")
+    cluster.daemon.computing(job)
+    assert cluster.nats.ask("$JS.API.INFO")["streams"] == 1
+    cluster.daemon.stop()
+    assert cluster.nats.ask("$JS.API.INFO")["streams"] == 0
