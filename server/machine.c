@@ -110,13 +110,15 @@ void server_set_up_blas(char **argv) {
     openblas_set_num_threads(1);
 }
 
-void server_set_up_process(size_t threads) {
+void server_set_up_process(size_t threads, size_t max_memory) {
     /* Jobs take and return scratch blocks all the time. By default glibc would hand each back to
-     * the kernel, and fault its pages in again. Few arenas bound what is kept instead. */
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+     * the kernel, and fault its pages in again. Few arenas bound what is kept instead, and each
+     * keeps so little that together they add about an eighth to the limit. */
+    size_t arenas = threads + 2, kept = bc_min(bc_max(max_memory / 8 / arenas, 2 << 20), 64 << 20);
+    mallopt(M_MMAP_THRESHOLD, (int)kept / 2);
+    mallopt(M_TRIM_THRESHOLD, (int)kept);
     mallopt(M_TOP_PAD, 1 << 20);
-    mallopt(M_ARENA_MAX, (int)threads + 2);
+    mallopt(M_ARENA_MAX, (int)arenas);
 
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

@@ -17,4 +17,4 @@ void server_apply_cgroups(const char *membership, const char *root, server_resou
  * names the right kernels and starts this program again, and so may not return. */
 void server_set_up_blas(char **argv);
 /* Before any thread starts: the allocator, the limit on open files, signals and the umask. */
-void server_set_up_process(size_t threads);
+void server_set_up_process(size_t threads, size_t max_memory);

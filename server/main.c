@@ -147,7 +147,7 @@ int main(int argc, char **argv) {
     } else if (status == BC_OK && config.version) {
         puts("bcored " BCORE_VERSION);
     } else if (status == BC_OK) {
-        server_set_up_process(config.threads);
+        server_set_up_process(config.threads, config.max_memory);
         status = serve(&config, &error);
     }
     if (status == BC_OK) {
