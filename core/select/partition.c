@@ -2,6 +2,7 @@
 
 #include "core/select/active_set.h"
 
+#include <cblas.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -89,10 +90,14 @@ typedef struct {
     size_t refit;                   /* afterwards */
 } memory_plan;
 
+static size_t posterior_bytes(const bc_model *model) {
+    return 3 * (model->dimension + 1) * model->dimension * sizeof(double);
+}
+
 static memory_plan plan_memory(const bc_selector *selector, const bc_partitioning *partitioning,
                                const bc_model *model, size_t rows, size_t size, size_t length) {
     size_t count = partitioning->count, row = (model->width + 2) * sizeof(double);
-    size_t posterior = 3 * (model->dimension + 2) * model->dimension * sizeof(double);
+    size_t posterior = posterior_bytes(model);
     size_t draws = length * (model->dimension + 1) * sizeof(double);
     /* A buffer may have twice the room that it uses. */
     memory_plan plan = {.held = (rows + 5 * size) * row + 2 * (draws + posterior) + 1024 * count,
@@ -103,8 +108,8 @@ static memory_plan plan_memory(const bc_selector *selector, const bc_partitionin
     plan.task_least += posterior;
     plan.task_wanted += posterior;
     if (partitioning->merge == BC_MERGE_REFIT) {
-        size_t entries = size * (2 * length + size) + BC_CHUNK_ROWS * length;
-        plan.refit = (entries + bc_projection_work(model)) * sizeof(double) + 3 * size * row;
+        size_t entries = (size + 1) * (length + 1) + bc_projection_work(model);
+        plan.refit = entries * sizeof(double) + bc_nnls_memory(size, length, size) + 4 * size * row;
     }
     return plan;
 }
@@ -134,8 +139,7 @@ static size_t share_budget(const bc_selector *selector, const bc_partitioning *p
     size_t spare = bc_max(data->runtime->memory_budget, plan.held + plan.task_least) - plan.held;
     size_t threads = bc_min(bc_runtime_threads(data->runtime), partitioning->count);
     size_t at_once = bc_min(threads, spare / plan.task_least);
-    size_t posterior = 3 * data->model->dimension * data->model->dimension * sizeof(double);
-    *task_budget = spare / at_once - posterior;
+    *task_budget = spare / at_once - posterior_bytes(data->model);
     return at_once < threads ? at_once : partitioning->count;
 }
 
@@ -229,20 +233,29 @@ static bc_status refit(const bc_selection_problem *problem, bc_selection *select
     bc_rows *rows = &selection->rows, all = *rows;
     size_t length = problem->projection->length, entries = all.count * length;
     double *vectors = BC_RESERVE(&scratch, double, entries);
-    double *target = BC_NEW(&scratch, double, length);
+    double *sum = BC_NEW(&scratch, double, length);
     bc_nnls_solution solution = {.weights = BC_NEW(&scratch, double, all.count)};
     BC_TRY(bc_arena_status(&scratch, error));
     bc_data chosen = bc_data_of_rows(problem->data, &all);
     BC_TRY(bc_project_rows(problem->projection, &chosen, vectors, error));
-    BC_TRY(bc_projection_target(problem->projection, problem->data, target, error));
+    if (!problem->target) {
+        BC_TRY(bc_projection_target(problem->projection, problem->data, sum, error));
+    }
+    const double *target = problem->target ? problem->target : sum;
+    double target_norm = cblas_dnrm2(length, target, 1);
     bc_nnls_problem least_squares = {.vectors = vectors,
                                      .count = all.count,
                                      .length = length,
                                      .target = target,
                                      .size = all.count,
-                                     .max_iterations = 10 * all.count};
+                                     .max_iterations = 10 * all.count,
+                                     .least_norm =
+                                         1e-3 * target_norm / bc_data_weight(problem->data)};
     BC_TRY(bc_nnls_solve(&least_squares, problem->data->runtime, &solution, error));
 
+    if (solution.residual <= 1e-8 * target_norm) {
+        selection->stop_reason = BC_STOP_CONVERGED;
+    }
     rows->count = 0;
     for (size_t i = 0; i < all.count; i++) {
         if (solution.weights[i] > 0) {

@@ -36,10 +36,9 @@ typedef struct {
 } descent;
 
 static size_t own_bytes(const bc_model *model, int64_t rows, size_t size, size_t length) {
-    size_t d = model->dimension;
-    size_t fits = 16 * d * (d + 2) + 2 * model->work_size + size * (model->width + 2);
-    size_t solver = size * (length + size + 8);
-    return sizeof(double) * (fits + solver + length * d + (size_t)rows);
+    size_t values = length * model->dimension + size * (model->width + 8) + (size_t)rows;
+    return sizeof(double) * values + 2 * bc_laplace_memory(model) +
+           bc_nnls_memory(size, length, size);
 }
 
 static void sparse_vi_memory(const bc_model *model, int64_t rows, size_t size, size_t length,
@@ -47,25 +46,6 @@ static void sparse_vi_memory(const bc_model *model, int64_t rows, size_t size, s
     bc_support_memory(model, rows, size, length, least, wanted);
     *least += own_bytes(model, rows, size, length);
     *wanted += own_bytes(model, rows, size, length);
-}
-
-/* KL(q ‖ p) = (tr(P_p Σ_q) + δᵀ P_p δ - d) / 2 + log det root_p - log det root_q. */
-static double divergence(const bc_laplace *q, const bc_laplace *p, double *product) {
-    size_t d = p->dimension;
-    cblas_dcopy(d * d, p->precision, 1, product, 1);
-    cblas_dtrmm(CblasRowMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, d, d, 1, q->root,
-                d, product, d);
-    double kl = 0;
-    for (size_t i = 0; i < d; i++) {
-        double pull = 0;
-        for (size_t j = 0; j < d; j++) {
-            pull += p->precision[i * d + j] * (q->mode[j] - p->mode[j]);
-        }
-        double trace = cblas_ddot(d - i, product + i * d + i, 1, q->root + i * d + i, 1);
-        kl += (trace + (q->mode[i] - p->mode[i]) * pull - 1) / 2 +
-              log(fabs(p->root[i * d + i] / q->root[i * d + i]));
-    }
-    return isnan(kl) ? INFINITY : kl;
 }
 
 /* A partition stands for the full data once its weights are divided by its share. */
@@ -89,15 +69,15 @@ static bc_status fit_weights(const descent *state, const double *weights, fit *r
                              bc_error *error) {
     BC_SCRATCH(scratch);
     const bc_support *support = &state->support;
-    size_t entries = state->full->dimension * state->full->dimension;
-    double *product = BC_RESERVE(&scratch, double, entries);
-    BC_TRY(bc_arena_status(&scratch, error));
     bc_rows rows;
     BC_TRY(bc_vectors_gather(&support->vectors, support->indices, support->count, &scratch, &rows,
                              error));
     BC_TRY(fit_rows(support->problem, rows, weights, &result->arena, &result->laplace, error));
-    result->kl =
-        result->laplace.proper ? divergence(&result->laplace, state->full, product) : INFINITY;
+    result->kl = INFINITY;
+    if (result->laplace.proper) {
+        BC_TRY(bc_laplace_kl(&result->laplace, state->full, &result->kl, error));
+    }
+    result->kl = isnan(result->kl) ? INFINITY : result->kl;
     return BC_OK;
 }
 
