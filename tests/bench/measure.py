@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import io
 import tempfile
 import threading
@@ -56,6 +57,14 @@ def seconds(work: Callable[[], object]) -> float:
 
 def fastest(work: Callable[[], object], runs: int = 5) -> float:
     return min(seconds(work) for _ in range(runs))
+
+
+def cpu_seconds(daemon: Daemon) -> float:
+    """Of all its threads so far, and finer than the ticks in /proc."""
+    clock = ctypes.c_int()
+    failed = ctypes.CDLL(None).clock_getcpuclockid(daemon.process.pid, ctypes.byref(clock))
+    assert not failed, daemon.log
+    return time.clock_gettime(clock.value)
 
 
 def peak_megabytes(daemon: Daemon, work: Callable[[], object]) -> float:

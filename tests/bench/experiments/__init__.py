@@ -1,0 +1,1 @@
+"""The experiments of "Distributed Bayesian Coresets" (Omelyusik and Panov 2023)."""
