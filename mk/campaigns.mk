@@ -1,7 +1,7 @@
 # The long runs of docs/reliability.md. `make short-campaigns` is a short version of each, for CI.
 # CAMPAIGN_FLAGS go to the program in tests/campaigns, which lists them under --help.
 
-CAMPAIGNS := kills load
+CAMPAIGNS := kills load limits large-jobs
 TSAN_BUILD ?= $(BUILD)/tsan
 
 .PHONY: short-campaigns campaign-races $(CAMPAIGNS:%=campaign-%)
@@ -11,7 +11,8 @@ short-campaigns: $(BUILD)/bcored
 	@$(MAKE) campaign-races CAMPAIGN_FLAGS='--seconds 5 --clients 16'
 
 $(CAMPAIGNS:%=campaign-%): campaign-%: $(BUILD)/bcored
-	BCORE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) tests/campaigns/$*.py \
+	BCORE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) \
+		tests/campaigns/$(subst -,_,$*).py \
 		$(CAMPAIGN_FLAGS)
 
 campaign-races:

@@ -21,8 +21,8 @@ def run_campaign(campaign, **defaults):
     folder = Path(tempfile.mkdtemp(prefix="bcore-campaign-"))
     try:
         with ExitStack() as stack:
-            def start(*flags):
-                daemon = Daemon(tempfile.mkdtemp(dir=folder), *flags)
+            def start(*flags, **options):
+                daemon = Daemon(tempfile.mkdtemp(dir=folder), *flags, **options)
                 stack.callback(daemon.stop)
                 return daemon.start()
 

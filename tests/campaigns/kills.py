@@ -2,10 +2,8 @@
 all that its users were told."""
 
 import random
-import sqlite3
 import time
 from collections import Counter
-from contextlib import closing
 
 from answers import STEPS, Answers, file_paths
 from command import report, run_campaign
@@ -66,7 +64,7 @@ def final_audit(daemon, crowd, counts):
     counts.update({"datasets read back at the end": len(datasets),
                    "jobs read back at the end": len(jobs)})
     daemon.stop()
-    with closing(sqlite3.connect(daemon.data_dir / "catalogue.db")) as catalogue:
+    with daemon.catalogue() as catalogue:
         assert catalogue.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert catalogue.execute("SELECT * FROM needs").fetchall() == []
 

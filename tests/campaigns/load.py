@@ -15,12 +15,6 @@ WARM_SECONDS = 60  # memory is judged only if the first fifth of the run is this
 MOST_GROWTH = 1.1
 
 
-def memory(daemon):
-    """MiB, without the mapped files."""
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) / 1024
-
-
 def descriptors(daemon):
     return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
 
@@ -46,7 +40,7 @@ def campaign(folder, start, clients, seconds, pause, seed):
     for number, samples in enumerate(fifths, 1):
         while not samples or time.monotonic() < began + seconds * number / len(fifths):
             crowd.check()
-            samples.append(memory(daemon))
+            samples.append(daemon.memory())
             time.sleep(0.2)
     counts = crowd.finish()
     check_nothing_is_left(daemon, descriptors_at_start)
@@ -54,7 +48,7 @@ def campaign(folder, start, clients, seconds, pause, seed):
     report({**counts,
             "median MiB in each fifth": ", ".join(f"{median:.1f}" for median in medians),
             "peak MiB": round(max(map(max, fifths)), 1),
-            "the daemon's CPU seconds": round(daemon.metrics()["process_cpu_seconds_total"], 1)})
+            "the daemon's CPU seconds": round(daemon.cpu_seconds(), 1)})
     if seconds / len(fifths) >= WARM_SECONDS:
         assert medians[-1] <= MOST_GROWTH * medians[1], "memory grew"
 

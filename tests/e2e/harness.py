@@ -10,10 +10,12 @@ import random
 import re
 import signal
 import socket
+import sqlite3
 import ssl
 import subprocess
 import time
 import urllib.parse
+from contextlib import closing
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -181,6 +183,19 @@ class Daemon:
     def folders(self, kind):
         """The ids that have a folder in the store's "datasets" or "jobs"."""
         return {path.name for path in (self.data_dir / kind).iterdir()}
+
+    def catalogue(self):
+        """For `with`: a connection to the store's SQLite file."""
+        return closing(sqlite3.connect(self.data_dir / "catalogue.db"))
+
+    def memory(self, field="RssAnon"):
+        """MiB, by a field of /proc/PID/status. The default leaves out mapped files."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
+
+    def cpu_seconds(self):
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     # HTTP
 

@@ -4,9 +4,7 @@ import os
 import resource
 import signal
 import socket
-import sqlite3
 import struct
-from contextlib import closing
 
 import pytest
 from harness import (Reply, eventually, logistic_csv, request_head, run_program, slow_job,
@@ -103,7 +101,7 @@ def test_a_newer_store_is_left_untouched(daemon, only_in_the_log):
     daemon.upload(TABLE)
     if not only_in_the_log:
         daemon.stop()
-    with closing(sqlite3.connect(daemon.data_dir / "catalogue.db")) as catalogue:
+    with daemon.catalogue() as catalogue:
         catalogue.executescript("PRAGMA user_version = 2; DELETE FROM datasets")
     daemon.kill()
     assert (daemon.data_dir / "catalogue.db-wal").exists() == only_in_the_log

@@ -51,3 +51,10 @@ def test_a_hang_up_stops_it_except_under_nohup(start_daemon):
     daemon.get("/v1/jobs")
     daemon.stop()
     assert "signal=HUP" not in daemon.log
+
+
+def test_the_manual_has_every_metric(shared_daemon):
+    shared_daemon.get("/v1/jobs")
+    served = re.findall(r"^# TYPE (\S+)", shared_daemon.request("GET", "/metrics").text, re.M)
+    manual = (ROOT / "docs" / "service.md").read_text()
+    assert set(served) == set(re.findall(r"`((?:bcore|process)_[a-z_]+)`", manual))
