@@ -190,8 +190,8 @@ static bc_status try_again(search *s, size_t size, bool refining, double *gain, 
     return status;
 }
 
-/* More rows and draws help where the selector matched its own draws much better than the check's.
- * Where it matched them badly too, only a larger size does. */
+/* More draws help where the selector matched its own, and more rows where it ran out of useful
+ * ones. Otherwise the size binds: if it cannot grow and is not far short, try better rows. */
 static bool worth_refining(const search *s, bool can_grow) {
     const attempt *best = &s->best;
     double seen = best->selection.residual * best->selection.residual / 2;
@@ -200,7 +200,8 @@ static bool worth_refining(const search *s, bool can_grow) {
         best->selection.rows.count == (size_t)s->reference->data->model->rows_used) {
         return false;
     }
-    return seen < s->goal || (!can_grow && best->quality.kl > 10 * seen && seen < 1);
+    return seen < s->goal || best->selection.stop_reason == BC_STOP_CONVERGED ||
+           (!can_grow && seen < 3);
 }
 
 static bc_status solve_at(search *s, size_t size, bool can_grow, bc_error *error) {

@@ -18,9 +18,10 @@ static const double shares[SCORE_COUNT] = {0.45, 0.3, 0.1, 0.15};
 
 enum { NORM_DRAWS = 32, PILOT_ROWS = 4096 };
 
-/* The pass's input. Then come the mode and the root's leading block, or else a projection. */
+/* The pass's input. Then come, for a regression, the mode and the root's leading block; and for a
+ * family with no link derivatives, a projection. */
 typedef struct {
-    uint64_t seed, by_link;
+    uint64_t seed;
     double rates[SCORE_COUNT]; /* chance a unit of score; all 0 to sum the scores */
 } pool_input;
 
@@ -32,6 +33,10 @@ typedef struct {
     double *table, *work;
 } pool_block;
 
+static bool is_regression(const bc_model *model) {
+    return model->family->input == BC_INPUT_REGRESSION;
+}
+
 static bc_status begin_pool(bc_block *block, bc_error *error) {
     const bc_model *model = block->model;
     pool_block *state = block->state = BC_NEW(block->arena, pool_block, 1);
@@ -40,12 +45,13 @@ static bc_status begin_pool(bc_block *block, bc_error *error) {
     state->input = BC_TAKE(&input, pool_input, 1);
     BC_TRY(bc_reader_status(&input, error));
     size_t columns = model->term_count;
-    if (state->input->by_link) {
+    if (is_regression(model)) {
         state->mode = BC_TAKE(&input, double, model->dimension);
         state->root = BC_TAKE(&input, double, columns *columns);
-    } else {
+    }
+    if (!model->family->link_derivatives) {
         BC_TRY(bc_projection_unpack(&input, model, &state->projection, error));
-        columns = state->projection.length;
+        columns = bc_max(state->root ? columns : 0, state->projection.length);
         state->work = BC_RESERVE(block->arena, double, bc_projection_work(model));
     }
     state->scores = BC_NEW(block->arena, double, (size_t)SCORE_COUNT *BC_CHUNK_ROWS);
@@ -57,19 +63,31 @@ static double *score_column(const pool_block *state, size_t score) {
     return state->scores + score * BC_CHUNK_ROWS;
 }
 
-/* With h = Var(η), a row's log-likelihood has the variance slope² h + (bend h)² / 2. `norm` and
- * `leverage` come in as the slope and the bend. */
-BC_KERNEL static void combine_link_scores(size_t count, size_t terms, const double *whitened,
-                                          const double *weights, double *norm, double *leverage,
-                                          double *rarity) {
-    memset(rarity, 0, count * sizeof *rarity);
+BC_KERNEL static void sum_squares(size_t count, size_t terms, const double *whitened,
+                                  double *sums) {
+    memset(sums, 0, count * sizeof *sums);
     for (size_t j = 0; j < terms; j++) {
         const double *column = whitened + j * count;
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
-            rarity[i] += column[i] * column[i];
+            sums[i] += column[i] * column[i];
         }
     }
+}
+
+/* Var(η), unweighted. With several linear predictors, it is the first one's. */
+static void score_rarity(const bc_block *block, const bc_rows *chunk) {
+    const pool_block *state = block->state;
+    int count = (int)chunk->count, terms = (int)block->model->term_count;
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, count, terms, terms, 1, chunk->values,
+                (int)chunk->stride, state->root, terms, 0, state->table, count);
+    sum_squares(chunk->count, (size_t)terms, state->table, score_column(state, BY_RARITY));
+}
+
+/* With h = Var(η), a row's log-likelihood has the variance slope² h + (bend h)² / 2. `norm` and
+ * `leverage` come in as the slope and the bend. */
+BC_KERNEL static void combine_link_scores(size_t count, const double *weights, double *norm,
+                                          double *leverage, double *rarity) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         double bent = fabs(leverage[i]) * rarity[i];
@@ -83,13 +101,10 @@ BC_KERNEL static void combine_link_scores(size_t count, size_t terms, const doub
 static void score_by_link(const bc_block *block, const bc_rows *chunk) {
     const pool_block *state = block->state;
     const bc_model *model = block->model;
-    int count = (int)chunk->count, terms = (int)model->term_count;
     double *norm = score_column(state, BY_NORM), *leverage = score_column(state, BY_LEVERAGE);
     model->family->link_derivatives(model, chunk, state->mode, norm, leverage, block->work);
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, count, terms, terms, 1, chunk->values,
-                (int)chunk->stride, state->root, terms, 0, state->table, count);
-    combine_link_scores(chunk->count, model->term_count, state->table, chunk->weights, norm,
-                        leverage, score_column(state, BY_RARITY));
+    combine_link_scores(chunk->count, chunk->weights, norm, leverage,
+                        score_column(state, BY_RARITY));
 }
 
 static void score_by_draws(const bc_block *block, const bc_rows *chunk) {
@@ -101,6 +116,7 @@ static void score_by_draws(const bc_block *block, const bc_rows *chunk) {
         double norm2 = cblas_ddot((int)length, vector, 1, vector, 1);
         score_column(state, BY_NORM)[i] = chunk->weights[i] * sqrt(norm2);
         score_column(state, BY_LEVERAGE)[i] = chunk->weights[i] * norm2;
+        score_column(state, BY_RARITY)[i] *= chunk->weights[i];
     }
 }
 
@@ -108,7 +124,10 @@ static void score_by_draws(const bc_block *block, const bc_rows *chunk) {
 static bc_status add_pool(bc_block *block, const bc_rows *chunk, bc_error *error) {
     const pool_block *state = block->state;
     const double *rates = state->input->rates;
-    (state->input->by_link ? score_by_link : score_by_draws)(block, chunk);
+    if (state->root) {
+        score_rarity(block, chunk);
+    }
+    (block->model->family->link_derivatives ? score_by_link : score_by_draws)(block, chunk);
     bc_random random = bc_random_stream(state->input->seed, "pool", (uint64_t)chunk->ids[0]);
     if (rates[BY_CHANCE] == 0) {
         for (size_t k = 0; k < BY_CHANCE; k++) {
@@ -140,20 +159,20 @@ const bc_pass_kind bc_pool_pass = {.name = "pool", .begin = begin_pool, .add = a
 
 static void pack_input(const bc_selection_problem *problem, bc_buffer *input) {
     const bc_model *model = problem->data->model;
-    pool_input head = {.seed = problem->seed,
-                       .by_link = model->family->link_derivatives && problem->posterior};
+    pool_input head = {.seed = problem->seed};
     bc_buffer_append(input, &head, sizeof head);
-    if (!head.by_link) {
+    if (is_regression(model)) {
+        /* The leading block of the root gives Var(η) with the other parameters fixed. */
+        bc_buffer_append(input, problem->posterior->mode, model->dimension * sizeof(double));
+        for (size_t j = 0; j < model->term_count; j++) {
+            bc_buffer_append(input, problem->posterior->root + j * model->dimension,
+                             model->term_count * sizeof(double));
+        }
+    }
+    if (!model->family->link_derivatives) {
         bc_projection few = *problem->projection;
         few.length = few.norm == BC_NORM_L2 ? bc_min(few.length, NORM_DRAWS) : few.length;
         bc_projection_pack(&few, model, input);
-        return;
-    }
-    /* The leading block of the root gives Var(η) at a fixed dispersion. */
-    bc_buffer_append(input, problem->posterior->mode, model->dimension * sizeof(double));
-    for (size_t j = 0; j < model->term_count; j++) {
-        bc_buffer_append(input, problem->posterior->root + j * model->dimension,
-                         model->term_count * sizeof(double));
     }
 }
 

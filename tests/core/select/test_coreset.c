@@ -241,6 +241,27 @@ static void saturated_rows_get_no_vast_weights(void **state) {
     assert_at_most(bc_rows_total_weight(&f->coreset.selection.rows), 1e9);
 }
 
+/* Each far row is predicted with certainty at most draws, and rules out the others. */
+static void outliers_that_few_draws_notice_are_kept(void **state) {
+    fixture *f = with_table(state, "softmax", 40000);
+    for (size_t i = 0; i < 40000; i++) {
+        double chance = bc_inv_logit(f->x[i]), u = bc_random_uniform(&f->random);
+        f->y[i] = u < chance ? 1 + (u < chance * bc_inv_logit(f->z[i] / 16)) : 0;
+    }
+    f->x[123] = 5, f->z[123] = 2000, f->y[123] = 2;
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        const bc_coreset *coreset = build(f, (bc_coreset_settings){.size = 80, .seed = seed});
+        const bc_rows *rows = &coreset->selection.rows;
+        size_t k = 0;
+        while (k + 1 < rows->count && rows->ids[k] < 123) {
+            k++;
+        }
+        assert_int_equal(rows->ids[k], 123);
+        assert_close(rows->weights[k], 1, 0.01);
+        assert_at_most(coreset->quality.kl, 1e-4);
+    }
+}
+
 /* Counts with 60 levels, of which the last has 3 rows and the one before it only zeros. */
 static fixture *with_rare_levels(void **state) {
     fixture *f = with_table(state, "poisson", 20000);
@@ -313,6 +334,7 @@ int main(void) {
         TEST(collinear_and_sorted_rows_are_ordinary),
         TEST(perfect_separation_is_ordinary),
         TEST(saturated_rows_get_no_vast_weights),
+        TEST(outliers_that_few_draws_notice_are_kept),
         TEST(rare_and_all_zero_levels_are_kept),
         TEST(impossible_draws_are_pulled_in),
         TEST(tiny_noise_is_checked_and_none_is_unverified),
