@@ -8,6 +8,8 @@ TSAN_BUILD ?= $(BUILD)/tsan
 short-campaigns: $(BUILD)/bcored
 	@$(MAKE) campaign-kills CAMPAIGN_FLAGS='--kills 10'
 	@$(MAKE) campaign-load CAMPAIGN_FLAGS='--seconds 5'
+	@$(MAKE) campaign-limits
+	@$(MAKE) campaign-large-jobs CAMPAIGN_FLAGS='--scale 0.02 --seconds 0.3'
 	@$(MAKE) campaign-races CAMPAIGN_FLAGS='--seconds 5 --clients 16'
 
 $(CAMPAIGNS:%=campaign-%): campaign-%: $(BUILD)/bcored

@@ -6,11 +6,13 @@ import ssl
 import subprocess
 from contextlib import ExitStack
 
+import credentials
 import pytest
 from harness import (Reply, chunk, eventually, logistic_csv, request_head, run_program, small_job)
 
 TABLE = logistic_csv()
 TOKEN = "correct-horse-battery-staple"
+REFERENCE = "/v1/openapi.json"
 
 
 @pytest.fixture
@@ -21,24 +23,19 @@ def token_file(tmp_path):
 
 @pytest.fixture
 def certificate(tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=bcore", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key],
-                   check=True, capture_output=True)
-    return cert, key
+    return credentials.certificate(tmp_path, "bcore")
 
 
 def test_every_route_but_health_needs_the_token(start_daemon, token_file):
     daemon = start_daemon(env={"BCORED_TOKEN_FILE": token_file}, token=TOKEN)
     dataset = daemon.upload(TABLE)
     job = daemon.run(**small_job(dataset))["job"]
-    routes = [f"{method} /v1/{path}" for method, paths in {
-        "GET": ["datasets", f"datasets/{dataset}", "jobs", f"jobs/{job}", f"jobs/{job}/result",
-                f"jobs/{job}/files/coreset.csv", "nowhere"],
-        "POST": ["datasets", "jobs", f"jobs/{job}/cancel"],
-        "DELETE": [f"datasets/{dataset}", f"jobs/{job}"]}.items() for path in paths]
-    for route in [*routes, "GET /metrics"]:
+    routes = [f"{method.upper()} {path}" for path, methods in daemon.get(REFERENCE)["paths"].items()
+              for method in {"get", "post", "delete"} & set(methods)
+              if path.startswith("/v1/") and path not in ("/v1/health", REFERENCE)]
+    assert len(routes) > 10
+    for route in [*routes, "GET /v1/nowhere", "GET /metrics"]:
+        route = route.replace("{id}", dataset if "datasets" in route else job)
         for given in None, "Bearer", f"Bearer {TOKEN[:-1]}", f"Bearer {TOKEN}x", f"Basic {TOKEN}":
             reply = daemon.request(*route.split(), headers={"Authorization": given})
             reply.problem(401, "unauthorized")
