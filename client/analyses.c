@@ -46,7 +46,7 @@ static bc_status run_on_table(client_session *session, json_t *spec, bc_buffer *
                              "Uploaded as %s. Give that id in place of the file to use it again.",
                              id);
     }
-    client_put_warnings(summary, dataset);
+    client_put_warnings(summary, dataset, NULL);
     bc_status status = client_job_run(session, spec, job, result, error);
     if (status != BC_OK || client_value(&session->arguments, "json")) {
         bc_error unseen; /* no summary will show them, and they may explain a failure */
@@ -63,11 +63,11 @@ static bc_status analyse_table(client_session *session, json_t *spec, bc_error *
     return client_deliver(session, job, result, &summary, error);
 }
 
-static bc_status analyse(client_session *session, const json_t *spec, bc_buffer *summary,
-                         bc_error *error) {
+static bc_status analyse(client_session *session, const json_t *spec, bc_error *error) {
     json_auto_t *job = NULL, *result = NULL;
+    BC_SCRATCH_BUFFER(summary);
     BC_TRY(client_job_run(session, spec, &job, &result, error));
-    return client_deliver(session, job, result, summary, error);
+    return client_deliver(session, job, result, &summary, error);
 }
 
 static bc_status coreset_spec(const client_session *session, json_t **spec, bc_error *error) {
@@ -98,18 +98,18 @@ static bc_status sample_stored_coreset(client_session *session, const json_t *sp
     BC_TRY(refuse_group(session, &client_coreset_options, beside, error));
     BC_TRY(refuse_group(session, &client_upload_options, beside, error));
     BC_TRY(client_need_store(session, error));
-    BC_SCRATCH_BUFFER(summary);
-    return analyse(session, spec, &summary, error);
+    return analyse(session, spec, error);
 }
 
 static bc_status sample_new_coreset(client_session *session, json_t *spec, bc_error *error) {
-    json_auto_t *first = NULL, *job = NULL, *coreset = NULL;
+    json_auto_t *first = NULL, *first_job = NULL, *coreset = NULL, *job = NULL, *result = NULL;
     BC_SCRATCH_BUFFER(summary);
     BC_TRY(coreset_spec(session, &first, error));
-    BC_TRY(run_on_table(session, first, &summary, &job, &coreset, error));
-    client_put_coreset_in_brief(&summary, job, coreset);
-    BC_TRY(set_text(spec, "coreset", client_text_at(job, "id"), error));
-    BC_TRY(analyse(session, spec, &summary, error));
+    BC_TRY(run_on_table(session, first, &summary, &first_job, &coreset, error));
+    BC_TRY(set_text(spec, "coreset", client_text_at(first_job, "id"), error));
+    BC_TRY(client_job_run(session, spec, &job, &result, error));
+    client_put_coreset_in_brief(&summary, first_job, coreset, result);
+    BC_TRY(client_deliver(session, job, result, &summary, error));
 
     const char *save = client_value(&session->arguments, "save");
     const char *folder = save ? bc_arena_printf(&session->arena, "%s/coreset", save) : NULL;
@@ -185,6 +185,5 @@ bc_status client_run_check(client_session *session, bc_error *error) {
         return BC_FAIL_MEMORY(error);
     }
     BC_TRY(client_spec_apply(arguments, &client_model_options, spec, error));
-    BC_SCRATCH_BUFFER(summary);
-    return analyse(session, spec, &summary, error);
+    return analyse(session, spec, error);
 }

@@ -104,10 +104,10 @@ static bc_status add_operand(client_arguments *arguments, const char *word, bc_e
         return arguments->command ? BC_OK : refuse_command(word, error);
     }
     if (arguments->operand_count == command->most_operands) {
-        return CLIENT_FAIL_USAGE(error,
-                                 "\"%s\" is one argument too many for %s. Quote a value that has "
-                                 "spaces, and join a list with commas.",
-                                 word, command->name);
+        return CLIENT_FAIL_USAGE(
+            error, "\"%s\" is one argument too many for %s.%s", word, command->name,
+            arguments->given_count ? " Quote a value that has spaces, and join a list with commas."
+                                   : "");
     }
     arguments->operands[arguments->operand_count++] = word;
     return BC_OK;

@@ -7,15 +7,6 @@
 #include <ctype.h>
 #include <string.h>
 
-/* The option's name in the API, or NULL. */
-static const char *api_name(const client_option *option) {
-    if (option->kind == CLIENT_SETTING) {
-        return strcmp(option->name, "charset") == 0 ? option->name : NULL;
-    }
-    const char *slash = strrchr(option->target, '/');
-    return slash ? slash + 1 : option->target;
-}
-
 /* Whether `detail` has `name` as the API spells it: in quotes, or with an underscore. */
 static bool mentions(const char *detail, const char *name) {
     size_t length = strlen(name);
@@ -30,36 +21,46 @@ static bool mentions(const char *detail, const char *name) {
     return false;
 }
 
-/* The option that sets the field at `pointer`, or a field that holds it. */
+/* The option that sets the field at `pointer`, or else the nearest field that holds it. */
 static const client_option *option_at(const client_command *command, const char *pointer) {
+    const client_option *found = NULL;
     for (client_walk walk = {.command = command}; client_walk_next(&walk);) {
         const client_option *option = walk.option;
         size_t length = option->kind >= CLIENT_TEXT ? strlen(option->target) : 0;
-        if (length > 0 && option->kind != CLIENT_DOCUMENT &&
+        if (length > (found ? strlen(found->target) : 0) &&
             strncmp(pointer, option->target, length) == 0 &&
             (!pointer[length] || pointer[length] == '/')) {
-            return option;
+            found = option;
         }
     }
-    return NULL;
+    return found;
 }
 
-static void put_options(bc_buffer *out, const client_command *command, const bc_error *error) {
+static void put_use(bc_buffer *out, const client_option *option) {
+    bc_buffer_printf(out, "  Use:     --%s%s%s\n", option->name, option->value ? " " : "",
+                     option->value ? option->value : "");
+}
+
+/* `detail` is the error's, as it was shown. */
+static void put_options(bc_buffer *out, const client_command *command, const char *detail,
+                        const bc_error *error) {
     const client_option *at_fault = option_at(command, error->pointer);
-    if (at_fault) {
+    if (at_fault && at_fault->kind != CLIENT_DOCUMENT) {
         bc_buffer_printf(out, "  Option:  --%s\n", at_fault->name);
     } else if (*error->pointer && strcmp(error->pointer, "/model") != 0) {
         bc_buffer_printf(out, "  Field:   ");
         client_put_paragraph(out, 0, "%s", error->pointer);
+        if (at_fault) {
+            put_use(out, at_fault);
+        }
     }
-    bool quotes_names = strstr(error->detail, "Did you mean"); /* the user's, not the API's */
+    bool quotes_names = strstr(detail, "Did you mean"); /* the user's, not the API's */
     for (client_walk walk = {.command = command}; !quotes_names && client_walk_next(&walk);) {
-        const client_option *option = walk.option;
-        const char *name = api_name(option);
-        if (name && option != at_fault && option->kind != CLIENT_DOCUMENT &&
-            mentions(error->detail, name)) {
-            bc_buffer_printf(out, "  Use:     --%s%s%s\n", option->name, option->value ? " " : "",
-                             option->value ? option->value : "");
+        const char *name = client_api_name(walk.option);
+        bool too_late = at_fault && walk.group == &client_upload_options;
+        if (name && walk.option != at_fault && !too_late && strcmp(name, error->column) != 0 &&
+            mentions(detail, name)) {
+            put_use(out, walk.option);
         }
     }
     if (error->status == BC_ERR_UNAUTHORIZED) {
@@ -69,9 +70,10 @@ static void put_options(bc_buffer *out, const client_command *command, const bc_
 
 void client_put_failure(bc_buffer *out, const client_command *command, const bc_error *error) {
     BC_SCRATCH_BUFFER(detail);
-    client_put_with_flags(&detail, error->detail);
+    client_put_with_flags(&detail, command, error->detail);
+    const char *shown = command && !detail.failed ? detail.bytes : error->detail;
     bc_buffer_printf(out, "bcore-client: ");
-    client_put_safe(out, command && !detail.failed ? detail.bytes : error->detail);
+    client_put_safe(out, shown);
     bc_buffer_printf(out, "\n");
     if (error->line > 0) {
         bc_buffer_printf(out, "  Line:    %lld\n", (long long)error->line);
@@ -82,7 +84,7 @@ void client_put_failure(bc_buffer *out, const client_command *command, const bc_
         bc_buffer_printf(out, "\n");
     }
     if (command) {
-        put_options(out, command, error);
+        put_options(out, command, shown, error);
     }
 }
 

@@ -49,7 +49,7 @@ void client_put_dataset(bc_buffer *out, const json_t *dataset) {
         add_column(&table, json_array_get(columns, i));
     }
     client_table_finish(&table, out);
-    client_put_warnings(out, dataset);
+    client_put_warnings(out, dataset, NULL);
 }
 
 static void finish_page(client_table *table, const json_t *page, bc_buffer *out) {
@@ -74,21 +74,47 @@ void client_put_datasets(bc_buffer *out, const json_t *page) {
     finish_page(&table, page, out);
 }
 
+/* What tells a job from the others of its type: its model, or else what it starts from. */
+static void put_subject(bc_buffer *out, const json_t *spec) {
+    const json_t *model = json_object_get(spec, "model");
+    const char *formula = client_text_at(model, "formula");
+    const char *terms = *formula ? formula : client_text_at(model, "response");
+    if (json_is_object(model)) {
+        bc_buffer_printf(out, "%s%s%s", client_text_at(model, "family"), *terms ? ": " : "", terms);
+        return;
+    }
+    static const char *const sources[] = {"coreset", "fit", "dataset"};
+    size_t i = 0;
+    while (i + 1 < BC_COUNT(sources) && !*client_text_at(spec, sources[i])) {
+        i++;
+    }
+    bc_buffer_printf(out, "%s", client_text_at(spec, sources[i]));
+}
+
 static void add_job(client_table *table, const json_t *job) {
     const json_t *progress = json_object_get(job, "progress");
-    char note[128] = "";
+    BC_SCRATCH_BUFFER(state);
+    BC_SCRATCH_BUFFER(subject);
+    bc_buffer_printf(&state, "%s", client_text_at(job, "state"));
     if (client_says(job, "state", "running")) {
-        snprintf(note, sizeof note, "%s%% %s",
-                 client_decimals(floor(100 * client_number_at(progress, "fraction")), 0).text,
-                 client_text_at(progress, "stage"));
+        bc_buffer_printf(
+            &state, " (%s%% %s)",
+            client_decimals(floor(100 * client_number_at(progress, "fraction")), 0).text,
+            client_text_at(progress, "stage"));
     }
+    put_subject(&subject, json_object_get(job, "spec"));
+    char created[sizeof "2000-01-01 00:00"];
+    snprintf(created, sizeof created, "%s", client_text_at(job, "created_at"));
+    created[sizeof "2000-01-01" - 1] = ' ';
+    table->arena.failed |= state.failed || subject.failed;
     client_table_add(table, client_text_at(job, "id"), client_text_at(job, "type"),
-                     client_text_at(job, "state"), client_text_at(job, "created_at"), note, NULL);
+                     state.bytes ? state.bytes : "", created, subject.bytes ? subject.bytes : "",
+                     NULL);
 }
 
 static client_table job_table(void) {
     client_table table = {.alignment = "lllll"};
-    client_table_add(&table, "job", "type", "state", "created", "", NULL);
+    client_table_add(&table, "job", "type", "state", "created (UTC)", "of", NULL);
     return table;
 }
 
@@ -110,16 +136,29 @@ void client_put_jobs(bc_buffer *out, const json_t *page) {
     finish_page(&table, page, out);
 }
 
+static void add_member(client_table *table, const char *name, const json_t *value) {
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    table->arena.failed |= !text;
+    client_table_add(table, name,
+                     json_is_integer(value)           ? client_count(client_number_of(value)).text
+                     : json_is_string(value) || !text ? client_text_of(value)
+                                                      : text,
+                     NULL);
+    free(text);
+}
+
 void client_put_members(bc_buffer *out, const json_t *object) {
     client_table table = {.alignment = "ll"};
-    const char *key = NULL;
-    json_t *value = NULL;
+    const char *key = NULL, *inner_key = NULL;
+    json_t *value = NULL, *inner = NULL;
     json_object_foreach((json_t *)object, key, value) {
-        char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
-        table.arena.failed |= !text;
-        client_table_add(&table, key, json_is_string(value) || !text ? client_text_of(value) : text,
-                         NULL);
-        free(text);
+        if (!json_is_object(value)) {
+            add_member(&table, key, value);
+        }
+        json_object_foreach(value, inner_key, inner) {
+            const char *name = bc_arena_printf(&table.arena, "%s %s", key, inner_key);
+            add_member(&table, name ? name : "", inner);
+        }
     }
     client_table_finish(&table, out);
 }

@@ -125,6 +125,9 @@ bc_status client_run_cancel(client_session *session, bc_error *error) {
     BC_TRY(client_need_store(session, error));
     json_auto_t *job = NULL;
     BC_TRY(client_job_cancel(session, session->arguments.operands[0], &job, error));
+    if (client_says(job, "state", "succeeded") || client_says(job, "state", "failed")) {
+        client_progress_note(&session->progress, "The job had already ended.");
+    }
     return show(session, job, client_put_job, error);
 }
 

@@ -6,12 +6,13 @@
 
 /* Long tables are cut unless `full`. */
 void client_put_result(bc_buffer *out, const json_t *job, const json_t *result, bool full);
-/* A coreset that is only a step to a posterior. */
-void client_put_coreset_in_brief(bc_buffer *out, const json_t *job, const json_t *result);
+/* A coreset that is only a step to the result `posterior`. */
+void client_put_coreset_in_brief(bc_buffer *out, const json_t *job, const json_t *result,
+                                 const json_t *posterior);
 /* What later commands can name: the job, its coreset and its files. */
 void client_put_job_ids(bc_buffer *out, const json_t *job, const json_t *result);
-/* The `warnings` of a dataset or a result. */
-void client_put_warnings(bc_buffer *out, const json_t *owner);
+/* The `warnings` of a dataset or a result, but for those that the result `later` will repeat. */
+void client_put_warnings(bc_buffer *out, const json_t *owner, const json_t *later);
 
 /* For the types' files. */
 

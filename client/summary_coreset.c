@@ -71,6 +71,13 @@ static void put_parameters(bc_buffer *out, const json_t *parameters, bool full) 
     }
 }
 
+static const char *stop_in_words(const json_t *result) {
+    return client_says(result, "stop_reason", "converged")        ? ", since it converged"
+           : client_says(result, "stop_reason", "target_kl")      ? ", at the target KL"
+           : client_says(result, "stop_reason", "max_iterations") ? ", at --max-iterations"
+                                                                  : "";
+}
+
 static void put_headline(bc_buffer *out, const json_t *spec, const json_t *result) {
     client_put_paragraph(out, 0, "A coreset of %s of %s rows (%s, %s, %s).",
                          client_count(client_number_at(result, "size")).text,
@@ -78,9 +85,9 @@ static void put_headline(bc_buffer *out, const json_t *spec, const json_t *resul
                          client_text_at(json_object_get(spec, "model"), "family"),
                          client_text_at(spec, "algorithm"), client_duration(result).text);
     if (client_number_at(result, "size") < client_number_at(spec, "size")) {
-        client_put_paragraph(out, 0, "It stopped short of %s rows (%s).",
+        client_put_paragraph(out, 0, "It stopped short of %s rows%s.",
                              client_count(client_number_at(spec, "size")).text,
-                             client_text_at(result, "stop_reason"));
+                             stop_in_words(result));
     }
 }
 
@@ -108,9 +115,10 @@ void client_put_check(bc_buffer *out, const json_t *spec, const json_t *result, 
     put_quality(out, result, full);
 }
 
-void client_put_coreset_in_brief(bc_buffer *out, const json_t *job, const json_t *result) {
+void client_put_coreset_in_brief(bc_buffer *out, const json_t *job, const json_t *result,
+                                 const json_t *posterior) {
     client_begin_block(out);
     put_headline(out, json_object_get(job, "spec"), result);
     put_verdict(out, json_object_get(result, "quality"));
-    client_put_warnings(out, result);
+    client_put_warnings(out, result, posterior);
 }

@@ -3,6 +3,7 @@
 #include "server/base/log.h"
 #include "server/store/catalogue.h"
 
+#include <string.h>
 #include <sys/statvfs.h>
 
 bc_status store_fail_unknown(bc_error *error, store_kind kind, const char *id) {
@@ -81,6 +82,10 @@ static bc_status delete_row(sqlite3 *db, const void *context, bc_error *error) {
                         store_read_id,
                         &active};
     BC_TRY(store_execute(db, &find, error));
+    if (strcmp(active.text, target->id) == 0) {
+        return BC_FAIL(error, BC_ERR_CONFLICT, "Job %s has not ended. Wait for it, or cancel it.",
+                       active.text);
+    }
     if (active.text[0]) {
         return BC_FAIL(error, BC_ERR_CONFLICT,
                        "This %s is in use while %s is queued or running. Wait for that job, or "

@@ -1,3 +1,4 @@
+#include "client/advice.h"
 #include "client/failure.h"
 #include "client/table.h"
 #include "tests/support/check.h"
@@ -72,6 +73,40 @@ static void a_problem_names_its_place_and_the_options(void **state) {
                                                      "  Use:     --max-iterations N\n");
 }
 
+static void advice_is_given_in_flags_and_commands(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"Give skip=2, or `levels`.", "Give --skip=2, or --levels."},
+        {"Or say \"missing\": \"drop\" now.", "Or say --missing drop now."},
+        {"They need \"normalize_weights\": true, or", "They need --normalize-weights, or"},
+        {"Say \"standardize\": false.", "Say --no-standardize."},
+        {"GET /v1/jobs lists them.", "`bcore-client jobs` lists them."},
+        {"At \"`size` skip=1\": use `a-b`.", "At \"`size` skip=1\": use `a-b`."},
+        {"Not `standardize`, `kappa` or \"size", "Not `standardize`, `kappa` or \"size"},
+        {"", ""}};
+    for (size_t i = 0; i < BC_COUNT(cases); i++) {
+        BC_SCRATCH_BUFFER(out);
+        client_put_with_flags(&out, client_command_named("coreset"), cases[i][0]);
+        assert_string_equal(out.bytes, cases[i][1]);
+    }
+}
+
+static void no_option_is_offered_for_a_mere_likeness_of_name(void **state) {
+    (void)state;
+    static const char *const cases[][4] = {
+        {"/model/parameters", "", "Give `parameters`, such as [{\"name\": \"a\"}].",
+         "  Field:   /model/parameters\n  Use:     --model FILE\n"},
+        {"/model/response", "size", "Column \"size\" holds text.",
+         "  Column:  size\n  Option:  --response\n"}};
+    for (size_t i = 0; i < BC_COUNT(cases); i++) {
+        bc_error error;
+        bc_error_set(&error, BC_ERR_AMBIGUOUS, cases[i][0], -1, cases[i][1], "%s", cases[i][2]);
+        BC_SCRATCH_BUFFER(out);
+        client_put_failure(&out, client_command_named("coreset"), &error);
+        assert_string_equal(strchr(out.bytes, '\n') + 1, cases[i][3]);
+    }
+}
+
 int main(void) {
     client_text_init();
     const struct CMUnitTest tests[] = {
@@ -80,6 +115,8 @@ int main(void) {
         cmocka_unit_test(paragraphs_wrap_between_words),
         cmocka_unit_test(numbers_show_the_digits_that_their_spread_supports),
         cmocka_unit_test(a_problem_names_its_place_and_the_options),
+        cmocka_unit_test(advice_is_given_in_flags_and_commands),
+        cmocka_unit_test(no_option_is_offered_for_a_mere_likeness_of_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -186,7 +186,10 @@ def test_the_plain_commands_follow_a_job_to_its_deletion(client, shared_daemon):
     job = client("submit", "-", "--idempotency-key", dataset, input=spec).stdout.strip()
     assert client("submit", "-", "--idempotency-key", dataset, input=spec).stdout.strip() == job
     assert line_of(client("status", job, "--wait").stdout, job)[1:3] == ["coreset", "succeeded"]
-    assert job in client("jobs", "--state", "succeeded").stdout
+    listed = line_of(client("jobs", "--state", "succeeded").stdout, job)
+    created = shared_daemon.job(job)["created_at"]
+    assert listed[3:] == [created[:10], created[11:16], "logistic:", "y"]
+    assert "already ended" in client("cancel", job).stderr
     assert job not in client("jobs", "--state", "failed").stdout
     assert answer(client, "result", job) == shared_daemon.result(job)
     assert answer(client, "submit", "-", "--wait", input=spec)["size"] <= 20
@@ -194,6 +197,19 @@ def test_the_plain_commands_follow_a_job_to_its_deletion(client, shared_daemon):
     for thing in (job, dataset):
         client("delete", thing)
         assert thing in client("delete", thing, status=2).stderr
+    assert "`bcore-client jobs` lists" in client("status", job, status=2).stderr
+
+
+def test_a_warning_of_both_coreset_and_posterior_is_shown_once(client):
+    done = client("posterior", EXAMPLES / "randhie.csv.gz", "--family", "poisson", "--formula",
+                  "mdvis ~ idp", "--method", "laplace")
+    assert done.stdout.count("The dispersion is") == 1
+
+
+def test_health_has_a_line_for_each_figure(start_daemon):
+    shown = start_daemon("--max-upload", "1M").client("health").stdout
+    assert line_of(shown, "max_upload")[1:] == ["1,048,576"]
+    assert ["jobs", "running", "0"] in [line.split() for line in shown.splitlines()]
 
 
 def test_a_list_joins_its_pages(daemon):
