@@ -13,6 +13,7 @@ typedef bc_status file_writer(FILE *file, void *context, bc_error *error);
 static bc_status write_file(api_job *job, const char *name, api_file_role role, file_writer *write,
                             void *context, bc_error *error) {
     FILE *file = NULL;
+    BC_TRY(bc_checkpoint(job->runtime, error));
     BC_TRY(job->host->create_file(job->host, name, &file, error));
     bc_status status = write(file, context, error);
     bc_error ignored;

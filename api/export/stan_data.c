@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, CHECKPOINT_ROWS = 256 };
 
 static void put_number(bc_buffer *out, double value) {
     char text[API_NUMBER_TEXT_SIZE];
@@ -64,10 +64,14 @@ static void put_column(bc_buffer *out, const char *key, const bc_rows *rows, ptr
     }
 }
 
-static void put_rows(bc_buffer *out, const bc_model *model, const bc_rows *rows) {
+static bc_status put_rows(bc_buffer *out, const bc_model *model, const bc_rows *rows,
+                          const bc_runtime *runtime, bc_error *error) {
     put_scalar(out, "K", model->term_count);
     put_key(out, "X");
     for (size_t i = 0; i < rows->count; i++) {
+        if (i % CHECKPOINT_ROWS == 0) {
+            BC_TRY(bc_checkpoint(runtime, error));
+        }
         bc_buffer_printf(out, "%s\n", i > 0 ? "," : "[");
         put_array(out, rows->values + i, model->term_count, rows->stride);
     }
@@ -79,6 +83,7 @@ static void put_rows(bc_buffer *out, const bc_model *model, const bc_rows *rows)
     if (model->family->response != BC_RESPONSE_CLASS) {
         put_column(out, "y", rows, model->response_at);
     }
+    return BC_OK;
 }
 
 /* `room` holds a number for each row, and for each term. */
@@ -125,9 +130,11 @@ static void put_parameters(bc_buffer *out, const bc_model *model, const double *
 }
 
 /* `room` holds a number for each parameter. */
-static void put_custom(bc_buffer *out, const api_saved_coreset *coreset, double *room) {
+static bc_status put_custom(bc_buffer *out, const api_saved_coreset *coreset, double *room,
+                            const bc_runtime *runtime, bc_error *error) {
     const bc_model *model = coreset->model;
     for (size_t j = 0; j < model->term_count; j++) {
+        BC_TRY(bc_checkpoint(runtime, error));
         bc_buffer_printf(out, ",\n\"x%zu\": ", j + 1);
         put_array(out, bc_rows_column(&coreset->rows, j), coreset->rows.count, 1);
     }
@@ -141,6 +148,7 @@ static void put_custom(bc_buffer *out, const api_saved_coreset *coreset, double 
         bc_buffer_printf(out, "\": ");
         put_number(out, fmin(start, nextafter(parameter->upper, -INFINITY)));
     }
+    return BC_OK;
 }
 
 bc_status api_write_stan_data(api_job *job, const api_saved_coreset *coreset, bc_error *error) {
@@ -165,11 +173,11 @@ bc_status api_write_stan_data(api_job *job, const api_saved_coreset *coreset, bc
     put_scalar(&out, "N", rows->count);
     put_vector(&out, "weights", rows->weights, rows->count);
     if (model->family->input == BC_INPUT_EXPRESSION) {
-        put_custom(&out, coreset, room);
+        BC_TRY(put_custom(&out, coreset, room, job->runtime, error));
     } else {
         put_parameters(&out, model, coreset->mode, room);
         put_family(&out, model, rows, room);
-        put_rows(&out, model, rows);
+        BC_TRY(put_rows(&out, model, rows, job->runtime, error));
     }
     bc_buffer_printf(&out, "}\n");
     BC_TRY(bc_buffer_status(&out, error));

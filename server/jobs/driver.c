@@ -3,7 +3,9 @@
 #include "server/jobs/job.h"
 #include "server/jobs/remote_executor.h"
 
-enum { RETRY_SECONDS = 1 };
+#include <malloc.h>
+
+enum { RETRY_SECONDS = 1, TRIM_SECONDS = 5 };
 
 /* Takes a permit. */
 static bc_status enter_pool(jobs_job *job, size_t budget, bc_runtime *runtime, bc_error *error) {
@@ -88,6 +90,16 @@ static void record_failure(jobs_job *job, const bc_error *failure) {
     }
 }
 
+/* glibc keeps what is freed in the middle of its heaps, so a busy daemon would creep up to the sum
+ * of their peaks. Not after every job, because the next one must fault those pages in again. */
+static void return_free_memory(jobs_queue *queue) {
+    double now = server_now(), last = queue->trimmed_at;
+    if (now > last + TRIM_SECONDS &&
+        atomic_compare_exchange_strong(&queue->trimmed_at, &last, now)) {
+        malloc_trim(0);
+    }
+}
+
 void jobs_job_drive(void *context) {
     jobs_job *job = context;
     bc_error failure, ignored;
@@ -105,5 +117,6 @@ void jobs_job_drive(void *context) {
         api_job_free(job->prepared);
         job->prepared = NULL;
     }
+    return_free_memory(job->queue);
     jobs_driver_done(job);
 }

@@ -43,6 +43,7 @@ struct jobs_queue {
     void (*on_end)(void *context);
     void *on_end_context;
     atomic_bool stopping;
+    _Atomic double trimmed_at;
     /* Never held while waiting for the disk, because the loop thread takes it. */
     pthread_mutex_t mutex;
     pthread_cond_t changed;

@@ -307,6 +307,7 @@ bc_status jobs_open(const jobs_options *options, jobs_queue **opened, bc_error *
         return BC_FAIL_MEMORY(error);
     }
     *queue = (jobs_queue){.options = *options,
+                          .trimmed_at = server_now(),
                           .mutex = PTHREAD_MUTEX_INITIALIZER,
                           .changed = PTHREAD_COND_INITIALIZER};
     TAILQ_INIT(&queue->jobs);

@@ -126,11 +126,12 @@ class Reply:
 
 
 class Daemon:
-    """`token` and `ca_file` are what the helpers present and trust: give the flags as well."""
+    """`token` and `ca_file` are what the helpers present and trust: give the flags as well.
+    `wrapper` is a command that ends by executing its further arguments."""
 
-    def __init__(self, folder, *flags, env=None, token=None, ca_file=None, **popen):
+    def __init__(self, folder, *flags, env=None, token=None, ca_file=None, wrapper=(), **popen):
         self.folder, self.data_dir = Path(folder), Path(folder) / "data"
-        self.flags, self.env, self.popen = flags, env, popen
+        self.flags, self.env, self.wrapper, self.popen = flags, env, wrapper, popen
         self.token, self.ca_file = token, ca_file
         self.process = self.url = self.address = None
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -142,8 +143,9 @@ class Daemon:
         command = [BUILD / "bcored", "--listen", "127.0.0.1:0", "--data-dir", self.data_dir]
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
-                [*command, *map(str, self.flags)], env=environment(self.env), text=True,
-                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, **self.popen)
+                [*self.wrapper, *command, *map(str, self.flags)], env=environment(self.env),
+                text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log,
+                **self.popen)
 
     def start(self):
         self.launch()

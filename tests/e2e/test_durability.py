@@ -5,6 +5,7 @@ import resource
 import signal
 import socket
 import struct
+import subprocess
 
 import pytest
 from harness import (Reply, eventually, logistic_csv, request_head, run_program, slow_job,
@@ -147,6 +148,41 @@ def test_a_failed_write_fails_one_upload_or_job(daemon):
     assert (job["state"], job["error"]["code"]) == ("failed", "io_error")
     assert (daemon.folders("datasets"), daemon.folders("jobs")) == ({dataset}, set())
     daemon.run(**small_job(dataset))
+
+
+def test_a_full_disk_refuses_work_until_something_is_deleted(start_daemon, tmp_path):
+    on_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c",
+                     'mount -t tmpfs -o size=8m small "$0" && exec "$@"', tmp_path]
+    if subprocess.run([*on_small_disk, "true"], capture_output=True).returncode != 0:
+        pytest.skip("this system allows no private mount")
+    daemon = start_daemon("--threads", 2, "--data-dir", tmp_path, wrapper=on_small_disk)
+    dataset, spare = daemon.upload(TABLE), daemon.upload(logistic_csv(30000))
+    kept = daemon.run(**small_job(dataset))
+    daemon.post_dataset("x\n" + "1.5\n" * 10**6).problem(503, "disk_full")
+    job = daemon.wait(daemon.submit(**slow_job(dataset, method="laplace", draws=20000)))
+    assert (job["state"], job["error"]["code"]) == ("failed", "disk_full")
+
+    running = daemon.computing(daemon.submit(**slow_job(dataset)))
+    with pytest.raises(OSError, match="No space"):
+        with open(f"/proc/{daemon.process.pid}/root{tmp_path}/filler", "wb") as filler:
+            filler.write(bytes(8 << 20))
+    daemon.post_job(**small_job(dataset)).problem(503, "disk_full")
+    assert daemon.result(kept["job"]) == kept
+    assert daemon.cancel(running)["state"] == "cancelled"
+    assert daemon.request("DELETE", f"/v1/datasets/{spare}").status == 204
+    assert daemon.run(**small_job(dataset))["weights"] == kept["weights"]
+
+
+def test_a_waiting_job_fails_if_its_columns_were_damaged_meanwhile(start_daemon):
+    daemon = start_daemon("--max-running", 1)
+    damaged, sound = daemon.upload(TABLE), daemon.upload(TABLE)
+    blocker = daemon.computing(daemon.submit(**slow_job(sound)))
+    first, second = (daemon.submit(**small_job(dataset)) for dataset in (damaged, sound))
+    daemon.stop()
+    os.truncate(daemon.data_dir / "datasets" / damaged / "values", 4096)
+    daemon.start().cancel(blocker)
+    assert daemon.wait(first)["error"]["code"] == "corrupt_data"
+    daemon.result(second)
 
 
 def test_damaged_files_fail_only_what_uses_them(daemon):
