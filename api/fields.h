@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
     const char *name;
     api_field_kind kind;
-    size_t offset; /* in the struct that is read into */
+    unsigned offset; /* in the struct that is read into */
     bool required;
     bool above_min; /* min itself is refused */
     double min, max;
