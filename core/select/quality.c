@@ -5,7 +5,7 @@
 #include <cblas.h>
 #include <math.h>
 
-enum { FEW_DRAWS = 32, MANY_DRAWS = 128, ROWS_FOR_FEW_DRAWS = 200000 };
+enum { FEW_DRAWS = 32, MANY_DRAWS = 128, ROWS_FOR_FEW_DRAWS = 200000, STAND_IN_ROWS = 30000 };
 
 static const double good_kl = 0.1, fair_kl = 1;
 /* Past this, a coreset is poor however rough the estimate. */
@@ -159,6 +159,13 @@ bc_status bc_quality_check(const bc_reference *reference, const bc_rows *coreset
     return BC_OK;
 }
 
+/* The uniform sample's KL is only for comparison. So at that sample's own draws, one 100 times as
+ * large may stand in for all rows, which saves a pass. */
+static bool can_stand_in(const bc_reference *reference, size_t size) {
+    return 100 * size <= STAND_IN_ROWS && bc_data_count(reference->data) > ROWS_FOR_FEW_DRAWS &&
+           reference->posterior && !reference->data->model->spec->weights;
+}
+
 bc_status bc_uniform_kl(const bc_reference *reference, size_t size, double *kl, bc_error *error) {
     BC_SCRATCH(scratch);
     bc_selection_problem problem = {
@@ -166,7 +173,15 @@ bc_status bc_uniform_kl(const bc_reference *reference, size_t size, double *kl, 
     bc_selection sample;
     bc_quality quality;
     BC_TRY(bc_selector_named("uniform")->select(&problem, &scratch, &sample, error));
-    BC_TRY(bc_quality_check(reference, &sample.rows, 0, &scratch, &quality, error));
+    bc_reference cheaper = *reference;
+    bc_rows many;
+    bc_data stand_in = bc_data_of_rows(reference->data, &many);
+    if (can_stand_in(reference, size)) {
+        bc_random random = bc_random_stream(reference->seed, "stand-in", 0);
+        BC_TRY(bc_data_sample(reference->data, STAND_IN_ROWS, &random, &scratch, &many, error));
+        cheaper.data = &stand_in;
+    }
+    BC_TRY(bc_quality_check(&cheaper, &sample.rows, 0, &scratch, &quality, error));
     *kl = quality.kl;
     return BC_OK;
 }

@@ -51,8 +51,8 @@ def million_rows(_: Namespace) -> Iterator[Figure]:
         one, result = good_coreset(daemon, **job)
         yield Figure(f"1M rows, over scikit-learn's {peer:.2f} s", one / peer,
                      summary(one, result), 0.75)
-        # 32 draws each from the full posterior, the coreset's and the uniform sample's.
-        check, bare = result["timings"]["check"], 3 * bare_product(table, 32)
+        # 32 draws each from the full posterior and the coreset's.
+        check, bare = result["timings"]["check"], 2 * bare_product(table, 32)
         yield Figure("Its check, over the bare matrix products", check / bare,
                      f"{check:.3f} s and {bare:.3f} s")
         two, result = good_coreset(daemon.restart("--threads", 2), **job)

@@ -99,6 +99,13 @@ static void a_large_table_keeps_its_likelihood_by_the_taylor_target(void **state
     assert_true(coreset->uniform_kl > 100);
 }
 
+static void a_stand_in_for_all_rows_gives_the_uniform_kl(void **state) {
+    fixture *f = with_logistic_table(state, 210000);
+    const bc_coreset *uniform =
+        build(f, (bc_coreset_settings){.size = 200, .selector = bc_selector_named("uniform")});
+    assert_close(uniform->uniform_kl, uniform->quality.kl, 0.2);
+}
+
 static void a_linear_coreset_has_the_sufficient_statistics_and_no_padding(void **state) {
     fixture *f = with_table(state, "linear", 5000);
     for (size_t i = 0; i < 5000; i++) {
@@ -324,6 +331,7 @@ static void a_posterior_far_from_gaussian_is_unverified(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_large_table_keeps_its_likelihood_by_the_taylor_target),
+        TEST(a_stand_in_for_all_rows_gives_the_uniform_kl),
         TEST(a_linear_coreset_has_the_sufficient_statistics_and_no_padding),
         TEST(the_kl_of_a_gaussian_mean_is_its_closed_form),
         TEST(weight_three_is_three_copies),
