@@ -28,6 +28,11 @@ static const char *put_query(bc_buffer *out, const char *text) {
             bc_buffer_printf(out, "--%s=", option->name);
             return rest;
         }
+        rest = after(after(after(text, "option '"), option->name), "'");
+        if (rest) {
+            bc_buffer_printf(out, "option --%s", option->name);
+            return rest;
+        }
     }
     return NULL;
 }

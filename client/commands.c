@@ -124,7 +124,8 @@ const client_command client_commands[] = {
      1,
      client_run_result,
      "Show a job's result, and fetch its files",
-     "Prints the summary of a job that succeeded.",
+     "Prints the summary of a job that succeeded. -o writes its rows, draws, labels or "
+     "predictions.",
      "result JOB --save exports",
      {&client_wait_options, RESULT_GROUPS}},
     {"get",

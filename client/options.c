@@ -177,7 +177,7 @@ static const client_option result[] = {
 GROUP(result, "The result");
 
 static const client_option file[] = {
-    OPTION("output", "FILE", SETTING, NULL, "Write the job's table here; - is standard output.",
+    OPTION("output", "FILE", SETTING, NULL, "The file to write; - is standard output.",
            .letter = 'o'),
     OPTION("raw", NULL, SETTING, NULL,
            "Do not escape text that a spreadsheet would run as a formula."),

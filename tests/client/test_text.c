@@ -77,6 +77,7 @@ static void advice_is_given_in_flags_and_commands(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"Give skip=2, or `levels`.", "Give --skip=2, or --levels."},
+        {"The option 'skip' and 'name'.", "The option --skip and 'name'."},
         {"Or say \"missing\": \"drop\" now.", "Or say --missing drop now."},
         {"They need \"normalize_weights\": true, or", "They need --normalize-weights, or"},
         {"Say \"standardize\": false.", "Say --no-standardize."},
