@@ -1,12 +1,12 @@
 #include "api/files.h"
 
+#include "api/json_parse.h"
 #include "api/number_text.h"
 
 #include <csv.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <math.h>
 
 typedef bc_status file_writer(FILE *file, void *context, bc_error *error);
 
@@ -58,7 +58,7 @@ bc_status api_read_json(api_job *job, const char *parent, const char *name, json
     BC_SCRATCH_BUFFER(contents);
     BC_TRY(job->host->read_file(job->host, parent, name, &contents, error));
     json_error_t cause;
-    *value = json_loadb(contents.bytes ? contents.bytes : "", contents.size, 0, &cause);
+    BC_TRY(api_json_parse(contents.bytes, contents.size, 0, value, &cause, error));
     if (!*value) {
         return BC_FAIL(error, BC_ERR_CORRUPT, "The file %s of job %s cannot be read: %s.", name,
                        parent, cause.text);

@@ -69,10 +69,12 @@ static bc_status read_summary(json_t *saved, bc_arena *arena, bc_summary *summar
                               bc_error *error) {
     json_t *columns, *levels, *cells;
     json_int_t rows;
-    if (json_unpack(saved, "{s:o, s:I, s:F, s:o, s:o, s:[F, F]}", "columns", &columns, "rows",
-                    &rows, "weight", &summary->weight, "levels", &levels, "cells", &cells,
-                    "response", &summary->response.mean, &summary->response.sd) != 0) {
-        return fail_damaged(error);
+    json_error_t cause;
+    if (json_unpack_ex(saved, &cause, 0, "{s:o, s:I, s:F, s:o, s:o, s:[F, F]}", "columns", &columns,
+                       "rows", &rows, "weight", &summary->weight, "levels", &levels, "cells",
+                       &cells, "response", &summary->response.mean, &summary->response.sd) != 0) {
+        return json_error_code(&cause) == json_error_out_of_memory ? BC_FAIL_MEMORY(error)
+                                                                   : fail_damaged(error);
     }
     summary->rows = rows;
     summary->header.column_count = json_array_size(columns);

@@ -8,18 +8,24 @@
 #include <fcntl.h>
 #include <string.h>
 
+static bc_status reply_accepted(void *context, const json_t *job, bc_error *error) {
+    http_request *request = context;
+    request->content.size = 0;
+    http_reply_header(request, MHD_HTTP_HEADER_LOCATION, "/v1/jobs/%s",
+                      json_string_value(json_object_get(job, "id")));
+    return http_reply_json(request, MHD_HTTP_ACCEPTED, job, error);
+}
+
 bc_status http_job_submit(http_request *request, bc_error *error) {
     const char *key = http_header(request, "Idempotency-Key");
     if (key && (!*key || strlen(key) > SERVER_MAX_NAME_BYTES)) {
         return BC_FAIL(error, BC_ERR_FIELD, "An Idempotency-Key must have 1 to %d bytes.",
                        SERVER_MAX_NAME_BYTES);
     }
-    json_auto_t *spec = NULL, *job = NULL;
+    json_auto_t *spec = NULL;
     BC_TRY(http_body_json(request, &spec, error));
-    BC_TRY(jobs_submit(request->service->jobs, spec, key, &job, error));
-    http_reply_header(request, MHD_HTTP_HEADER_LOCATION, "/v1/jobs/%s",
-                      json_string_value(json_object_get(job, "id")));
-    return http_reply_json(request, MHD_HTTP_ACCEPTED, job, error);
+    return jobs_submit(request->service->jobs, spec, key, (jobs_receipt){reply_accepted, request},
+                       error);
 }
 
 bc_status http_jobs_list(http_request *request, bc_error *error) {

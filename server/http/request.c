@@ -1,9 +1,9 @@
+#include "api/json_parse.h"
 #include "api/problem.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/http/exchange.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,12 +100,9 @@ bc_status http_body_json(const http_request *request, json_t **value, bc_error *
     const char *text = request->body.bytes ? request->body.bytes : "";
     size_t skipped = strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
     json_error_t cause;
-    errno = 0;
-    json_auto_t *parsed =
-        json_loadb(text + skipped, request->body.size - skipped, JSON_REJECT_DUPLICATES, &cause);
-    if (errno == ENOMEM) {
-        return BC_FAIL_MEMORY(error);
-    }
+    json_auto_t *parsed = NULL;
+    BC_TRY(api_json_parse(text + skipped, request->body.size - skipped, JSON_REJECT_DUPLICATES,
+                          &parsed, &cause, error));
     if (!parsed && json_error_code(&cause) != json_error_stack_overflow) {
         bc_error_set(error, BC_ERR_MALFORMED, "", -1, "",
                      "The body is not valid JSON, at line %d, column %d: %s.", cause.line,

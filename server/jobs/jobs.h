@@ -29,8 +29,15 @@ void jobs_close(jobs_queue *queue);
 
 /* Each `document` is a new reference to the job as the API shows it. */
 
+/* Takes a job's document before the job is committed, so that a failure to reply leaves no job. A
+ * second call replaces the first. */
+typedef struct {
+    bc_status (*write)(void *context, const json_t *document, bc_error *error);
+    void *context;
+} jobs_receipt;
+
 /* Checks the request, and queues it durably. With a `key` that is known, gives the first job. */
-bc_status jobs_submit(jobs_queue *queue, json_t *request, const char *key, json_t **document,
+bc_status jobs_submit(jobs_queue *queue, json_t *request, const char *key, jobs_receipt receipt,
                       bc_error *error);
 bc_status jobs_get(jobs_queue *queue, const char *id, json_t **document, bc_error *error);
 bc_status jobs_list(jobs_queue *queue, const store_page *page, json_t **list, bc_error *error);

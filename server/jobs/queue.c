@@ -80,7 +80,7 @@ void jobs_driver_done(jobs_job *job) {
 }
 
 /* The job is listed before it is committed, so that whoever learns its id finds it. */
-static bc_status enqueue(jobs_job *job, const store_submission *submission, json_t **document,
+static bc_status enqueue(jobs_job *job, const store_submission *submission, jobs_receipt receipt,
                          bc_error *error) {
     jobs_queue *queue = job->queue;
     job->least_memory = job->prepared->least_memory;
@@ -88,6 +88,7 @@ static bc_status enqueue(jobs_job *job, const store_submission *submission, json
     job->spec = json_deep_copy(job->prepared->spec);
     json_auto_t *queued = jobs_job_document(job, &job->status, NULL);
     BC_TRY(api_built(queued, error));
+    BC_TRY(receipt.write(receipt.context, queued, error));
     pthread_mutex_lock(&queue->mutex);
     TAILQ_INSERT_TAIL(&queue->jobs, job, link);
     job->references++;
@@ -108,12 +109,11 @@ static bc_status enqueue(jobs_job *job, const store_submission *submission, json
         job->references--;
     }
     pthread_mutex_unlock(&queue->mutex);
-    *document = status == BC_OK ? json_incref(queued) : NULL;
     return status;
 }
 
 static bc_status prepare_and_enqueue(jobs_queue *queue, json_t *request, const char *key,
-                                     json_t **document, bc_error *error) {
+                                     jobs_receipt receipt, bc_error *error) {
     store_id id;
     BC_TRY(store_new_id(STORE_JOB, &id, error));
     jobs_job *job = jobs_job_new(queue, id.text);
@@ -123,7 +123,7 @@ static bc_status prepare_and_enqueue(jobs_queue *queue, json_t *request, const c
     store_submission submission = {key, request, &job->host.needs};
     bc_status status = jobs_job_prepare(job, request, error);
     if (status == BC_OK) {
-        status = enqueue(job, &submission, document, error);
+        status = enqueue(job, &submission, receipt, error);
     }
     jobs_job_release(job);
     if (status == BC_ERR_CANCELLED) {
@@ -151,19 +151,20 @@ static bc_status add_progress(jobs_queue *queue, json_t *document, bc_error *err
 }
 
 static bc_status find_by_key(jobs_queue *queue, const json_t *request, const char *key,
-                             json_t **document, bc_error *error) {
+                             jobs_receipt receipt, bool *found, bc_error *error) {
     json_auto_t *first = NULL;
     store_submission submission = {.key = key, .request = request};
     BC_TRY(store_job_by_key(queue->options.store, &submission, &first, error));
     BC_TRY(add_progress(queue, first, error));
-    *document = json_incref(first);
-    return BC_OK;
+    *found = first != NULL;
+    return first ? receipt.write(receipt.context, first, error) : BC_OK;
 }
 
-bc_status jobs_submit(jobs_queue *queue, json_t *request, const char *key, json_t **document,
+bc_status jobs_submit(jobs_queue *queue, json_t *request, const char *key, jobs_receipt receipt,
                       bc_error *error) {
-    BC_TRY(find_by_key(queue, request, key, document, error));
-    if (*document) {
+    bool found = false;
+    BC_TRY(find_by_key(queue, request, key, receipt, &found, error));
+    if (found) {
         return BC_OK;
     }
     pthread_mutex_lock(&queue->mutex);
@@ -175,14 +176,14 @@ bc_status jobs_submit(jobs_queue *queue, json_t *request, const char *key, json_
                        "The queue is full: --max-queue is %zu. Try again later, or cancel a job.",
                        queue->options.max_queue);
     }
-    bc_status status = prepare_and_enqueue(queue, request, key, document, error);
+    bc_status status = prepare_and_enqueue(queue, request, key, receipt, error);
     pthread_mutex_lock(&queue->mutex);
     queue->submitting--;
     pthread_mutex_unlock(&queue->mutex);
     if (status == BC_ERR_CONFLICT) { /* perhaps its twin was committed first */
-        BC_TRY(find_by_key(queue, request, key, document, error));
+        BC_TRY(find_by_key(queue, request, key, receipt, &found, error));
     }
-    return *document ? BC_OK : status;
+    return found ? BC_OK : status;
 }
 
 bc_status jobs_get(jobs_queue *queue, const char *id, json_t **document, bc_error *error) {

@@ -1,5 +1,7 @@
 #include "server/store/catalogue.h"
 
+#include "api/json_parse.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -32,6 +34,9 @@ static bc_status fail_sqlite(sqlite3 *db, bc_error *error) {
         errno = ENOSPC;
         return store_fail_errno(error, "write the catalogue");
     }
+    if (code == SQLITE_CORRUPT && errno == EIO) { /* how SQLite reports a failed read */
+        return store_fail_errno(error, "read the catalogue");
+    }
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
         return BC_FAIL(error, BC_ERR_CORRUPT,
                        "The catalogue is damaged (%s). Restore the data folder from a backup.",
@@ -41,6 +46,7 @@ static bc_status fail_sqlite(sqlite3 *db, bc_error *error) {
 }
 
 static bc_status run_script(sqlite3 *db, const char *sql, bc_error *error) {
+    errno = 0;
     return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? BC_OK : fail_sqlite(db, error);
 }
 
@@ -60,6 +66,7 @@ static bc_status step_through(sqlite3 *db, sqlite3_stmt *statement, const store_
 
 bc_status store_execute(sqlite3 *db, const store_query *query, bc_error *error) {
     sqlite3_stmt *statement;
+    errno = 0;
     if (sqlite3_prepare_v2(db, query->sql, -1, &statement, NULL) != SQLITE_OK) {
         return fail_sqlite(db, error);
     }
@@ -254,13 +261,7 @@ bc_status store_column_json(sqlite3_stmt *row, int column, json_t **value, bc_er
 }
 
 bc_status store_parse(const char *text, json_t **value, bc_error *error) {
-    errno = 0;
-    *value = json_loads(text, 0, NULL);
-    if (errno == ENOMEM) { /* jansson may drop a character instead of failing */
-        json_decref(*value);
-        *value = NULL;
-        return BC_FAIL_MEMORY(error);
-    }
+    BC_TRY(api_json_parse(text, strlen(text), 0, value, NULL, error));
     return *value ? BC_OK : BC_FAIL(error, BC_ERR_CORRUPT, "A record in the catalogue is damaged.");
 }
 

@@ -25,8 +25,8 @@ static bc_rows rows_of(const bc_model *model, const bc_table *table, bc_arena *a
     static const bc_runtime runtime = {0};
     bc_data data = {model, .runtime = &runtime};
     bc_error error;
-    FUZZ_REQUIRE(bc_model_bind(model, table, BC_BIND_FIT, &runtime, arena, &data.binding,
-                               &error) == BC_OK);
+    FUZZ_REQUIRE(bc_model_bind(model, table, BC_BIND_FIT, &runtime, arena, &data.binding, &error) ==
+                 BC_OK);
     bc_rows rows = bc_rows_new(arena, ROWS, model->width);
     bc_binding_load(data.binding, 0, ROWS, &rows, BC_NEW(arena, double, model->work_size));
     return rows;
