@@ -2,6 +2,7 @@
 
 #include "api/fields.h"
 #include "api/stage_clock.h"
+#include "api/unicode.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,11 @@ static bc_status with_line(const api_job *job, bc_status status, bc_error *error
 }
 
 static bc_status prepare(api_job *job, bc_error *error) {
-    BC_TRY(find_type(job, error));
+    BC_TRY(api_built(job->request, error));
+    bc_status status = find_type(job, error);
+    if (!job->type) {
+        return status;
+    }
     BC_TRY(with_line(job, job->type->prepare(job, job->request, error), error));
     BC_TRY(bc_arena_status(&job->arena, error));
     BC_TRY(api_built(job->spec, error));
@@ -61,7 +66,7 @@ bc_status api_job_prepare(json_t *request, api_host *host, const bc_runtime *run
     if (!fresh) {
         return BC_FAIL_MEMORY(error);
     }
-    *fresh = (api_job){.host = host, .runtime = runtime, .request = json_incref(request)};
+    *fresh = (api_job){.host = host, .runtime = runtime, .request = api_json_composed(request)};
     bc_status status = prepare(fresh, error);
     if (status != BC_OK) {
         api_job_free(fresh);

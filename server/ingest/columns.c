@@ -1,6 +1,7 @@
 #include "server/ingest/columns.h"
 
 #include "server/ingest/limits.h"
+#include "server/ingest/lookalikes.h"
 #include "server/ingest/tally.h"
 
 #include <math.h>
@@ -91,6 +92,24 @@ static void warn_about(ingest_draft *draft, const bc_column *column, const inges
     }
 }
 
+static bc_status warn_about_lookalikes(ingest_draft *draft, const bc_column *column,
+                                       bc_error *error) {
+    bc_strings levels = {.items = (const char **)column->levels, .count = column->level_count};
+    const char *pair[2] = {NULL, NULL};
+    if (column->type == BC_COLUMN_CATEGORY) {
+        BC_TRY(ingest_find_lookalikes(&levels, pair, error));
+    }
+    if (pair[0]) {
+        bc_strings_add(&draft->warnings, &draft->arena,
+                       "Column '%s' has the levels '%s' and '%s', which look alike. If they are "
+                       "one level, write them the same way.",
+                       column->name,
+                       ingest_excerpt_of((ingest_field){pair[0], strlen(pair[0])}).text,
+                       ingest_excerpt_of((ingest_field){pair[1], strlen(pair[1])}).text);
+    }
+    return BC_OK;
+}
+
 /* Catches a row of totals that has no label, or one in any language. */
 static void warn_about_totals(ingest_draft *draft, const ingest_tally *tallies) {
     size_t numeric = 0, summed = 0;
@@ -178,6 +197,7 @@ static bc_status make_table(ingest_draft *draft, ingest_tally *tallies, bc_error
                            field + 1, name);
         } else {
             warn_about(draft, column, tally);
+            BC_TRY(warn_about_lookalikes(draft, column, error));
         }
     }
     if (unwarned > 0) {

@@ -159,7 +159,7 @@ static void note_decimal_marks(csv_state *self, const ingest_record *record) {
     }
     for (const char *at = record->fields, *end = at + record->size; at < end;) {
         ingest_field field = ingest_next_field(&at, end);
-        if (field.size > 0 && field.text[0] <= '9' && strpbrk(field.text, ".,")) {
+        if (field.size > 0 && (signed char)field.text[0] <= '9' && strpbrk(field.text, ".,")) {
             bool point = ingest_fits_mark(field, '.'), comma = ingest_fits_mark(field, ',');
             self->points += point && !comma;
             self->commas += comma && !point;

@@ -1,5 +1,6 @@
 #include "server/ingest/draft.h"
 
+#include "api/unicode.h"
 #include "server/ingest/limits.h"
 
 enum { LISTED_LEVELS = 100, LISTED_BYTES = 8 << 10 };
@@ -51,7 +52,7 @@ bc_status ingest_add_name(ingest_draft *draft, ingest_field name, int64_t line, 
                            draft->names.count + 1, INGEST_MAX_NAME_BYTES);
     }
     BC_SCRATCH(scratch);
-    const char *composed = ingest_composed(name, &scratch);
+    const char *composed = api_composed(name.text, name.size, &scratch);
     BC_TRY(bc_arena_status(&scratch, error));
     bc_strings_add(&draft->names, &draft->arena, "%s", composed);
     draft->names_line = line;

@@ -1,8 +1,5 @@
 #include "server/ingest/field.h"
 
-#include <stdlib.h>
-#include <uninorm.h>
-
 static const char *const spaces[] = {" ", "\t", "\r", "\n", "\u00a0", "\u202f", "\u3000", NULL};
 static const char *const ornaments[] = {" ", "\u00a0", "$", "€", "£", "¥", "₹", "%",
                                         "(", ")",      "-", "−", "<", ">", NULL};
@@ -69,7 +66,7 @@ static size_t leading_digits(ingest_field field) {
 }
 
 /* 1,234,567.8 and the Indian 12,34,567.8: the last group has three digits. */
-bool ingest_read_grouped(ingest_field field, char decimal_mark, double *value) {
+static bool read_grouped(ingest_field field, char decimal_mark, double *value) {
     char plain[64];
     if (field.size < 5 || field.size > sizeof plain) {
         return false;
@@ -101,6 +98,19 @@ bool ingest_read_grouped(ingest_field field, char decimal_mark, double *value) {
            ingest_parse_decimal(plain, size + rest.size, decimal_mark, value);
 }
 
+bool ingest_read_typeset(ingest_field field, ingest_notation notation, double *value) {
+    size_t minus = affix_size(field, (const char *const[]){"−", NULL}, false);
+    if (minus == 0) {
+        return notation.thousands && read_grouped(field, notation.decimal_mark, value);
+    }
+    field = after(field, minus);
+    bool number = leading_digits(field) > 0 && ingest_read_number(field, notation, value);
+    if (number) {
+        *value = -*value;
+    }
+    return number;
+}
+
 bool ingest_fits_mark(ingest_field field, char decimal_mark) {
     double value;
     return ingest_read_number(field, (ingest_notation){decimal_mark, true}, &value);
@@ -129,22 +139,6 @@ ingest_kind ingest_kind_of(ingest_field field, ingest_notation notation) {
     return marked && (ingest_fits_mark(field, '.') || ingest_fits_mark(field, ','))
                ? INGEST_OTHER_NOTATION
                : INGEST_NEAR_NUMBER;
-}
-
-const char *ingest_composed(ingest_field field, bc_arena *arena) {
-    uint8_t room[256];
-    size_t size = sizeof room;
-    uint8_t *composed =
-        u8_normalize(UNINORM_NFC, (const uint8_t *)field.text, field.size, room, &size);
-    if (!composed) {
-        arena->failed = true;
-        return NULL;
-    }
-    const char *copy = bc_arena_printf(arena, "%.*s", (int)size, (const char *)composed);
-    if (composed != room) {
-        free(composed);
-    }
-    return copy;
 }
 
 ingest_excerpt ingest_excerpt_of(ingest_field field) {

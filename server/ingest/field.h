@@ -45,13 +45,13 @@ static inline ingest_field ingest_next_field(const char **at, const char *end) {
 }
 
 bool ingest_is_missing(ingest_field field, const bc_strings *missing_words);
-/* Whether the field is a number with marks between its thousands. */
-bool ingest_read_grouped(ingest_field field, char decimal_mark, double *value);
+/* Whether the field is a number with the typographic minus sign, or marks between its thousands. */
+bool ingest_read_typeset(ingest_field field, ingest_notation notation, double *value);
 
 /* Whether the field is a finite number. */
 static inline bool ingest_read_number(ingest_field field, ingest_notation notation, double *value) {
     return (ingest_parse_decimal(field.text, field.size, notation.decimal_mark, value) ||
-            (notation.thousands && ingest_read_grouped(field, notation.decimal_mark, value))) &&
+            ingest_read_typeset(field, notation, value)) &&
            isfinite(*value);
 }
 
@@ -59,8 +59,6 @@ static inline bool ingest_read_number(ingest_field field, ingest_notation notati
 bool ingest_fits_mark(ingest_field field, char decimal_mark);
 ingest_kind ingest_kind_of(ingest_field field, ingest_notation notation);
 
-/* A copy of valid UTF-8 in Unicode's composed form (NFC). A failure marks the arena. */
-const char *ingest_composed(ingest_field field, bc_arena *arena);
 /* The start of valid UTF-8, to quote in a message. */
 typedef struct {
     char text[84];

@@ -1,10 +1,9 @@
 /* JSON: follows the document's outer brackets, and cuts out each key, the names and each row for
  * jansson to parse alone, so that memory does not grow with the file. */
+#include "api/json_parse.h"
 #include "server/ingest/columns.h"
 #include "server/ingest/json_rows.h"
 #include "server/ingest/limits.h"
-
-#include <errno.h>
 
 #define SHAPES                                                                                     \
     "A dataset is {\"columns\": [\"x\", …], \"rows\": [[1, …], …]} or an array of records, " \
@@ -58,10 +57,6 @@ static bc_status take_key(json_state *self, const char *key, bc_error *error) {
 
 static bc_status refuse_piece(const json_state *self, const json_error_t *failure,
                               bc_error *error) {
-    if (errno == ENOMEM || !failure->text[0] ||
-        json_error_code(failure) == json_error_out_of_memory) {
-        return BC_FAIL_MEMORY(error);
-    }
     bool not_finite = strstr(failure->text, "'NaN'") || strstr(failure->text, "'Infinity'");
     int64_t line = self->piece_line + (failure->line > 1 ? failure->line - 1 : 0);
     return INGEST_FAIL(error, BC_ERR_MALFORMED, line, "", "Line %lld is not valid JSON: %s.%s",
@@ -74,12 +69,11 @@ static bc_status refuse_piece(const json_state *self, const json_error_t *failur
 
 static bc_status take_piece(json_state *self, ingest_draft *draft, bc_error *error) {
     json_error_t failure;
-    errno = 0;
-    json_auto_t *value =
-        json_loadb(self->piece.bytes, self->piece.size,
-                   JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &failure);
-    /* jansson can drop a byte that it has no memory for, and still succeed. */
-    if (!value || errno == ENOMEM) {
+    json_auto_t *value = NULL;
+    BC_TRY(api_json_parse(self->piece.bytes, self->piece.size,
+                          JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL,
+                          &value, &failure, error));
+    if (!value) {
         return refuse_piece(self, &failure, error);
     }
     self->piece.size = 0;
@@ -149,6 +143,17 @@ static bc_status refuse_byte(const json_state *self, char byte, bc_error *error)
     bool other_value =
         wants_value && self->next != DOCUMENT && byte && strchr("[{\"-0123456789tfn", byte);
     int64_t line = self->lines_before + 1;
+    if ((self->next == ROW && byte == ']') || (self->next == KEY && byte == '}')) {
+        return INGEST_FAIL(error, BC_ERR_MALFORMED, line, "",
+                           "JSON allows no comma before the '%c' on line %lld. Remove it.", byte,
+                           (long long)line);
+    }
+    if (byte == '/' || byte == '#' || byte == '`') {
+        return INGEST_FAIL(
+            error, BC_ERR_MALFORMED, line, "",
+            "Line %lld has a comment or a code fence, which JSON does not allow. Remove it.",
+            (long long)line);
+    }
     return INGEST_FAIL(error, other_value ? BC_ERR_FIELD : BC_ERR_MALFORMED, line, "",
                        "On line %lld the JSON should have %s%s. " SHAPES, (long long)line,
                        wanted[self->next],

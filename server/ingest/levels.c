@@ -1,5 +1,6 @@
 #include "server/ingest/levels.h"
 
+#include "api/unicode.h"
 #include "server/ingest/limits.h"
 
 #include <stdlib.h>
@@ -85,7 +86,8 @@ bc_status ingest_levels_sort(const ingest_levels *levels, bc_arena *arena, bc_st
     BC_TRY(bc_arena_status(&scratch, error));
     *sorted = (bc_strings){.items = BC_NEW(arena, const char *, levels->count)};
     for (size_t number = 0; number < levels->count; number++) {
-        order[number] = (numbered_text){ingest_composed(text_of(levels, number), arena), number};
+        ingest_field text = text_of(levels, number);
+        order[number] = (numbered_text){api_composed(text.text, text.size, arena), number};
     }
     BC_TRY(bc_arena_status(arena, error));
     qsort(order, levels->count, sizeof *order, by_text);

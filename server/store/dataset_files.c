@@ -15,12 +15,14 @@ typedef struct {
     const store_column_entry *entries;
 } stored_dataset;
 
-/* Drops the marks between thousands, and makes the decimal mark a point. */
+/* Drops the marks between thousands, and makes the decimal mark a point and the minus ASCII. */
 static void plain_number(char *text, char decimal_mark) {
     char *end = text;
     for (const char *at = text; *at; at++) {
         if (*at == decimal_mark) {
             *end++ = '.';
+        } else if (at == text && strncmp(at, "−", strlen("−")) == 0) {
+            *end++ = '-';
         } else if ((*at >= '0' && *at <= '9') || strchr("+-eE", *at)) {
             *end++ = *at;
         }

@@ -40,17 +40,12 @@ static void numbers_in_disguise_are_mixed_and_not_categories(void **state) {
         const char *value;
         bc_column_type type;
     } cases[] = {
-        {"Inf", BC_COLUMN_MIXED},
-        {"-inf", BC_COLUMN_MIXED},
-        {"1e999", BC_COLUMN_MIXED},
-        {"$1,200", BC_COLUMN_MIXED},
-        {"12%", BC_COLUMN_MIXED},
-        {"(3.5)", BC_COLUMN_MIXED},
-        {"−4", BC_COLUMN_MIXED},
-        {"<0.5", BC_COLUMN_MIXED},
-        {"2011-01-01", BC_COLUMN_CATEGORY},
-        {"18-24", BC_COLUMN_CATEGORY},
-        {"0x1F", BC_COLUMN_CATEGORY},
+        {"Inf", BC_COLUMN_MIXED},         {"-inf", BC_COLUMN_MIXED},
+        {"1e999", BC_COLUMN_MIXED},       {"$1,200", BC_COLUMN_MIXED},
+        {"12%", BC_COLUMN_MIXED},         {"(3.5)", BC_COLUMN_MIXED},
+        {"−4%", BC_COLUMN_MIXED},         {"−-4", BC_COLUMN_MIXED},
+        {"<0.5", BC_COLUMN_MIXED},        {"2011-01-01", BC_COLUMN_CATEGORY},
+        {"18-24", BC_COLUMN_CATEGORY},    {"0x1F", BC_COLUMN_CATEGORY},
         {"10.0.0.1", BC_COLUMN_CATEGORY},
     };
     for (size_t i = 0; i < BC_COUNT(cases); i++) {
@@ -135,9 +130,49 @@ static void accents_are_one_level_however_they_are_encoded(void **state) {
     assert_int_equal(upload.dataset->table.columns[0].level_count, 1);
 }
 
+static void the_typographic_minus_is_a_minus(void **state) {
+    (void)state;
+    TEST_UPLOAD(upload);
+    assert_stored(upload, LITERAL("x;y\n−0,5;−4\n−1,25;3\n"));
+    assert_string_equal(test_upload_values(&upload), "x,y\n-0.5,-4\n-1.25,3\n");
+    assert_string_equal(test_upload_texts(&upload), "2:-0.5|-4\n3:-1.25|3\n");
+    assert_table(LITERAL("x;y\n−1\u00a0234,5;1\n"), "x,y\n-1234.5,1\n", .decimal = "comma");
+}
+
+static void levels_that_look_alike_get_a_warning(void **state) {
+    (void)state;
+    static const struct {
+        const char *first, *second;
+        bool alike;
+    } cases[] = {
+        {">50K", ">50K.", true},
+        {"male", "ｍａｌｅ", true},
+        {"New York", "New\u00a0York", true},
+        {"New  York", "New York", true},
+        {"male", "male\u200b", true},
+        {"A+", "A-", false},
+        {"v1.2", "v12", false},
+        {"cote", "côte", false},
+    };
+    for (size_t i = 0; i < BC_COUNT(cases); i++) {
+        BC_SCRATCH_BUFFER(csv);
+        BC_SCRATCH_BUFFER(words);
+        bc_buffer_printf(&csv, "x,g\n1,%s\n2,other\n3,%s\n", cases[i].first, cases[i].second);
+        bc_buffer_printf(&words, "'%s' and '%s', which look alike", cases[i].first,
+                         cases[i].second);
+        TEST_UPLOAD(upload);
+        assert_stored(upload, BUFFER(csv));
+        assert_int_equal(upload.dataset->table.columns[1].level_count, 3);
+        assert_int_equal(strstr(test_upload_warnings(&upload), words.bytes) != NULL,
+                         cases[i].alike);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_rounded_as_strtod_does),
+        cmocka_unit_test(the_typographic_minus_is_a_minus),
+        cmocka_unit_test(levels_that_look_alike_get_a_warning),
         cmocka_unit_test(the_summary_describes_each_column),
         cmocka_unit_test(numbers_in_disguise_are_mixed_and_not_categories),
         cmocka_unit_test(a_late_word_makes_the_column_mixed),

@@ -45,7 +45,8 @@ static void broken_documents_are_refused_with_their_line(void **state) {
     } cases[] = {
         {"x,y\n1,2\n", BC_ERR_MALFORMED, 1, "'{' or '['"},
         {"[{\"a\": 1},\n{\"a\":\nNaN}]", BC_ERR_MALFORMED, 3, "write null"},
-        {"[{\"a\": 1},\n]", BC_ERR_MALFORMED, 2, "a row"},
+        {"[{\"a\": 1},\n]", BC_ERR_MALFORMED, 2, "no comma"},
+        {"// visits\n[]", BC_ERR_MALFORMED, 1, "a comment"},
         {"[{\"a\": 1}\n{\"a\": 2}]", BC_ERR_MALFORMED, 2, "',' or ']'"},
         {"[{\"a\": 1}]\n[", BC_ERR_MALFORMED, 2, "nothing more"},
         {"[{\"a\": 1},\n", BC_ERR_MALFORMED, 2, "ends before"},
