@@ -1,28 +1,35 @@
 /* A delete hands a cluster's rows to all the others, which takes a few full-batch steps to judge.
  */
+#include "core/cluster/ascent.h"
 #include "core/cluster/search.h"
 
 #include <math.h>
 
-enum { MOST_TRIES = 3, MOST_STEPS = 12 };
+enum { MOST_TRIES = 3, MOST_LEAPS = 6 };
 
 /* The nats for each of its rows that the other clusters can be hoped to win back by moving. */
 static const double RECOVERY = 0.5;
 
 /* Gives up when the steps that are left could not close the gap at the present pace. */
 static bc_status refit_without(bc_search *search, size_t k, bc_mixture *trial, bc_error *error) {
-    double target = search->mixture->elbo + bc_search_noise(search), previous = -INFINITY;
+    double target = search->mixture->elbo + bc_search_noise(search);
     bc_mixture_copy(trial, search->mixture);
     bc_mixture_moments(trial, k)[0] = 0;
     bc_mixture_sort(trial);
     BC_TRY(bc_mixture_optimise(trial, search->data->runtime, error));
-    for (int left = MOST_STEPS; left-- > 0;) {
-        BC_TRY(bc_full_step(search->data, trial, error));
-        BC_TRY(bc_search_tidy(search, trial, error));
-        if (trial->elbo > target || trial->elbo + left * (trial->elbo - previous) < target) {
+    BC_SCRATCH(scratch);
+    bc_ascent ascent;
+    BC_TRY(bc_ascent_new(trial, &scratch, &ascent, error));
+    BC_TRY(bc_full_step(search->data, trial, error));
+    for (int left = MOST_LEAPS; left-- > 0 && trial->elbo <= target;) {
+        double previous = trial->elbo;
+        for (int i = 0; i < BC_STEPS_A_LEAP && trial->elbo <= target; i++) {
+            BC_TRY(bc_ascent_step(&ascent, search->data, trial, error));
+            BC_TRY(bc_search_tidy(search, trial, error));
+        }
+        if (trial->elbo + left * (trial->elbo - previous) < target) {
             break;
         }
-        previous = trial->elbo;
     }
     return BC_OK;
 }

@@ -36,7 +36,7 @@ size_t bc_dpmm_memory(const bc_data *data, const bc_dpmm_settings *settings) {
                   (3 * clusters + 2 * threads) * members;
     size_t block = 3 * records + BC_CHUNK_ROWS * (2 * clusters + 4 * d + 16);
     size_t joined_blocks = (size_t)1 << 20;
-    return (rows * (d + 2) + 20 * records + threads * block + joined_blocks) * sizeof(double);
+    return (rows * (d + 2) + 28 * records + threads * block + joined_blocks) * sizeof(double);
 }
 
 /* What all searches share. */

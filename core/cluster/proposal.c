@@ -2,15 +2,15 @@
  * and the cut that two clusters fit best is proposed. */
 #include "core/cluster/proposal.h"
 
+#include "core/cluster/ascent.h"
 #include "core/cluster/cells.h"
 #include "core/cluster/passes.h"
-#include "core/cluster/sweep.h"
 
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
 
-enum { ROWS = BC_CHUNK_ROWS, TRIAL_STEPS = 6, FINAL_STEPS = 24, POWER_STEPS = 8 };
+enum { ROWS = BC_CHUNK_ROWS, TRIAL_LEAPS = 2, FINAL_LEAPS = 6, POWER_STEPS = 8 };
 
 size_t bc_proposal_rows(size_t dimension, size_t clusters) {
     size_t affordable = ((size_t)2 << 20) / (clusters * (dimension + 2));
@@ -69,9 +69,10 @@ static bc_status sample_members(const bc_data *data, const bc_mixture *mixture, 
     BC_SCRATCH_BUFFER(records);
     bc_kernels_pack(&kernels, &input);
     bc_buffer_append(&input, &seed, sizeof seed);
+    size_t wanted = bc_proposal_rows(kernels.shape.dimension, mixture->count);
+    bool every_row = (size_t)bc_data_count(data) <= wanted;
     for (size_t k = 0; k < mixture->count; k++) {
-        double rate = bc_proposal_rows(kernels.shape.dimension, mixture->count) /
-                      fmax(mixture->sticks.sizes[k], 1e-6);
+        double rate = every_row ? BC_FARTHEST : wanted / fmax(mixture->sticks.sizes[k], 1e-6);
         bc_buffer_append(&input, &rate, sizeof rate);
     }
     bc_pass pass = {.kind = &bc_cluster_members_pass, .data = data, .records = &records};
@@ -213,12 +214,17 @@ static void cut_off_tails(cluster_sample *sample) {
 static void (*const CUTS[])(cluster_sample *) = {cut_longest_axis, cut_off_far_row, cut_off_far_row,
                                                  cut_off_tails, cut_at_random};
 
-static bc_status refine(const cluster_sample *sample, int steps, bc_mixture *pair,
+static bc_status refine(const cluster_sample *sample, int leaps, bc_mixture *pair,
                         bc_error *error) {
+    BC_SCRATCH(scratch);
+    bc_ascent ascent;
+    BC_TRY(bc_ascent_new(pair, &scratch, &ascent, error));
     double least_gain = 1e-5 * sample->parent.sticks.sizes[0], before = -INFINITY;
-    for (int i = 0; i < steps && pair->elbo - before > least_gain; i++) {
+    for (int i = 0; i < leaps && pair->elbo - before > least_gain; i++) {
         before = pair->elbo;
-        BC_TRY(bc_full_step(&sample->data, pair, error));
+        for (int step = 0; step < BC_STEPS_A_LEAP; step++) {
+            BC_TRY(bc_ascent_step(&ascent, &sample->data, pair, error));
+        }
     }
     return BC_OK;
 }
@@ -240,12 +246,12 @@ static bc_status best_pair(cluster_sample *sample, bc_arena *arena, bc_mixture *
     for (size_t c = 0; c < BC_COUNT(CUTS); c++) {
         CUTS[c](sample);
         BC_TRY(start_from_cut(sample, 2, &trial, error));
-        BC_TRY(refine(sample, TRIAL_STEPS, &trial, error));
+        BC_TRY(refine(sample, TRIAL_LEAPS, &trial, error));
         if (c == 0 || trial.elbo > best->elbo) {
             bc_mixture_copy(best, &trial);
         }
     }
-    return refine(sample, FINAL_STEPS, best, error);
+    return refine(sample, FINAL_LEAPS, best, error);
 }
 
 static bc_status propose(void *context, size_t k, bc_error *error) {

@@ -1,11 +1,16 @@
 #include "core/cluster/search.h"
 
+#include "core/cluster/ascent.h"
+
 #include <math.h>
 
-enum { STEPS_BETWEEN_MERGES = 3, ROUNDS_BETWEEN_SPLITS = 2, PRIOR_UPDATES = 2 };
+enum { ROUNDS_BETWEEN_SPLITS = 2, PRIOR_UPDATES = 2 };
 
-/* With few rows the prior can creep on for long, by gains in nats that decide nothing. */
-static const double LEAST_PRIOR_GAIN = 0.05;
+/* With fewer rows the prior could creep on for long, by gains in nats that decide nothing. So its
+ * tolerance is at least that of this many. */
+static const double FEW_ROWS = 500;
+/* Of the tolerance. */
+static const double NEGLIGIBLE = 0.02;
 
 void bc_search_record(bc_search *search, bc_step_kind kind, size_t clusters, double elbo) {
     bc_elbo_point point = {kind, search->steps, clusters, elbo};
@@ -47,20 +52,26 @@ static bool has_iterations(const bc_search *search) {
     return search->iterations < search->settings->max_iterations;
 }
 
-/* A few full-batch steps, or fewer if they stop gaining. */
-static bc_status settle(bc_search *search, size_t most, bool *settled, bc_error *error) {
+/* Steps up to a leap, or fewer if they stop gaining. They have settled if together they gain less
+ * than the tolerance, or if one gains so little that no leap is worth a pass. */
+static bc_status settle(bc_search *search, bc_ascent *ascent, size_t most, bool *settled,
+                        bc_error *error) {
     bc_mixture *mixture = search->mixture;
+    double tolerance = bc_search_tolerance(search), gained = 0;
     *settled = false;
-    for (size_t i = 0; i < most && !*settled && has_iterations(search); i++) {
+    ascent->known = 0;
+    for (size_t i = 1; i <= most && !*settled && has_iterations(search); i++) {
         double before = search->iterations > 0 ? mixture->elbo : -INFINITY;
-        BC_TRY(bc_full_step(search->data, mixture, error));
+        BC_TRY(bc_ascent_step(ascent, search->data, mixture, error));
         double stepped = mixture->elbo;
         BC_TRY(bc_search_tidy(search, mixture, error));
         search->steps++;
         bc_search_record(search, BC_STEP_EPOCH, mixture->count, mixture->elbo);
-        double tolerance = bc_search_tolerance(search);
-        *settled = stepped - before <= tolerance &&
-                   mixture->elbo - stepped <= fmax(tolerance, LEAST_PRIOR_GAIN);
+        gained += stepped - before;
+        *settled =
+            (stepped - before <= NEGLIGIBLE * tolerance ||
+             (i == BC_STEPS_A_LEAP && gained <= tolerance)) &&
+            mixture->elbo - stepped <= fmax(tolerance, FEW_ROWS * search->settings->tolerance);
     }
     return BC_OK;
 }
@@ -70,17 +81,18 @@ static bc_status settle(bc_search *search, size_t most, bool *settled, bc_error 
 bc_status bc_search_with_moves(bc_search *search, bc_error *error) {
     BC_SCRATCH(scratch);
     double *removal_gains = BC_NEW(&scratch, double, search->mixture->capacity);
-    BC_TRY(bc_arena_status(&scratch, error));
-    size_t steps = STEPS_BETWEEN_MERGES, idle_rounds = 0;
+    bc_ascent ascent;
+    BC_TRY(bc_ascent_new(search->mixture, &scratch, &ascent, error));
+    size_t steps = BC_STEPS_A_LEAP, idle_rounds = 0;
     while (!search->converged) {
         bool settled;
         size_t accepted = 0;
-        BC_TRY(settle(search, steps, &settled, error));
+        BC_TRY(settle(search, &ascent, steps, &settled, error));
         if (!has_iterations(search)) {
             break;
         }
         BC_TRY(bc_try_merges(search, removal_gains, &accepted, error));
-        steps = accepted > 0 ? 1 : STEPS_BETWEEN_MERGES;
+        steps = accepted > 0 ? 1 : BC_STEPS_A_LEAP;
         if (accepted > 0 || (!settled && ++idle_rounds < ROUNDS_BETWEEN_SPLITS)) {
             continue;
         }

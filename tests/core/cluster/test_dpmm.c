@@ -1,4 +1,6 @@
 /* What a fit finds, and what must not change it. */
+#include "core/cluster/ascent.h"
+#include "core/cluster/sweep.h"
 #include "tests/core/cluster/blobs.h"
 #include "tests/support/check.h"
 #include "tests/support/tables.h"
@@ -26,6 +28,32 @@ static void defaults_find_the_clusters(void **state) {
         assert_int_equal(labels.listing.count, plans[p].clusters);
         assert_at_most(0.99, purity(&labels, plans[p]));
     }
+}
+
+/* Centres two standard deviations apart, where plain steps crawl. */
+static void leaps_beat_twice_as_many_plain_steps(void **state) {
+    (void)state;
+    BC_SCRATCH(arena);
+    bc_table table = blob_table((blob_plan){3000, 1, 3, 2, 15}, &arena);
+    bc_data data = blob_data(&table, &arena);
+    bc_dpmm_settings settings = bc_dpmm_defaults();
+    settings.moves = false;
+    settings.truncation = 3;
+    settings.max_iterations = 1;
+    bc_mixture plain = fit_mixture(&data, &settings, &arena).mixture;
+    bc_mixture leaping = fit_mixture(&data, &settings, &arena).mixture;
+    bc_ascent ascent;
+    bc_error error;
+    assert_ok(bc_ascent_new(&leaping, &arena, &ascent, &error), error);
+    for (int step = 0; step < 15; step++) {
+        double before = step > 0 ? leaping.elbo : -INFINITY;
+        assert_ok(bc_ascent_step(&ascent, &data, &leaping, &error), error);
+        assert_at_most(before, leaping.elbo + 1e-7);
+    }
+    for (int step = 0; step < 30; step++) {
+        assert_ok(bc_full_step(&data, &plain, &error), error);
+    }
+    assert_at_most(plain.elbo, leaping.elbo);
 }
 
 static void a_coreset_starts_a_fit_that_ends_on_all_rows(void **state) {
@@ -107,11 +135,10 @@ static void weight_three_equals_three_copies(void **state) {
         bc_dpmm a, b;
         fit_and_label(&weighted, &settings, &a, &arena);
         fit_and_label(&copied, &settings, &b, &arena);
-        /* Splits are proposed from a sample of rows, so moves reach the optimum by other paths. */
         assert_int_equal(a.mixture.count, b.mixture.count);
-        assert_close(last_elbo(&a), last_elbo(&b), settings.moves ? 1e-4 : 1e-10);
+        assert_close(last_elbo(&a), last_elbo(&b), 1e-10);
         size_t numbers = a.mixture.count * bc_record_size(a.mixture.prior.shape);
-        for (size_t i = 0; !settings.moves && i < numbers; i++) {
+        for (size_t i = 0; i < numbers; i++) {
             assert_close(a.mixture.moments[i], b.mixture.moments[i], 1e-7);
         }
     }
@@ -236,6 +263,7 @@ static void small_and_singular_tables_have_finite_answers(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults_find_the_clusters),
+        cmocka_unit_test(leaps_beat_twice_as_many_plain_steps),
         cmocka_unit_test(a_coreset_starts_a_fit_that_ends_on_all_rows),
         cmocka_unit_test(batch_noise_does_not_stop_plain_svi),
         cmocka_unit_test(a_batch_in_pieces_is_one_step),
