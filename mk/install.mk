@@ -5,6 +5,7 @@ DESTDIR ?=
 PROGRAMS := bcored bcore-client
 INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 COMPLETIONS := share/bash-completion/completions
+MANUAL := share/doc/bcore
 UNIT := lib/systemd/system/bcored.service
 
 .PHONY: man install uninstall deb
@@ -24,15 +25,12 @@ install: all man
 	ln -sf bcore-client "$(INSTALL_ROOT)/$(COMPLETIONS)/bcored"
 	sed 's|@PREFIX@|$(PREFIX)|' packaging/bcored.service.in | \
 		install -D -m 644 /dev/stdin "$(INSTALL_ROOT)/$(UNIT)"
-	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/bcore" docs/*.md
-	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/bcore/examples" \
-		docs/examples/README.md docs/examples/*.csv.gz
-	install -t "$(INSTALL_ROOT)/share/doc/bcore/examples" docs/examples/coreset.*
-	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/bcore" api/openapi.yaml
+	install -D -m 644 -t "$(INSTALL_ROOT)/$(MANUAL)" api/openapi.yaml
+	cp -R docs/. "$(INSTALL_ROOT)/$(MANUAL)" && chmod -R u=rwX,go=rX "$(INSTALL_ROOT)/$(MANUAL)"
 
 uninstall:
 	cd "$(INSTALL_ROOT)" && rm -rf $(PROGRAMS:%=bin/%) $(PROGRAMS:%=share/man/man1/%.1) \
-		$(PROGRAMS:%=$(COMPLETIONS)/%) $(UNIT) share/doc/bcore
+		$(PROGRAMS:%=$(COMPLETIONS)/%) $(UNIT) $(MANUAL)
 
 deb: all man
 	rm -rf $(BUILD)/deb $(BUILD)/bcore_*.deb
