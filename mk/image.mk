@@ -4,4 +4,5 @@
 .PHONY: test-image
 test-image:
 	nice tests/image/build_image.sh $(BUILD)/image
-	BCORE_IMAGE_STORE=$(abspath $(BUILD)/image) $(PYTHON) -m pytest -q tests/image $(PYTEST_FLAGS)
+	BCORE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e \
+		$(PYTHON) -m pytest -q tests/image $(PYTEST_FLAGS)

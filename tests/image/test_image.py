@@ -2,17 +2,24 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+import yaml
+from cluster import Nats
+from harness import BUILD, EXAMPLES, PATIENCE, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
-STORE = Path(os.environ.get("BCORE_IMAGE_STORE", ROOT / "build/image"))
+STORE = BUILD / "image"
 BUILDAH = ["buildah", "--storage-driver", "vfs", "--root", STORE / "storage",
            "--runroot", STORE / "run"]
-PATIENCE = 120
+COMPOSE = ["docker-compose", "--file", ROOT / "docker/compose.yaml"]
+WITH_WORKERS = [*COMPOSE, "--env-file", ROOT / "docker/workers.env"]
+TABLE = (EXAMPLES / "randhie.csv.gz").read_bytes()
+MAIN_JOB = ["coreset", "-", "--family=negative_binomial", "--response=mdvis"]
 
 
 def output_of(*command, **options):
@@ -26,28 +33,42 @@ class Container:
     def __init__(self):
         self.name = output_of(*BUILDAH, "from", "--pull-never", "bcore").strip()
         self.config = json.loads(output_of(*BUILDAH, "inspect", self.name))["Docker"]["config"]
+        # Or else buildah would mount a volume of its own over the test's.
+        output_of(*BUILDAH, "config", "--volume", "/data-", self.name)
         self.volume = self.daemon = self.url = self.pid = self.log = None
 
-    def command(self, *words, **env):
+    def command(self, *words, mount="/data", **env):
         settings = [f"--env={name}={value}" for name, value in env.items()]
-        return [*BUILDAH, "run", "--isolation", "chroot", f"--volume={self.volume}:/data",
+        return [*BUILDAH, "run", "--isolation", "chroot", f"--volume={self.volume}:{mount}",
                 *settings, self.name, "--", *words]
 
-    def start(self, **env):
-        words = ["sh", "-c", 'echo $$ && exec "$@"', "sh", *self.config["Entrypoint"]]
+    def launch(self, *arguments, **settings):
+        words = ["sh", "-c", 'echo $$ && exec "$@"', "sh", *self.config["Entrypoint"], *arguments]
         self.daemon = subprocess.Popen(
-            self.command(*words, BCORED_LISTEN="127.0.0.1:0", **env), text=True,
+            self.command(*words, **settings), text=True,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         self.pid = int(self.daemon.stdout.readline())
+
+    def start(self, **env):
+        self.launch(BCORED_LISTEN="127.0.0.1:0", **env)
         self.url = self.daemon.stdout.readline().split()[2]
 
     def stop(self):
-        os.kill(self.pid, signal.Signals[self.config["StopSignal"]])
-        self.log = self.daemon.communicate(timeout=PATIENCE)[1]
-        assert self.daemon.returncode == 0, self.log
+        if self.daemon and self.daemon.poll() is None:
+            os.kill(self.pid, signal.Signals[self.config["StopSignal"]])
+        if self.daemon:
+            daemon, self.daemon = self.daemon, None
+            self.log = daemon.communicate(timeout=PATIENCE)[1]
+            assert daemon.returncode == 0, self.log
+
+    def remove(self):
+        try:
+            self.stop()
+        finally:
+            output_of(*BUILDAH, "rm", self.name)
 
     def run(self, *words, **options):
-        return subprocess.run(self.command(*words, BCORE_URL=self.url), capture_output=True,
+        return subprocess.run(self.command(*words, BCORE_URL=self.url or ""), capture_output=True,
                               timeout=PATIENCE, **options)
 
     def client(self, *words, **options):
@@ -60,7 +81,7 @@ class Container:
 def created():
     container = Container()
     yield container
-    output_of(*BUILDAH, "rm", container.name)
+    container.remove()
 
 
 @pytest.fixture
@@ -68,17 +89,15 @@ def container(created, tmp_path):
     """With a new volume, which has the owner of the image's /data as it would under Docker."""
     original = (Path(output_of(*BUILDAH, "mount", created.name).strip()) / "data").stat()
     os.chown(tmp_path, original.st_uid, original.st_gid)
-    created.volume, created.daemon = tmp_path, None
+    created.volume, created.url = tmp_path, None
     yield created
-    if created.daemon and created.daemon.poll() is None:
-        created.stop()
+    created.stop()
 
 
 def test_the_main_job_runs_and_outlasts_a_restart(container):
     container.start()
     assert Path(f"/proc/{container.pid}").stat().st_uid != 0
-    result = container.client("coreset", "-", "--family=negative_binomial", "--response=mdvis",
-                              input=(ROOT / "docs/examples/randhie.csv.gz").read_bytes())
+    result = container.client(*MAIN_JOB, input=TABLE)
     assert result["quality"]["verdict"] == "good"
     token = (container.volume / "token").read_text()
     container.stop()
@@ -87,6 +106,12 @@ def test_the_main_job_runs_and_outlasts_a_restart(container):
     container.start()
     assert (container.volume / "token").read_text() == token
     assert container.client("result", result["job"]) == result
+
+
+def test_the_installed_package_runs_the_main_job_with_no_service(container):
+    done = container.run("bcore-client", "--local", *MAIN_JOB, "-o/data/coreset.csv", input=TABLE)
+    assert done.returncode == 0 and b"Verdict: good" in done.stdout, done.stderr
+    assert ".weight" in (container.volume / "coreset.csv").read_text()
 
 
 def test_the_daemon_is_guarded_healthy_and_on_fast_kernels(container):
@@ -112,9 +137,34 @@ def test_the_image_has_a_volume_and_no_compiler(container):
     assert container.run("sh", "-c", "command -v cc || command -v make").returncode != 0
 
 
+def services_of(compose):
+    return yaml.safe_load(output_of(*compose, "config"))["services"]
+
+
 def test_compose_has_one_service_unless_workers_are_asked_for():
-    compose = ["docker-compose", "--file", ROOT / "docker/compose.yaml"]
-    with_workers = [*compose, "--env-file", ROOT / "docker/workers.env", "config"]
-    assert output_of(*compose, "config", "--services").split() == ["bcored"]
-    assert sorted(output_of(*with_workers, "--services").split()) == ["bcored", "nats", "worker"]
-    assert "BCORED_NATS: nats://nats:4222" in output_of(*with_workers)
+    services = services_of(COMPOSE)
+    assert {name: service.get("profiles") for name, service in services.items()} == {
+        "bcored": None, "nats": ["workers"], "worker": ["workers"]}
+    assert not services["bcored"]["environment"]["BCORED_NATS"]
+    assert "COMPOSE_PROFILES=workers" in WITH_WORKERS[-1].read_text().splitlines()
+
+
+def test_a_worker_runs_as_compose_starts_it(container, tmp_path_factory):
+    """With compose's command, settings and mount, but on loopback in place of its network."""
+    services = services_of(WITH_WORKERS)
+    (volume,) = services["worker"]["volumes"]
+    with ExitStack() as stack:
+        nats = Nats(tmp_path_factory.mktemp("queue") / "nats")
+        stack.callback(nats.kill)
+        addresses = {"nats://nats:4222": nats.start().url}
+        container.start(BCORED_NATS=addresses[services["bcored"]["environment"]["BCORED_NATS"]])
+        addresses["http://bcored:8470"] = container.url
+        flags = [re.sub(r"\w+://.*", lambda url: addresses[url[0]], flag)
+                 for flag in services["worker"]["command"]]
+        worker = Container()
+        stack.callback(worker.remove)
+        worker.volume = container.volume
+        worker.launch(*flags, mount=volume.split(":", 1)[1])
+        assert container.client(*MAIN_JOB, input=TABLE)["quality"]["verdict"] == "good"
+        worker.stop()
+    assert re.search(r"units=[1-9]", worker.log), worker.log
