@@ -7,6 +7,7 @@
 
 #include <cblas.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <math.h>
 #include <sys/resource.h>
 
@@ -161,6 +162,9 @@ bc_status http_metrics_of_store(http_request *request, bc_error *error) {
     write_single(text, "bcore_store_jobs", "gauge", "Stored jobs, in any state.", usage.jobs);
     write_single(text, "bcore_store_free_bytes", "gauge", "Free space on the data folder's disk.",
                  usage.free_bytes);
+    struct mallinfo2 heap = mallinfo2();
+    write_single(text, "bcore_heap_bytes", "gauge", "Memory that is allocated and not freed.",
+                 heap.uordblks + heap.hblkhd);
     size_t resident = 0;
     struct rusage used;
     if (uv_resident_set_memory(&resident) == 0 && getrusage(RUSAGE_SELF, &used) == 0) {

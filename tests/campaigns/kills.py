@@ -77,7 +77,8 @@ def campaign(folder, start, kills, clients, seed):
     crowd.start()
     start_seconds = 0
     for _ in range(kills):
-        time.sleep(chance.uniform(0, 0.5))
+        crowd.await_requests(chance.randrange(80))  # not a time, which a slow machine would waste
+        time.sleep(chance.uniform(0, 0.02))
         crowd.hold()
         daemon.kill()
         counts["kills under load"] += 1

@@ -1,9 +1,13 @@
-"""Many clients at once. Every reply is checked, and the daemon must not grow."""
+"""Many clients at once, in five rounds. Every reply is checked, and the daemon must not grow.
+
+Resident memory under load follows the jobs that happen to run, so it only has a ceiling. Growth is
+judged between rounds, by the heap that the idle daemon still has in use."""
 
 import os
 import re
 import statistics
 import time
+from collections import Counter
 from pathlib import Path
 
 from answers import Answers
@@ -11,46 +15,63 @@ from command import report, run_campaign
 from harness import eventually
 from users import Crowd
 
-WARM_SECONDS = 60  # memory is judged only if the first fifth of the run is this long
-MOST_GROWTH = 1.1
+ROUNDS = 5
+WARM_SECONDS = 60  # memory is judged only if a round is this long, so that the first fills caches
+MOST_GROWTH_MIB, MOST_RESIDENT_MIB = 0.5, 200
 
 
-def descriptors(daemon):
-    return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
+def count(daemon, what):
+    """Its descriptors ("fd") or threads ("task")."""
+    return len(os.listdir(f"/proc/{daemon.process.pid}/{what}"))
 
 
-def check_nothing_is_left(daemon, descriptors_at_start):
+def check_nothing_is_left(daemon, descriptors):
     gauges = "uploads", "jobs_running", "jobs_queued", "memory_granted_bytes", "store_datasets"
     eventually(lambda: not any(map(daemon.metrics().get, [f"bcore_{name}" for name in gauges])))
-    eventually(lambda: descriptors(daemon) <= descriptors_at_start, "descriptors to be closed")
+    eventually(lambda: count(daemon, "fd") <= descriptors, "descriptors to be closed")
     maps = Path(f"/proc/{daemon.process.pid}/maps")
     eventually(lambda: "/datasets/" not in maps.read_text(), "columns to be unmapped")
     assert not daemon.folders("datasets") and not daemon.folders("jobs")
     assert not re.search(r"^\S+ (error|warning) ", daemon.log, re.M)
 
 
+def resident_under(crowd, seconds):
+    samples, end = [], time.monotonic() + seconds
+    crowd.start()
+    while not samples or time.monotonic() < end:
+        time.sleep(0.2)
+        crowd.check()
+        samples.append(crowd.daemon.memory())
+    return samples
+
+
+def idle_heap(daemon, threads):
+    """MiB, once the spare threads have ended and given up their caches."""
+    eventually(lambda: count(daemon, "task") <= threads, "spare threads to end")
+    return daemon.metrics()["bcore_heap_bytes"] / 2**20
+
+
 def campaign(folder, start, clients, seconds, pause, seed):
     answers = Answers(folder / "answers")
     daemon = start("--threads", 2)
     daemon.get("/v1/jobs")
-    descriptors_at_start = descriptors(daemon)
-    crowd = Crowd(daemon, answers, clients, seed, pause)
-    began, fifths = time.monotonic(), [[] for _ in range(5)]
-    crowd.start()
-    for number, samples in enumerate(fifths, 1):
-        while not samples or time.monotonic() < began + seconds * number / len(fifths):
-            crowd.check()
-            samples.append(daemon.memory())
-            time.sleep(0.2)
-    counts = crowd.finish()
-    check_nothing_is_left(daemon, descriptors_at_start)
-    medians = [statistics.median(samples) for samples in fifths]
-    report({**counts,
-            "median MiB in each fifth": ", ".join(f"{median:.1f}" for median in medians),
-            "peak MiB": round(max(map(max, fifths)), 1),
-            "the daemon's CPU seconds": round(daemon.cpu_seconds(), 1)})
-    if seconds / len(fifths) >= WARM_SECONDS:
-        assert medians[-1] <= MOST_GROWTH * medians[1], "memory grew"
+    descriptors, threads = count(daemon, "fd"), count(daemon, "task")
+    judged = seconds / ROUNDS >= WARM_SECONDS
+    counts, resident, heaps = Counter(), [], []
+    for number in range(ROUNDS if judged else 1):
+        crowd = Crowd(daemon, answers, clients, f"{seed}/{number}", pause)
+        resident.append(resident_under(crowd, seconds / ROUNDS if judged else seconds))
+        counts += crowd.finish()
+        check_nothing_is_left(daemon, descriptors)
+        if judged:
+            heaps.append(idle_heap(daemon, threads))
+    peak = max(map(max, resident))
+    report({**counts, "the daemon's CPU seconds": daemon.cpu_seconds(),
+            "median resident MiB": [round(statistics.median(samples)) for samples in resident],
+            "peak resident MiB": round(peak)})
+    if judged:
+        report({"idle heap MiB": [round(heap, 2) for heap in heaps]})
+        assert max(heaps) <= heaps[0] + MOST_GROWTH_MIB and peak <= MOST_RESIDENT_MIB
 
 
 if __name__ == "__main__":

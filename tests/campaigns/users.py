@@ -14,6 +14,7 @@ from answers import PLANS, STEPS, TABLES, file_paths
 from harness import Reply, eventually, request_head, slow_job, small_job
 
 JSON, CSV = {"Content-Type": "application/json"}, {"Content-Type": "text/csv"}
+MOST_POLLS = 20
 
 
 class Crowd:
@@ -38,6 +39,18 @@ class Crowd:
 
     def check(self):
         assert not self.failures, self.failures[0]
+
+    def present(self):
+        return any(user.is_alive() for user in self.users)
+
+    def await_requests(self, count):
+        """Or until the users have left."""
+        def answered():
+            return sum(user.counts["requests"] for user in self.users)
+
+        goal = answered() + count
+        eventually(lambda: self.failures or answered() >= goal or not self.present(), "replies")
+        self.check()
 
     def hold(self):
         with self.gate:
@@ -64,8 +77,8 @@ class Crowd:
     def finish(self):
         """Lets each user end its visit, and gives the counts of what they did."""
         self.leaving = True
-        eventually(lambda: self.failures or not any(user.is_alive() for user in self.users),
-                   "the users to leave")
+        while self.present():
+            self.await_requests(1)
         self.check()
         return sum((user.counts for user in self.users), Counter())
 
@@ -157,9 +170,16 @@ class User(threading.Thread):
         assert job["state"] == state, job
         return True
 
+    def wait(self, job):
+        for _ in range(MOST_POLLS):
+            seen = self.request("GET", f"/v1/jobs/{job}?wait=30").json(200)
+            if seen["finished_at"]:
+                return seen
+        raise AssertionError(f"never ended: {seen}")
+
     def run_job(self, spec, recipe):
         job = self.submit(spec, recipe)
-        if not self.note_end(self.request("GET", f"/v1/jobs/{job}?wait=100").json(), "succeeded"):
+        if not self.note_end(self.wait(job), "succeeded"):
             return self.run_job(spec, recipe)
         result = self.request("GET", f"/v1/jobs/{job}/result").json(200)
         assert result["job"] == job
