@@ -153,6 +153,13 @@ def test_wrong_options_are_refused(shared_daemon, table, spec, pointer, words):
     assert reply.problem(422, None, words)["pointer"] == pointer
 
 
+def test_more_components_than_distinct_rows_are_refused(shared_daemon):
+    dataset = shared_daemon.upload(to_csv(["x"], [[row % 3] for row in range(60)]))
+    model = {"family": "gaussian_mixture", "components": 4}
+    reply = shared_daemon.post_job("coreset", dataset=dataset, model=model)
+    reply.problem(422, None, "4 components", "only 3")
+
+
 @pytest.mark.parametrize("spec", [{"algorithm": "sparse_vi"}, {"projection": {"norm": "fisher"}},
                                   {"partition": {"strategy": "ml"}}])
 def test_what_needs_parameters_refuses_a_matrix(shared_daemon, matrix, spec):
