@@ -1,9 +1,16 @@
-# Checks of the manual's commands and examples. They need `scripts/setup.sh docs`.
+# Checks of the manual's commands, links and examples. They need `scripts/setup.sh docs`.
 
-.PHONY: test-docs lint-r
+DOCS_PYTEST = BCORE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q
+
+.PHONY: test-docs lint-links lint-r
+test-extra: test-docs
+lint: lint-r
+
 test-docs: all
-	BCORE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e \
-		$(PYTHON) -m pytest -q tests/docs $(PYTEST_FLAGS)
+	$(DOCS_PYTEST) tests/docs/test_manual.py $(PYTEST_FLAGS)
+
+lint-links:
+	$(DOCS_PYTEST) tests/docs/test_links.py
 
 lint-r:
 	Rscript -e 'found <- lintr::lint_dir("docs"); print(found); quit(status = length(found) > 0)'

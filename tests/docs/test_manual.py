@@ -11,17 +11,13 @@ import subprocess
 
 import pytest
 from harness import BUILD, EXAMPLES, PATIENCE, ROOT, Daemon, environment
+from pages import PAGES, name_of
 
-PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 PROGRAMS = ["coreset.sh", "coreset.py", "coreset.R"]
 
 
 def blocks_of(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
-
-
-def name_of(page):
-    return str(page.relative_to(ROOT))
 
 
 @pytest.fixture
@@ -81,22 +77,6 @@ def test_the_make_targets_and_groups_of_a_page_exist(page, make_targets):
     assert words_after("make", text) - make_targets == set()
     subprocess.run([ROOT / "scripts/setup.sh", "--list", *words_after("scripts/setup.sh", text)],
                    check=True)
-
-
-def anchors_of(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
-
-
-@pytest.mark.parametrize("page", PAGES, ids=name_of)
-def test_the_links_of_a_page_lead_somewhere(page):
-    prose = re.sub(r"^```.*?^```|`[^`]+`", "", page.read_text(), flags=re.M | re.S)
-    broken = []
-    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
-        target = page.parent / path if path else page
-        if not target.exists() or anchor and anchor not in anchors_of(target):
-            broken.append((path, anchor))
-    assert broken == []
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
