@@ -210,8 +210,52 @@ static void print_argument(api_translator *translator, const bc_function *functi
     }
 }
 
+/* Stan evaluates only the branch that is taken, and the Python tools evaluate both. */
+static const char python_branches[] =
+    "\n\ndef branches(condition, yes, no, *parameters):\n"
+    "    \"\"\"Keeps a branch that is not finite in other rows from spoiling the gradient.\"\"\"\n"
+    "    where = %s.where\n"
+    "    return where(condition, yes(*(where(condition, p, 1.0) for p in parameters)),\n"
+    "                 no(*(where(condition, 1.0, p) for p in parameters)))\n";
+
+/* Writes an ifelse as a call of `branches`, unless its branches have no parameter. */
+static bool print_branches(api_translator *translator, const bc_syntax *call, bc_buffer *out) {
+    const bc_model *model = translator->coreset->model;
+    bool used[BC_MAX_PARAMETERS] = {0};
+    bc_syntax_mark_variables(call->args[1], used);
+    bc_syntax_mark_variables(call->args[2], used);
+    BC_SCRATCH_BUFFER(list);
+    for (size_t j = 0; j < model->dimension; j++) {
+        if (used[j]) {
+            bc_buffer_printf(&list, "%s", list.size > 0 ? ", " : "");
+            api_parameter_identifier(model, j, &list);
+        }
+    }
+    translator->arena->failed |= list.failed;
+    if (list.size == 0 || list.failed) {
+        return false;
+    }
+    if (!translator->defined[BC_OP_IFELSE]) {
+        translator->defined[BC_OP_IFELSE] = true;
+        bc_buffer_printf(&translator->definitions, python_branches,
+                         translator->dialect == API_PYMC ? "pt" : "jnp");
+    }
+    bc_buffer_printf(out, "branches(");
+    api_translate(translator, call->args[0], out);
+    for (size_t a = 1; a <= 2; a++) {
+        bc_buffer_printf(out, ", lambda %s: ", list.bytes);
+        api_translate(translator, call->args[a], out);
+    }
+    bc_buffer_printf(out, ", %s)", list.bytes);
+    return true;
+}
+
 static void print_call(api_translator *translator, const bc_function *function,
                        const bc_syntax *call, size_t count, bc_buffer *out) {
+    if (function == &bc_functions[BC_OP_IFELSE] && translator->dialect != API_STAN &&
+        print_branches(translator, call, out)) {
+        return;
+    }
     const char *pattern = api_spelling(translator->dialect, function);
     if (pattern) {
         for (const char *blank; (blank = strchr(pattern, '$')); pattern = blank + 2) {

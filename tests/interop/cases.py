@@ -26,9 +26,9 @@ def regression(family, formula, priors=None, scale=0.15, standardize=True, **mor
 
 # Each function of the language, where a and b are near 0. The values are weighted unequally, so
 # that no two errors cancel.
-OF_REALS = """exp expm1 abs sin cos tan atan tanh inv_logit log1p_exp std_normal_lcdf I as.numeric
+OF_REALS = """exp expm1 abs sin cos atan tanh inv_logit log1p_exp std_normal_lcdf I as.numeric
     square log_inv_logit log1m_inv_logit Phi std_normal_lpdf""".split()
-OF_SHARES = "log log1p sqrt lgamma inv log2 log10 log1m logit".split()
+OF_SHARES = "log log1p sqrt lgamma inv log2 log10 log1m logit tan".split()
 STEPS = "floor round sign ceil ceiling".split()
 OF_PAIRS = """log_sum_exp pow fmin fmax pmin pmax log lbeta exponential_lpdf exponential_lcdf
     exponential_lccdf""".split()
@@ -46,6 +46,8 @@ TERMS = [
     "-a^2 + 2^-b - (a - b) / (1 + 1 / 2) * pi()", "a * (count / tries)", "lchoose(9 + a, won)",
     "log1m_exp(-exp(a + z))", "log_diff_exp(hours + exp(a), share)",
     "log_sum_exp(a, negative_infinity())", "ifelse(z > 0, a * log(z), b)",
+    "ifelse(count == 0, a, ifelse(z > 0, gamma_lpdf(count, exp(a), 1), sqrt(-z * exp(b))))",
+    "log_mix(inv_logit(a), log(count == 0), b)",
     "student_t_lpdf(z | 4 + exp(b), a, 1)", "uniform_lpdf(share, -exp(a), 1)",
     "bernoulli_lpmf(flag == 'yes', inv_logit(a))", "bernoulli_logit_lpmf(flag != 'yes', b)",
     "binomial_lpmf(won, tries, inv_logit(a))", "binomial_logit_lpmf(won, 8, b)",

@@ -6,15 +6,20 @@
 cache <- commandArgs(trailingOnly = TRUE)[1]
 dir.create(cache, showWarnings = FALSE)
 
+# Debian's BH package holds no headers.
+invisible(rstan::rstan_options(boost_lib = "/usr/include"))
+
 compile <- rstan::stan_model
 compile_once <- function(model_code, ...) {
   code <- tempfile()
   writeLines(model_code, code)
   kept <- file.path(cache, paste0("brms_", tools::md5sum(code), ".rds"))
-  if (!file.exists(kept)) {
-    saveRDS(compile(model_code = model_code, ...), kept)
+  if (file.exists(kept)) {
+    return(readRDS(kept))
   }
-  readRDS(kept)
+  model <- compile(model_code = model_code, ...)
+  saveRDS(model, kept)
+  model
 }
 assignInNamespace("stan_model", compile_once, "rstan")
 brm <- function(...) brms::brm(..., chains = 2, warmup = 300, iter = 1500)

@@ -8,7 +8,8 @@ METHODS = ["nuts", "rwmh", "laplace"]
 
 @pytest.mark.parametrize("method", METHODS)
 def test_stansummary_reads_the_chains(export, method):
-    folder, fit = export("linear", draws=501, method=method)
+    """An even length, because with an odd one Stan folds the draws at another median than R."""
+    folder, fit = export("linear", draws=500, method=method)
     tools.run_in_conda(folder, tools.CMDSTAN / "bin" / "stansummary", "--sig_figs=12",
                        "--csv_filename=summary.csv", *sorted(folder.glob("chain-*.csv")))
     columns = tools.read_csv(folder / "summary.csv")

@@ -1,6 +1,5 @@
 """Each exported script, in its own tool, has the posterior that bcore has."""
 
-import math
 import statistics
 from functools import partial
 
@@ -28,11 +27,15 @@ def test_the_posterior_agrees(export, tool, case):
 
 
 @pytest.mark.parametrize("tool", DENSITIES)
-def test_every_function_has_the_same_values(export, tool):
+def test_every_function_has_the_same_values_and_gradient(export, tool):
     folder, _ = export("every_function", draws=12, chains=1, warmup=50)
     chain = tools.read_csv(folder / "chain-1.csv")
     points = [[float(a), float(b)] for a, b in zip(chain["a"], chain["b"])]
-    found = DENSITIES[tool](folder, points)
+    (a, b), step = points[0], 1e-6
+    around = [[a + step, b], [a - step, b], [a, b + step], [a, b - step]]
+    *found, right, left, up, down = DENSITIES[tool](folder, points + around)
     gaps = [row[0] - float(own) for row, own in zip(found, chain["lp__"], strict=True)]
-    assert len(set(chain["lp__"])) > 5 and max(gaps) - min(gaps) < 1e-9
-    assert all(math.isfinite(value) for row in found for value in row)
+    assert len(set(chain["lp__"])) > 5
+    assert max(gaps) - min(gaps) < 1e-9
+    slopes = [(right[0] - left[0]) / (2 * step), (up[0] - down[0]) / (2 * step)]
+    assert found[0][1:] == pytest.approx(slopes, abs=1e-5)

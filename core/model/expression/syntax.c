@@ -95,3 +95,12 @@ void bc_syntax_locate(const bc_syntax *node, bc_error *error) {
     bc_error_set(error, cause.status, node->pointer, cause.row, cause.column, "%s%s", place,
                  cause.detail);
 }
+
+void bc_syntax_mark_variables(const bc_syntax *tree, bool *used) {
+    if (tree && tree->meaning == BC_MEANS_VARIABLE) {
+        used[tree->index] = true;
+    }
+    for (size_t a = 0; tree && a < tree->count; a++) {
+        bc_syntax_mark_variables(tree->args[a], used);
+    }
+}

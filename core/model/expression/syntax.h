@@ -50,6 +50,8 @@ bc_syntax *bc_syntax_new(bc_arena *arena, bc_syntax_kind kind, const char *text,
                          const char *pointer, bc_syntax *const *args, size_t count);
 
 bool bc_syntax_is(const bc_syntax *node, bc_syntax_kind kind, const char *text);
+/* Sets used[j] for each parameter j in the tree, which may be NULL. */
+void bc_syntax_mark_variables(const bc_syntax *tree, bool *used);
 /* Appends the tree as R would print it. */
 void bc_syntax_print(const bc_syntax *node, bc_buffer *out);
 

@@ -67,18 +67,9 @@ static bc_status start(const bc_model *model, const bc_rows *sample, bc_random *
     return bc_checkpoint(runtime, error);
 }
 
-static void mark_parameters(const bc_syntax *tree, bool *used) {
-    if (tree && tree->meaning == BC_MEANS_VARIABLE) {
-        used[tree->index] = true;
-    }
-    for (size_t a = 0; tree && a < tree->count; a++) {
-        mark_parameters(tree->args[a], used);
-    }
-}
-
 static bc_status check_all_used(const bc_model *model, bc_error *error) {
     bool used[BC_MAX_PARAMETERS] = {0}, any = false;
-    mark_parameters(model->design->log_likelihood, used);
+    bc_syntax_mark_variables(model->design->log_likelihood, used);
     for (size_t j = 0; j < model->dimension; j++) {
         any |= used[j];
     }
@@ -86,7 +77,7 @@ static bc_status check_all_used(const bc_model *model, bc_error *error) {
         return BC_FAIL_FIELD(error, BC_ERR_EXPRESSION, "/log_likelihood",
                              "The log-likelihood uses no parameter, so there is nothing to learn.");
     }
-    mark_parameters(model->design->log_prior, used);
+    bc_syntax_mark_variables(model->design->log_prior, used);
     for (size_t j = 0; j < model->dimension; j++) {
         if (!used[j]) {
             char pointer[48];
