@@ -13,4 +13,6 @@ lint-links:
 	$(DOCS_PYTEST) tests/docs/test_links.py
 
 lint-r:
-	Rscript -e 'found <- lintr::lint_dir("docs"); print(found); quit(status = length(found) > 0)'
+	Rscript -e 'found <- lapply(commandArgs(TRUE), lintr::lint)' \
+		-e 'for (file in found) print(file); quit(status = any(lengths(found)))' \
+		$$(git ls-files '*.R')
