@@ -1,8 +1,8 @@
 # Fault injection, on a bcored that is linked with tests/fault/inject.c and a leak checker.
 #
-# `make test-fault` fails one call from each place in the code, and `make test-fault-full` fails
-# every call in turn. `make test-fault-short` keeps to the uploads and one job of each type.
-# PYTEST_FLAGS='-k dpmm' chooses among the cases.
+# `make test-fault` fails every disk call, and one allocation from each place in the code.
+# `make test-fault-full` fails every allocation too, and `make test-fault-short` keeps to the uploads
+# and one job of each type. PYTEST_FLAGS='-k dpmm' chooses among the cases.
 
 FAULT_PYTEST = BCORE_BUILD=$(abspath $(BUILD)/fault) PYTHONPATH=tests/e2e \
 	$(PYTHON) -m pytest -q tests/fault $(PYTEST_FLAGS)

@@ -14,8 +14,13 @@ FUZZ_MAINS := $(wildcard tests/fuzz/fuzz_*.c)
 FUZZ_NAMES := $(FUZZ_MAINS:tests/fuzz/fuzz_%.c=%)
 FUZZ_RUNS := $(FUZZ_NAMES:%=fuzz-%)
 
-.PHONY: fuzz fuzz-programs $(FUZZ_RUNS)
+.PHONY: fuzz fuzz-short fuzz-programs $(FUZZ_RUNS)
 fuzz: $(FUZZ_RUNS)
+
+test-extra: fuzz-short
+
+fuzz-short:
+	@$(MAKE) --no-print-directory fuzz FUZZ_SECONDS=5 FUZZ_FLAGS='-seed=1 -runs=3000 -timeout=120'
 
 fuzz-programs:
 	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang CXX=clang++ \

@@ -24,12 +24,13 @@ static const char schema[] =
     "CREATE TABLE needs ("
     "  job TEXT NOT NULL, needed TEXT NOT NULL, PRIMARY KEY (job, needed)) WITHOUT ROWID;";
 
+/* Callers clear errno first: sqlite3_system_errno is not set when a commit fails. */
 static bc_status fail_sqlite(sqlite3 *db, bc_error *error) {
     int code = sqlite3_errcode(db) & 0xff;
     if (code == SQLITE_NOMEM || sqlite3_extended_errcode(db) == SQLITE_IOERR_NOMEM) {
         return BC_FAIL_MEMORY(error);
     }
-    int cause = code == SQLITE_IOERR ? sqlite3_system_errno(db) : 0;
+    int cause = code == SQLITE_IOERR ? errno : 0;
     if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) {
         errno = ENOSPC;
         return store_fail_errno(error, "write the catalogue");

@@ -144,3 +144,18 @@ def test_a_damaged_column_file_fails_only_its_own_jobs(daemon):
         500, None, "damaged", "upload it again")
     assert coreset_of(daemon, sound)[0]
     assert daemon.request("DELETE", f"/v1/datasets/{damaged}").status == 204
+
+
+@pytest.mark.parametrize("start, row, end", [
+    ('{"columns": ["x", "g"], "rows": [', '[0.12345678901234567, "the first of two levels"]', "]}"),
+    ("[", '{"x": 0.12345678901234567, "g": "the first of two levels"}', "]"),
+], ids=["rows", "records"])
+def test_memory_does_not_grow_with_json(start_daemon, start, row, end):
+    """AddressSanitizer is told not to hold on to freed memory."""
+    daemon = start_daemon(env={"ASAN_OPTIONS": "quarantine_size_mb=0"})
+    peaks = []
+    for rows in (50_000, 400_000):
+        reply = daemon.post_dataset(start + ",".join([row] * rows) + end, "application/json")
+        assert reply.json(201)["rows"] == rows
+        peaks.append(daemon.memory("VmHWM"))
+    assert peaks[1] - peaks[0] < 8, peaks  # MiB, where the stored text alone grows by 17

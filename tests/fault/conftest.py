@@ -5,7 +5,7 @@ pytest.register_assert_rewrite("harness", "cases", "trial")
 
 def pytest_addoption(parser):
     parser.addoption("--every-call", action="store_true",
-                     help="fail every call in turn, and not only one from each site")
+                     help="fail every allocation in turn, and not only one from each site")
 
 
 def pytest_configure(config):

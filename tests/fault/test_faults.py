@@ -54,9 +54,10 @@ def fail_once(trial, fault, call):
     *CASES, *(pytest.param(name, marks=pytest.mark.variant) for name in VARIANTS)])
 def test_faults(daemon, name, pytestconfig, record_property):
     trial = Trial(daemon, {**CASES, **VARIANTS}[name])
-    every_call = pytestconfig.getoption("every_call") and name in CASES
     descriptors = daemon.descriptors()
     for fault in Fault:
+        few = fault in (Fault.DISK_ERROR, Fault.DISK_FULL)
+        every_call = name in CASES and (few or pytestconfig.getoption("every_call"))
         calls = list(calls_from_new_sites(trial, fault))
         assert daemon.plan.calls > 0
         injected = refused = 0
