@@ -52,6 +52,7 @@ static bc_status write_script(api_job *job, const script *own, const api_saved_c
         {"xp", own->arrays},
         {"size", bc_arena_printf(&scratch, "%zu", coreset->rows.count)},
         {"rows", bc_arena_printf(&scratch, "%" PRId64, model->rows_used)},
+        {"dimension", bc_arena_printf(&scratch, "%zu", model->dimension)},
         {"verdict", verdict},
         {"doubtful", flag(strcmp(verdict, "good") != 0)},
         {"family", model->family->name},
