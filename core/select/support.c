@@ -11,7 +11,7 @@ static size_t own_bytes(const bc_model *model, size_t capacity, size_t length) {
 
 void bc_support_memory(const bc_model *model, int64_t rows, size_t capacity, size_t length,
                        size_t *least, size_t *wanted) {
-    bc_vectors_memory(model, rows, length, least, wanted);
+    bc_vectors_memory(model, rows, length, true, least, wanted);
     *least += own_bytes(model, capacity, length);
     *wanted += own_bytes(model, capacity, length);
 }

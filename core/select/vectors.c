@@ -36,12 +36,15 @@ static size_t lane_bytes(const bc_model *model, size_t length) {
     return sizeof(double) * (TILE_ROWS * length + bc_projection_work(model) + gathered);
 }
 
-void bc_vectors_memory(const bc_model *model, int64_t rows, size_t length, size_t *least,
+void bc_vectors_memory(const bc_model *model, int64_t rows, size_t length, bool keep, size_t *least,
                        size_t *wanted) {
     size_t row_bytes = BC_DISTINCT_BYTES + bc_max(BC_DISTINCT_SCRATCH_BYTES, 2 * sizeof(double));
     *least = (size_t)rows * row_bytes + (MOST_BLOCKS + 1) * length * sizeof(double) +
              lane_bytes(model, length);
-    *wanted = *least + (size_t)rows * length * sizeof(double);
+    /* A lane for every block, as threads are served before any vector is kept. */
+    size_t more_lanes = bc_min((size_t)rows / LEAST_BLOCK_ROWS, MOST_BLOCKS - 1);
+    *wanted = *least + more_lanes * lane_bytes(model, length) +
+              (keep ? (size_t)rows * length * sizeof(double) : 0);
 }
 
 /* What is left of the budget goes to threads first, and then to keeping vectors. */
@@ -52,7 +55,7 @@ static void plan_store(const bc_vectors *vectors, size_t reserved, bool keep, ve
     store->block_rows = bc_max(LEAST_BLOCK_ROWS, (tiles / MOST_BLOCKS + 1) * TILE_ROWS);
     store->block_count = (count + store->block_rows - 1) / store->block_rows;
 
-    bc_vectors_memory(data->model, bc_data_count(data), vectors->length, &least, &wanted);
+    bc_vectors_memory(data->model, bc_data_count(data), vectors->length, keep, &least, &wanted);
     size_t budget = data->runtime->memory_budget ? data->runtime->memory_budget : SIZE_MAX;
     size_t spare = budget - bc_min(budget, least + reserved);
     size_t threads = bc_runtime_threads(data->runtime);

@@ -27,8 +27,9 @@ typedef struct {
     struct bc_vector_store *store;
 } bc_vectors;
 
-/* Bytes: the least that vectors can work in, and what they take when all are kept. */
-void bc_vectors_memory(const bc_model *model, int64_t rows, size_t length, size_t *least,
+/* Bytes: the least that vectors can work in, and what they take on any number of threads, with
+ * all of them kept if `keep`. */
+void bc_vectors_memory(const bc_model *model, int64_t rows, size_t length, bool keep, size_t *least,
                        size_t *wanted);
 
 /* Finds the distinct rows, and allocates. `reserved` bytes of the budget are left to the caller.

@@ -8,8 +8,9 @@ static size_t own_bytes(const bc_model *model, size_t size) {
 
 static void importance_memory(const bc_model *model, int64_t rows, size_t size, size_t length,
                               size_t *least, size_t *wanted) {
-    bc_vectors_memory(model, rows, length, least, wanted);
-    *wanted = *least += own_bytes(model, size);
+    bc_vectors_memory(model, rows, length, false, least, wanted);
+    *least += own_bytes(model, size);
+    *wanted += own_bytes(model, size);
 }
 
 /* The first row whose running total reaches `level`. */

@@ -53,7 +53,7 @@ static void numbers_do_not_depend_on_memory_or_threads(void **state) {
     const double *direction = trial_noise(&t, LENGTH);
     bc_vectors expected = multiplied(&t, direction);
     size_t least, wanted;
-    bc_vectors_memory(t.data.model, bc_data_count(&t.data), LENGTH, &least, &wanted);
+    bc_vectors_memory(t.data.model, bc_data_count(&t.data), LENGTH, true, &least, &wanted);
     bc_executor executor = {.for_each = run_backwards, .threads = 3};
     for (size_t eighths = 0; eighths <= 16; eighths++) {
         t.runtime.memory_budget = least + eighths * (wanted - least) / 8;
@@ -63,6 +63,34 @@ static void numbers_do_not_depend_on_memory_or_threads(void **state) {
         assert_memory_equal(actual.products, expected.products,
                             expected.rows.count * sizeof(double));
     }
+}
+
+static size_t widest_batch;
+
+static void note_width(bc_executor *self, size_t count, void (*work)(void *, size_t),
+                       void *context) {
+    widest_batch = count;
+    run_backwards(self, count, work, context);
+}
+
+/* A vector that was computed again would show the changed draws. */
+static void the_wanted_memory_serves_every_thread_and_keeps_every_vector(void **state) {
+    (void)state;
+    TRIAL(t);
+    trial_logistic(&t, 3000, LENGTH);
+    const double *direction = trial_noise(&t, LENGTH);
+    bc_vectors expected = multiplied(&t, direction);
+    bc_executor executor = {.for_each = note_width, .threads = 4};
+    t.runtime.executor = &executor;
+    size_t least;
+    bc_vectors_memory(t.data.model, bc_data_count(&t.data), LENGTH, true, &least,
+                      &t.runtime.memory_budget);
+    bc_vectors actual = multiplied(&t, direction);
+    t.projection.thetas = trial_noise(&t, LENGTH * t.data.model->dimension);
+    bc_error error;
+    assert_ok(bc_vectors_multiply(&actual, direction, &error), error);
+    assert_memory_equal(actual.products, expected.products, expected.rows.count * sizeof(double));
+    assert_int_equal(widest_batch, executor.threads);
 }
 
 static void names_the_row_whose_vector_is_not_finite(void **state) {
@@ -82,6 +110,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_rows_projected_one_by_one),
         cmocka_unit_test(numbers_do_not_depend_on_memory_or_threads),
+        cmocka_unit_test(the_wanted_memory_serves_every_thread_and_keeps_every_vector),
         cmocka_unit_test(names_the_row_whose_vector_is_not_finite),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
