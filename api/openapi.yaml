@@ -477,6 +477,28 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         default: {$ref: "#/components/responses/Other"}
 
+  /:
+    get:
+      tags: [Service]
+      operationId: getPage
+      summary: Get the web page
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/WebPage"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /reference:
+    get:
+      tags: [Service]
+      operationId: getReferencePage
+      summary: Get this reference as a web page
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/WebPage"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        default: {$ref: "#/components/responses/Other"}
+
 components:
   securitySchemes:
     token:
@@ -521,6 +543,11 @@ components:
       schema: {type: string}
 
   responses:
+    WebPage:
+      description: One file, with its script and style.
+      content:
+        text/html:
+          schema: {type: string}
     Malformed:
       description: The body cannot be parsed.
       content: &problem

@@ -48,7 +48,7 @@ struct http_request {
     bc_buffer content; /* of the reply, unless it is a download */
     struct http_download *download;
     const char *header_name; /* one more header of the reply, or NULL */
-    char header_value[HTTP_ARGUMENT_BYTES + 32];
+    char header_value[512];  /* the longest is a content security policy */
 
     /* Set by http_wait. */
     bool (*waits_while)(http_request *request);

@@ -36,6 +36,8 @@ const http_route http_routes[] = {
     {"GET", "/v1/health", .open = true, .on_loop = http_health},
     {"GET", "/v1/openapi.json", .open = true, .on_loop = http_openapi},
     {"GET", "/metrics", .on_loop = http_metrics_of_loop, .off_loop = http_metrics_of_store},
+    {"GET", "/", .open = true, .on_loop = http_web_page},
+    {"GET", "/reference", .open = true, .on_loop = http_web_reference},
 };
 
 const size_t http_route_count = BC_COUNT(http_routes);

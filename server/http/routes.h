@@ -31,4 +31,4 @@ http_handler http_openapi;
 http_handler http_health, http_metrics_of_loop, http_metrics_of_store;
 
 /* web_routes.c */
-http_handler http_job_report;
+http_handler http_web_page, http_web_reference, http_job_report;

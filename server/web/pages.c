@@ -1,13 +1,17 @@
 #include "server/web/pages.h"
 
+#include "api/embed.h"
+
 #include <string.h>
 
-/* Defines `name` as the text of a file on the assembler's include path. */
-#define EMBED(name, file)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection");        \
-    extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT(*-parentheses) */
+API_EMBED(web_page_html, "page.html");
+API_EMBED(web_page_policy, "page.policy");
+API_EMBED(web_reference_html, "reference.html");
+API_EMBED(web_reference_policy, "reference.policy");
+API_EMBED(web_report_html, "report.html");
 
-EMBED(report_html, "report.html");
+const web_document web_page = {web_page_html, web_page_policy};
+const web_document web_reference = {web_reference_html, web_reference_policy};
 
 static void append_text(bc_buffer *html, const char *text) {
     bc_buffer_append(html, text, strlen(text));
@@ -24,8 +28,8 @@ static void append_inside_script(bc_buffer *html, const char *json) {
 
 void web_compose_report(const char *data, bc_buffer *html) {
     static const char marker[] = "@REPORT_DATA@";
-    const char *place = strstr(report_html, marker);
-    bc_buffer_append(html, report_html, (size_t)(place - report_html));
+    const char *place = strstr(web_report_html, marker);
+    bc_buffer_append(html, web_report_html, (size_t)(place - web_report_html));
     append_inside_script(html, data);
     append_text(html, place + strlen(marker));
 }

@@ -1,0 +1,195 @@
+// The report of a prediction. Its plots are of a sample of the rows, and its metrics of all.
+import { section, table } from '../common/dom.js';
+import { count, counted, digits, percent } from '../common/format.js';
+import { axis, dots, faded, line, plot, themed, xyChart } from '../plots/plot.js';
+import { average, finite, histogram } from '../plots/statistics.js';
+import { clusterPlot } from './mixture.js';
+import { tiles } from './parts.js';
+
+/** @typedef {{row: number, observed: number, prediction: number, position: number}} Scored */
+
+const MOST_TABLED_CLASSES = 30,
+  CALIBRATION_GROUPS = 10;
+
+/**
+ * @param {string} title
+ * @param {string} explanation
+ * @param {Figure[]} values
+ */
+function histogramSection(title, explanation, values) {
+  const data = histogram(finite(values));
+  return section(
+    title,
+    explanation,
+    plot(`Histogram: ${title}`, 240, () => ({
+      type: 'bar',
+      data: {
+        datasets: [{ data, backgroundColor: faded(themed('full'), 0.7), categoryPercentage: 1 }],
+      },
+      options: {
+        plugins: { legend: { display: false } },
+        scales: { x: axis(title, { grid: { display: false } }), y: axis('Sampled rows') },
+      },
+    })),
+  );
+}
+
+/**
+ * Points against the line y = x.
+ * @param {Series} series
+ * @param {string} x
+ * @param {string} y
+ */
+function agreementChart(series, x, y) {
+  const across = series.data.map((point) => point.x);
+  const diagonal = [Math.min(...across), Math.max(...across)].map((end) => ({ x: end, y: end }));
+  return xyChart(
+    [line(diagonal, themed('ink'), { borderDash: [5, 4], borderWidth: 1 }), series],
+    axis(x),
+    axis(y),
+  );
+}
+
+/**
+ * @param {Scored[]} scored
+ * @param {Plots['sample']} sample
+ */
+function observedNumbers(scored, { q05 = [], q95 = [] }) {
+  const inside = scored.filter(
+    ({ observed, position }) => observed >= q05[position] && observed <= q95[position],
+  );
+  const points = scored.map(({ row, observed, prediction }) => ({
+    x: prediction,
+    y: observed,
+    note: `Row ${row}: predicted ${digits(prediction, 4)}, observed ${digits(observed, 6)}`,
+  }));
+  return section(
+    'Observed against predicted',
+    `Of a sample of ${counted(scored.length, 'row')}, ${percent(inside.length / scored.length)} lie ` +
+      'inside their 90% predictive interval. On the dashed line, the two agree.',
+    plot('Observed against predicted values', 420, () =>
+      agreementChart(dots(points, faded(themed('full'), 0.45)), 'Predicted', 'Observed'),
+    ),
+  );
+}
+
+/**
+ * @param {Scored[]} scored
+ * @param {string[]} classes
+ */
+function confusion(scored, classes) {
+  const counts = classes.map(() => classes.map(() => 0));
+  for (const { observed, prediction } of scored) counts[observed][prediction]++;
+  return section(
+    'Observed against predicted',
+    `Counts in a sample of ${counted(scored.length, 'row')}. A column is a predicted class.`,
+    table(
+      'Observed against predicted classes',
+      ['Observed', ...classes],
+      counts.map((row, k) => [classes[k], ...row.map(count)]),
+    ),
+  );
+}
+
+/**
+ * @param {Scored[]} scored
+ * @param {number[]} probability
+ */
+function calibration(scored, probability) {
+  const sureness = (/** @type {Scored} */ { position }) => probability[position];
+  const sorted = [...scored].sort((a, b) => sureness(a) - sureness(b));
+  const size = Math.ceil(sorted.length / CALIBRATION_GROUPS);
+  const points = Array.from({ length: Math.ceil(sorted.length / size) }, (_, g) => {
+    const group = sorted.slice(g * size, (g + 1) * size),
+      x = average(group.map(sureness));
+    const y = average(group.map(({ observed, prediction }) => Number(observed === prediction)));
+    return {
+      x,
+      y,
+      note: `${percent(x)} sure and ${percent(y)} right, in ${counted(group.length, 'row')}`,
+    };
+  });
+  return section(
+    'Calibration',
+    'Sampled rows in equal groups, by the probability of their predicted class. On the dashed line, ' +
+      'the model is right as often as it expects.',
+    plot('Share right against predicted probability', 320, () =>
+      agreementChart(
+        dots(points, themed('full'), { pointRadius: 5 }),
+        'Predicted probability',
+        'Share right',
+      ),
+    ),
+  );
+}
+
+/**
+ * @param {Plots['sample']} sample
+ * @param {string[]} classes
+ * @returns {Content}
+ */
+function predictionSections(sample, classes) {
+  const { prediction, probability, observed = [], log_density = [] } = sample;
+  if (!prediction) {
+    return [
+      sample.cluster &&
+        section(
+          'Clusters',
+          `A sample of ${counted(sample.rows.length, 'row')}, each in the colour of its likeliest cluster.`,
+          clusterPlot(sample),
+        ),
+      histogramSection(
+        'Log density',
+        'The rows far to the left are those that the fit explains worst.',
+        log_density,
+      ),
+    ];
+  }
+  const scored = observed.flatMap((value, position) =>
+    value === null
+      ? []
+      : [
+          {
+            row: sample.rows[position],
+            observed: value,
+            prediction: prediction[position],
+            position,
+          },
+        ],
+  );
+  if (!probability) {
+    return [
+      scored.length > 0 && observedNumbers(scored, sample),
+      histogramSection('Predictions', 'The posterior mean of the response.', prediction),
+    ];
+  }
+  return [
+    scored.length > 0 && [
+      classes.length <= MOST_TABLED_CLASSES && confusion(scored, classes),
+      calibration(scored, probability),
+    ],
+    histogramSection('Probability of the predicted class', 'How sure the model is.', probability),
+  ];
+}
+
+/**
+ * @param {PredictResult} result
+ * @param {Plots} plots
+ * @returns {ResultView}
+ */
+export function predictionView({ rows, metrics, resolved }, { sample }) {
+  return {
+    title: `Predictions for ${counted(rows, 'row')}`,
+    summary:
+      metrics &&
+      tiles([
+        typeof metrics.accuracy === 'number' && ['Accuracy', percent(metrics.accuracy)],
+        metrics.rmse !== undefined && ['Root mean square error', digits(metrics.rmse, 4)],
+        ['Log loss', digits(metrics.log_loss, 4), 'nats a row'],
+        ['Rows scored', count(metrics.rows)],
+      ]),
+    body:
+      sample.rows.length > 0 &&
+      predictionSections(sample, ('classes' in resolved && resolved.classes) || []),
+  };
+}

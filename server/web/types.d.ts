@@ -1,0 +1,115 @@
+// Types for the JSDoc comments. The API's are made from api/openapi.yaml by `make lint-web`.
+import type * as Charts from 'chart.js';
+import type { components } from '../../build/lint-web/api.js';
+
+type Api = components['schemas'];
+
+declare global {
+  const Chart: typeof Charts.Chart;
+  type PlotConfig = Charts.ChartConfiguration<any, any[]>;
+  type Series = Charts.ChartDataset<'scatter', Point[]>;
+  type Point = { x: number; y: number; note?: string };
+
+  type Content = Node | string | false | null | undefined | Content[];
+  type Figure = number | null;
+
+  type Problem = Api['Problem'];
+  type Dataset = Api['Dataset'];
+  type Column = Api['Column'];
+  type Job = Api['Job'];
+  type Result = Api['Result'];
+  type Quality = Api['Quality'];
+  type ResolvedModel = Api['ResolvedModel'];
+  type CoresetResult = Api['CoresetResult'] | Api['CheckResult'];
+  type PosteriorResult = Api['PosteriorResult'];
+  type MixtureResult = Api['DpmmResult'];
+  type PredictResult = Api['PredictResult'];
+  /** A request while a form builds it. The daemon judges it. */
+  type Draft = Record<string, any>;
+
+  /** plots.json, as docs/web.md describes it. Each job type has its own members. */
+  interface Plots {
+    version: number;
+    dataset_name: string | null;
+    sample: PlotTable & Partial<Record<PlotMeasure, number[]>> & { observed?: Figure[] };
+    chosen: PlotTable & { weight: number[] };
+    thin: number;
+    draws: Figure[][][];
+  }
+  type PlotMeasure = 'cluster' | 'log_density' | 'prediction' | 'probability' | 'q05' | 'q95';
+  interface PlotTable {
+    rows: number[];
+    columns: { name: string; levels?: string[]; values: Figure[] }[];
+  }
+  /** What a job type puts in its report: above the warnings, and below them. */
+  interface ResultView {
+    title: string;
+    summary: Content;
+    body: Content;
+  }
+
+  /** The parts of OpenAPI that bcore's own document uses. */
+  interface Schema {
+    $ref?: string;
+    type?: string | string[];
+    title?: string;
+    description?: string;
+    enum?: (string | null)[];
+    const?: string;
+    default?: unknown;
+    examples?: unknown[];
+    minimum?: number;
+    exclusiveMinimum?: number;
+    maximum?: number;
+    required?: string[];
+    properties?: Record<string, Schema>;
+    additionalProperties?: Schema | boolean;
+    items?: Schema;
+    oneOf?: Schema[];
+    anyOf?: Schema[];
+    discriminator?: { mapping: Record<string, string> };
+  }
+  interface Parameter {
+    $ref?: string;
+    name: string;
+    in: string;
+    description?: string;
+    schema: Schema;
+  }
+  interface Message {
+    $ref?: string;
+    description?: string;
+    content?: Record<
+      string,
+      {
+        schema: Schema;
+        example?: unknown;
+        examples?: Record<string, { value: unknown }>;
+      }
+    >;
+  }
+  interface Operation {
+    operationId: string;
+    tags: string[];
+    summary: string;
+    description?: string;
+    security?: unknown[];
+    parameters?: Parameter[];
+    requestBody?: Message;
+    responses: Record<string, Message>;
+  }
+  interface OpenApi {
+    info: { version: string; summary: string; description: string };
+    tags: { name: string; description: string }[];
+    paths: Record<
+      string,
+      Partial<Record<'get' | 'post' | 'delete', Operation>> & {
+        parameters?: Parameter[];
+      }
+    >;
+    components: {
+      schemas: Record<string, Schema>;
+      securitySchemes: { token: { description: string } };
+    };
+  }
+}
