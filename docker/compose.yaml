@@ -26,8 +26,7 @@ services:
     profiles: [workers]
     image: nats:2.9-alpine
     restart: unless-stopped
-    command: [--jetstream, --store_dir, /data]
-    volumes: ["queue:/data"]
+    command: [--jetstream]  # the queue is in memory, and needs no volume
     networks: [work]
 
   worker:
@@ -38,6 +37,10 @@ services:
       - --nats=nats://nats:4222
       - --coordinator=http://bcored:8470
       - --token-file=/coordinator/token
+      # By default each worker would size itself for the whole host.
+      - --threads=${BCORE_WORKER_THREADS:-1}
+      - --max-memory=${BCORE_WORKER_MEMORY:-2G}
+      - --max-cache=${BCORE_WORKER_CACHE:-1G}
     volumes: ["data:/coordinator:ro"]
     networks: [work]
     healthcheck:
@@ -52,4 +55,3 @@ networks:
 
 volumes:
   data:
-  queue:

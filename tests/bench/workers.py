@@ -8,6 +8,7 @@ import math
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any, Callable, Iterator, NamedTuple
 
@@ -25,10 +26,19 @@ class Case(NamedTuple):
     ratio_at_most: float = math.inf
 
 
+# A regression of logistic_table's heavy-tailed column, with the degrees of freedom unknown.
+SLOPES = {f"b{i}": f"x{i}" for i in (1, 2, 3, 4, 5, 6, 8, 9, 10)}
+MEAN = " + ".join(["a", *(f"{slope} * {column}" for slope, column in SLOPES.items())])
+ROBUST = {"family": "custom",
+          "parameters": [*({"name": name} for name in ("a", *SLOPES)),
+                         {"name": "nu", "lower": 1, "start": 5}, {"name": "sigma", "lower": 0}],
+          "log_likelihood": f"student_t_lpdf(x7, nu, {MEAN}, sigma)",
+          "log_prior": "gamma_lpdf(nu, 2, 0.1) + exponential_lpdf(sigma, 1)"}
+
 CASES = {
-    "dpmm": Case(cluster_table, {"type": "dpmm", "truncation": 20}, 0.65),
-    "softmax": Case(logistic_table, {"type": "coreset", "size": 100, "model": LOGISTIC}),
+    "student": Case(logistic_table, {"type": "coreset", "size": 300, "model": ROBUST}, 0.65),
     "logistic": Case(logistic_table, {"type": "coreset", "size": 100, "model": LOGISTIC}),
+    "dpmm": Case(lambda rows: cluster_table(rows // 10), {"type": "dpmm", "truncation": 20}),
 }
 
 
@@ -56,16 +66,16 @@ def counters(daemon: Daemon, workers: list[Worker]) -> np.ndarray:
 
 
 def run(daemon: Daemon, workers: list[Worker], spec: dict[str, Any]) -> Run:
-    before = counters(daemon, workers)
+    """Timed from its submission, at which the coordinator alone checks the table."""
+    before, start = counters(daemon, workers), time.perf_counter()
     job = daemon.submit(**spec)
     while daemon.get(f"/v1/jobs/{job}", wait=60)["state"] in ("queued", "running"):
         pass
-    result = daemon.result(job)
+    seconds, result = time.perf_counter() - start, daemon.result(job)
     coordinator_cpu, workers_cpu, shards, other, units = counters(daemon, workers) - before
     daemon.request("DELETE", f"/v1/jobs/{job}")
     numbers = {key: result.get(key) for key in ("indices", "weights", "quality", "clusters")}
-    return Run(result["timings"]["total"], coordinator_cpu, workers_cpu, shards, other, units,
-               numbers)
+    return Run(seconds, coordinator_cpu, workers_cpu, shards, other, units, numbers)
 
 
 def cold_and_warm(cluster: Cluster, count: int, spec: dict[str, Any], runs: int) -> tuple[Run, Run]:
@@ -99,7 +109,7 @@ def measure(name: str, rows: int, runs: int) -> Iterator[Figure]:
         spec = {**case.spec, "dataset": upload_array(daemon, table)}
         alone = min((run(daemon, [], spec) for _ in range(runs)), key=lambda each: each.seconds)
     yield Figure(f"{name}, one process with one thread, seconds", alone.seconds,
-                 f"{rows:,} rows, {table.nbytes / 1e6:.0f} MB; processor time "
+                 f"{len(table):,} rows, {table.nbytes / 1e6:.0f} MB; processor time "
                  f"{alone.coordinator_cpu:.2f} s")
     warm = {}
     with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder)) as cluster:
@@ -117,7 +127,7 @@ def measure(name: str, rows: int, runs: int) -> Iterator[Figure]:
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="workers", description=__doc__)
     parser.add_argument("--case", action="append", choices=CASES, help="by default, all")
-    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--rows", type=int, default=10_000_000, help="dpmm takes a tenth")
     parser.add_argument("--runs", type=int, default=2, help="of which the fastest counts")
     options = parser.parse_args()
     return report(figure for name in options.case or CASES

@@ -5,6 +5,7 @@ import math
 import random
 import re
 import signal
+import subprocess
 
 import pytest
 from cluster import Cluster
@@ -320,10 +321,18 @@ def test_a_unit_whose_workers_all_die_fails_its_job(impatient):
         worker = impatient.start_worker("--coordinator", relay.url)
         assert relay.holding.wait(PATIENCE)
         worker.kill()
-        relay.daemon = None  # so that its result never arrives
     impatient.start_worker()
     error = failure_of(daemon, job)
     assert error["code"] == "worker_failed" and "fell silent" in error["detail"]
+
+
+@pytest.mark.parametrize("sent, shown", [("not_finite",) * 2, ("disk_full", "worker_failed")])
+def test_only_a_fault_of_the_jobs_own_keeps_its_code(cluster, sent, shown):
+    job = submit(cluster.daemon, "coreset")
+    unit = eventually(lambda: cluster.nats.units(cluster.queue))[0]
+    problem = {"code": sent, "detail": "The reason.", "column": "x", "row": 3}
+    assert cluster.daemon.request("POST", f"/v1/work/{unit}/failure", problem).status == 204
+    assert failure_of(cluster.daemon, job).items() >= {**problem, "code": shown}.items()
 
 
 @pytest.mark.parametrize("size", [5, 1 << 20])
@@ -402,6 +411,20 @@ def test_a_nats_certificate_for_another_host_is_refused(parts, tmp_path):
 def test_a_tls_url_never_falls_back_to_plain_text(parts):
     port = parts.start_nats().port
     assert "Cannot use NATS" in daemon_refusal(parts, "--nats", f"tls://localhost:{port}")
+
+
+def test_the_compose_files_worker_command_works(parts, alone, tmp_path):
+    token = tmp_path / "token"
+    token.write_text("right")
+    parts.start_nats()
+    daemon = parts.start_daemon("--token-file", token, token="right")
+    command = subprocess.check_output(
+        ["yq", "-r", ".services.worker.command[]", ROOT / "docker/compose.yaml"], text=True)
+    flags = re.sub(r"\${\w+:-(\w+)}", r"\1", command).split()
+    here = {"--nats": parts.nats.url, "--coordinator": daemon.url, "--token-file": token}
+    assert {"--worker", *here} <= {flag.split("=")[0] for flag in flags}
+    parts.start_worker(*flags, *(f"{flag}={value}" for flag, value in here.items()))
+    assert numbers(daemon, submit(daemon, "coreset")) == alone["coreset"]
 
 
 # Wrong set-ups
