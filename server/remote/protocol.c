@@ -1,5 +1,6 @@
 #include "server/remote/protocol.h"
 
+#include "api/json_parse.h"
 #include "api/model.h"
 #include "api/problem.h"
 #include "api/version.h"
@@ -101,7 +102,8 @@ static bc_status restore_column(json_t *saved, bc_arena *arena, bc_column *colum
 
 bc_status remote_setting_restore(const bc_buffer *text, bc_arena *arena, remote_setting *setting,
                                  bc_error *error) {
-    json_auto_t *saved = json_loadb(text->bytes, text->size, 0, NULL);
+    json_auto_t *saved = NULL;
+    BC_TRY(api_json_parse(text->bytes, text->size, 0, &saved, NULL, error));
     if (!saved) {
         return fail_unreadable(error);
     }

@@ -107,7 +107,10 @@ worker_outcome worker_attempt(worker_link *link, worker_cache *cache, size_t mem
     if (status != BC_OK) {
         return status == BC_ERR_NOT_FOUND ? WORKER_SETTLED : WORKER_DECLINED;
     }
-    json_auto_t *order = json_loadb(link->reply.bytes, link->reply.size, 0, NULL);
+    json_auto_t *order = NULL;
+    if (worker_link_json(link, &order, &error) != BC_OK) {
+        return handle_failure(&self, NULL, number, &error);
+    }
     if (order && remote_check_stamp(order, &error) != BC_OK) {
         return WORKER_DECLINED;
     }

@@ -1,6 +1,6 @@
 #include "server/worker/link.h"
 
-#include "api/json.h"
+#include "api/json_parse.h"
 #include "api/version.h"
 
 #include <string.h>
@@ -70,13 +70,18 @@ static bc_status fail_transfer(worker_link *link, CURLcode code, bc_error *error
                    curl_easy_strerror(code));
 }
 
+bc_status worker_link_json(const worker_link *link, json_t **value, bc_error *error) {
+    return api_json_parse(link->reply.bytes, link->reply.size, 0, value, NULL, error);
+}
+
 static bc_status check_reply(const worker_link *link, bc_error *error) {
     long status = 0;
     curl_easy_getinfo(link->curl, CURLINFO_RESPONSE_CODE, &status);
     if (status / 100 == 2) {
         return BC_OK;
     }
-    json_auto_t *problem = json_loadb(link->reply.bytes, link->reply.size, 0, NULL);
+    json_auto_t *problem = NULL;
+    BC_TRY(worker_link_json(link, &problem, error));
     const char *detail = json_string_value(json_object_get(problem, "detail"));
     bc_status kind = status == 404 ? BC_ERR_NOT_FOUND : status >= 500 ? BC_ERR_BUSY : BC_ERR_WORKER;
     return BC_FAIL(error, kind, "The coordinator at %.200s answers %ld. %s", link->url, status,

@@ -1,6 +1,7 @@
 /* One thread's HTTP connection to the coordinator. */
 #pragma once
 
+#include "api/json.h"
 #include "core/base/buffer.h"
 
 #include <curl/curl.h>
@@ -31,3 +32,5 @@ bc_status worker_link_get(worker_link *link, bc_error *error, const char *format
 bc_status worker_link_post(worker_link *link, const char *type, const bc_buffer *body,
                            bc_error *error, const char *format, ...)
     __attribute__((format(printf, 5, 6)));
+/* The latest reply as a new reference, or NULL if it is not JSON. */
+bc_status worker_link_json(const worker_link *link, json_t **value, bc_error *error);

@@ -53,7 +53,8 @@ static void unsubscribe(lane *self) {
 /* Learns the queue's name, which changes if the coordinator moves, and checks its version. */
 static bc_status greet(lane *self, bc_error *error) {
     BC_TRY(worker_link_get(&self->link, error, "%s", ""));
-    json_auto_t *greeting = json_loadb(self->link.reply.bytes, self->link.reply.size, 0, NULL);
+    json_auto_t *greeting = NULL;
+    BC_TRY(worker_link_json(&self->link, &greeting, error));
     BC_TRY(remote_check_stamp(greeting, error));
     const json_t *name = json_object_get(greeting, "queue");
     remote_name queue;
