@@ -302,6 +302,10 @@ bc_status bc_dpmm_fit(const bc_data *data, const bc_dpmm_settings *settings, bc_
     bc_progress(data->runtime, "prior", 0);
     groundwork ground = {.data = data, .arena = &scratch};
     BC_TRY(lay_groundwork(&ground, settings->seed, error));
+    if (settings->covariance == BC_COVARIANCE_FULL) {
+        BC_TRY(bc_scales_blur_redundant(&ground.sample, &ground.cells, ground.within,
+                                        &ground.scales, error));
+    }
     bc_dpmm_settings resolved = *settings;
     if (!settings->variance && (settings->covariance == BC_COVARIANCE_FIXED || !settings->moves ||
                                 settings->prior_variance)) {

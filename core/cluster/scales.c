@@ -2,6 +2,7 @@
 
 #include "core/cluster/cells.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -99,6 +100,38 @@ bc_status bc_scales_within(const bc_data *sample, const bc_scales *scales, const
         }
         qsort(sorted, count, sizeof *sorted, by_value);
         variances[j] = count > 0 ? quantile(sorted, count, 0.5) : 1e-4 * whole;
+    }
+    return BC_OK;
+}
+
+bc_status bc_scales_blur_redundant(const bc_data *sample, const bc_kernels *cells,
+                                   const double *within, bc_scales *scales, bc_error *error) {
+    /* Variances, as shares of that within a cluster. */
+    const double redundant = 1e-3, blur = 1e-2;
+    bc_shape shape = {BC_COVARIANCE_FULL, cells->shape.dimension};
+    size_t d = shape.dimension;
+    double weight = bc_data_weight(sample);
+    /* With so few rows, any column is nearly a function of the others. */
+    if (weight <= 2 * d) {
+        return BC_OK;
+    }
+    BC_SCRATCH(scratch);
+    double *totals, *rounding = BC_RESERVE(&scratch, double, d);
+    bc_kernels whole = {cells->shape, 1, cells->records};
+    BC_TRY(bc_cells_measure(sample, &whole, shape.covariance, &scratch, &totals, error));
+    double *moments = totals + BC_TOTAL_MOMENTS;
+    for (size_t j = 0; j < d; j++) {
+        rounding[j] = 1e-12 * moments[bc_diagonal_at(shape, j)];
+    }
+    /* Elimination leaves on the diagonal the scatter that earlier columns do not explain. */
+    for (size_t j = 0; j < d; j++) {
+        double *left = moments + bc_diagonal_at(shape, j);
+        if (*left + 2 * rounding[j] < redundant * within[j] * weight) {
+            scales->resolutions[j] = fmax(scales->resolutions[j], sqrt(12 * blur * within[j]));
+        } else if (*left > rounding[j] && j + 1 < d) {
+            cblas_dsyr(CblasColMajor, CblasLower, (int)(d - j - 1), -1 / *left, left + 1, 1,
+                       left + d + 1, (int)d);
+        }
     }
     return BC_OK;
 }

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { ROUNDS_BETWEEN_SPLITS = 2, PRIOR_UPDATES = 2 };
+enum { ROUNDS_BETWEEN_SPLITS = 2, PRIOR_UPDATES = 2, MOST_TRIAL_LEAPS = 6 };
 
 /* With fewer rows the prior could creep on for long, by gains in nats that decide nothing. So its
  * tolerance is at least that of this many. */
@@ -44,6 +44,36 @@ bc_status bc_search_tidy(const bc_search *search, bc_mixture *mixture, bc_error 
         freedom->least_variance || freedom->least_strength > 0 || freedom->most_degrees > 0;
     for (int i = 0; learns && i < PRIOR_UPDATES; i++) {
         BC_TRY(bc_mixture_learn_prior(mixture, freedom, runtime, error));
+    }
+    return BC_OK;
+}
+
+/* Gives up when the leaps that are left could not close the gap at the present pace. */
+bc_status bc_search_try(bc_search *search, bc_step_kind kind, bc_mixture *trial, size_t *accepted,
+                        bc_error *error) {
+    double target = search->mixture->elbo + bc_search_noise(search);
+    BC_SCRATCH(scratch);
+    bc_ascent ascent;
+    BC_TRY(bc_ascent_new(trial, &scratch, &ascent, error));
+    bc_mixture_sort(trial);
+    BC_TRY(bc_mixture_optimise(trial, search->data->runtime, error));
+    BC_TRY(bc_full_step(search->data, trial, error));
+    for (int left = MOST_TRIAL_LEAPS; left-- > 0 && trial->elbo <= target;) {
+        double previous = trial->elbo;
+        for (int i = 0; i < BC_STEPS_A_LEAP && trial->elbo <= target; i++) {
+            BC_TRY(bc_ascent_step(&ascent, search->data, trial, error));
+            BC_TRY(bc_search_tidy(search, trial, error));
+        }
+        if (trial->elbo + left * (trial->elbo - previous) < target) {
+            break;
+        }
+    }
+    /* With as many clusters as before, the move has come undone, and only the steps have gained. */
+    if (trial->elbo > target && trial->count != search->mixture->count) {
+        bc_mixture_copy(search->mixture, trial);
+        search->steps++;
+        bc_search_record(search, kind, trial->count, trial->elbo);
+        ++*accepted;
     }
     return BC_OK;
 }

@@ -33,6 +33,11 @@ double bc_search_noise(const bc_search *search);
 /* After a global step: learns the prior, and sorts the clusters if that raises the ELBO. */
 bc_status bc_search_tidy(const bc_search *search, bc_mixture *mixture, bc_error *error);
 
+/* Takes full-batch steps from the moments of `trial`, and accepts it if it overtakes the mixture.
+ */
+bc_status bc_search_try(bc_search *search, bc_step_kind kind, bc_mixture *trial, size_t *accepted,
+                        bc_error *error);
+
 /* Stochastic steps on as many rows as there are. */
 bc_status bc_svi_epoch(bc_search *search, bc_error *error);
 /* Epochs until convergence. */

@@ -163,10 +163,45 @@ static bc_status judge(bc_search *search, splits *all, int passes_left, bool *un
     return BC_OK;
 }
 
+/* Replaces the moments of cluster k by those of its children. */
+static void divide(bc_mixture *mixture, const splits *all, size_t k) {
+    size_t record = bc_record_size(mixture->prior.shape);
+    const double *moments = totals_of(all, k) + BC_TOTAL_MOMENTS;
+    memcpy(bc_mixture_moments(mixture, k), moments, record * sizeof(double));
+    memcpy(bc_mixture_moments(mixture, mixture->count++), moments + record,
+           record * sizeof(double));
+}
+
+/* Where clusters overlap, a split may pay only once the neighbours have made way. */
+static bc_status try_nearest_miss(bc_search *search, const splits *all, size_t *accepted,
+                                  bc_error *error) {
+    const bc_mixture *mixture = search->mixture;
+    size_t best = mixture->count, record = bc_record_size(mixture->prior.shape);
+    double best_gain = -INFINITY;
+    for (size_t k = 0; k < mixture->count; k++) {
+        /* A child that has faded away misses by little, and promises nothing. */
+        const double *moments = totals_of(all, k) + BC_TOTAL_MOMENTS;
+        bool faded = fmin(moments[0], moments[record]) < 0.01 * all->sizes[k];
+        if (!faded && all->net_gains[k] > best_gain) {
+            best = k;
+            best_gain = all->net_gains[k];
+        }
+    }
+    if (best == mixture->count) {
+        return BC_OK;
+    }
+    BC_SCRATCH(scratch);
+    bc_mixture trial;
+    BC_TRY(bc_mixture_new(&mixture->prior, mixture->count + 1, &scratch, &trial, error));
+    bc_mixture_copy(&trial, mixture);
+    divide(&trial, all, best);
+    return bc_search_try(search, BC_STEP_SPLIT, &trial, accepted, error);
+}
+
 /* The best first, while there is room. */
 static size_t accept(bc_search *search, splits *all) {
     bc_mixture *mixture = search->mixture;
-    size_t parents = mixture->count, record = bc_record_size(mixture->prior.shape);
+    size_t parents = mixture->count;
     double sticks = bc_sticks_bound(&mixture->prior, &mixture->sticks);
     while (mixture->count < mixture->capacity) {
         size_t k = parents;
@@ -180,13 +215,10 @@ static size_t accept(bc_search *search, splits *all) {
         double new_sticks = split_stick_bound(mixture, all, k, mixture->count);
         double gain = all->gains[k] + new_sticks - sticks;
         if (gain > bc_search_noise(search)) {
-            const double *totals = totals_of(all, k), *moments = totals + BC_TOTAL_MOMENTS;
-            memcpy(bc_mixture_moments(mixture, k), moments, record * sizeof(double));
-            memcpy(bc_mixture_moments(mixture, mixture->count++), moments + record,
-                   record * sizeof(double));
-            all->sizes[k] = moments[0];
+            divide(mixture, all, k);
+            all->sizes[k] = bc_mixture_moments(mixture, k)[0];
             sticks = new_sticks;
-            mixture->entropy += totals[BC_TOTAL_ENTROPY];
+            mixture->entropy += totals_of(all, k)[BC_TOTAL_ENTROPY];
             mixture->elbo += gain;
             bc_search_record(search, BC_STEP_SPLIT, mixture->count, mixture->elbo);
         }
@@ -224,7 +256,7 @@ bc_status bc_try_splits(bc_search *search, size_t *accepted, bc_error *error) {
     size_t split = accept(search, &all);
     *accepted += split;
     if (split == 0) {
-        return BC_OK;
+        return try_nearest_miss(search, &all, accepted, error);
     }
     bc_mixture_sort(mixture);
     return bc_mixture_optimise(mixture, search->data->runtime, error);

@@ -4,6 +4,7 @@ import json
 import math
 import random
 
+import numpy as np
 import pytest
 from harness import eventually, to_csv
 
@@ -64,6 +65,52 @@ def test_the_files_agree_with_the_result(shared_daemon, fit):
     assert sum(stick["a"] - 1 for stick in factors["sticks"]) == pytest.approx(900)
     for component in factors["components"]:
         assert component["mean"] == fit["clusters"][component["cluster"]]["mean"]
+
+
+def digamma(x, step=1e-4):
+    return (math.lgamma(x * (1 + step)) - math.lgamma(x * (1 - step))) / (2 * step * x)
+
+
+def component_terms(x, factor, resolved):
+    """Half the bracket of each row's score, and C, as docs/clustering.md writes them."""
+    prior, d = resolved["prior"], x.shape[1]
+    m, lam, nu = np.array(factor["mean"]), factor["strength"][0], factor["degrees"]
+    lam0, nu0 = resolved["variance"][0] / prior["variance"][0], prior["degrees"]
+    inverse, psi0 = np.linalg.inv(factor["scatter"]), nu0 * np.diag(resolved["variance"])
+    rounding, gap = np.diag(prior["resolution"]) ** 2 / 12, m - prior["mean"]
+    digammas = sum(digamma((nu - j) / 2) for j in range(d))
+    bracket = (digammas + np.log(np.linalg.det(inverse / math.pi)) - d / lam
+               - nu * ((x - m) @ inverse * (x - m)).sum(axis=1) - nu * np.trace(inverse @ rounding))
+    return bracket / 2, (
+        d / 2 * (lam0 / lam - 1 - math.log(lam0 / lam)) + lam0 * nu / 2 * gap @ inverse @ gap
+        - nu0 / 2 * np.log(np.linalg.det(inverse @ psi0)) + nu / 2 * (np.trace(inverse @ psi0) - d)
+        + (nu - nu0) / 2 * digammas
+        - sum(math.lgamma((nu - j) / 2) - math.lgamma((nu0 - j) / 2) for j in range(d)))
+
+
+def test_the_manuals_formula_gives_the_elbo_from_the_factors(shared_daemon):
+    x, s1, s2 = np.round(points(300), 1), 3, 2
+    result = shared_daemon.run("dpmm", dataset=upload(shared_daemon, x.tolist()), moves=False,
+                               truncation=4, batch_size=50, max_iterations=3,
+                               prior={"alpha": [s1, s2]})
+    factors = json.loads(shared_daemon.file(result, "variational.json"))
+    assert factors["resolved"]["prior"]["resolution"] == pytest.approx([0.1, 0.1])
+    g, h = factors["alpha"]["shape"], factors["alpha"]["rate"]
+    divergence = ((g - s1) * digamma(g) - math.lgamma(g) + math.lgamma(s1)
+                  + s1 * math.log(h / s2) + g * (s2 / h - 1))
+    log_weights = np.zeros(4)
+    for k, stick in enumerate(factors["sticks"]):
+        a, b = stick["a"], stick["b"]
+        log_v, log_rest = digamma(a) - digamma(a + b), digamma(b) - digamma(a + b)
+        log_weights[k] += log_v
+        log_weights[k + 1:] += log_rest
+        divergence += ((a - 1) * log_v + (b - g / h) * log_rest - digamma(g) + math.log(h)
+                       - math.lgamma(a) - math.lgamma(b) + math.lgamma(a + b))
+    halves, divergences = zip(*(component_terms(x, factor, factors["resolved"])
+                                for factor in factors["components"]))
+    scores = np.logaddexp.reduce(np.transpose(halves) + log_weights, axis=1)
+    assert result["elbo"][-1]["value"] == pytest.approx(
+        scores.sum() - sum(divergences) - divergence, abs=1e-4)
 
 
 @pytest.mark.parametrize("spec", [EXAMPLE, {"covariance": "diagonal"}, {"covariance": "fixed"},

@@ -239,6 +239,25 @@ static void far_outliers_leave_the_clusters_alone(void **state) {
     }
 }
 
+/* Exact, and rounded to a few decimals. */
+static void a_total_of_other_columns_hides_no_cluster(void **state) {
+    (void)state;
+    BC_SCRATCH(arena);
+    blob_plan plan = {4000, 2, 4, 3, 16};
+    bc_table table = blob_table(plan, &arena);
+    double *total = table_add_column(&table, &arena, "total");
+    for (int rounded = 0; rounded < 2; rounded++) {
+        for (size_t i = 0; i < plan.rows; i++) {
+            total[i] = blob_column(&table, 0)[i] + blob_column(&table, 1)[i];
+            total[i] = rounded ? round(1000 * total[i]) / 1000 : total[i];
+        }
+        bc_dpmm_settings settings = bc_dpmm_defaults();
+        bc_dpmm fit;
+        assert_int_equal(fit_and_label(&table, &settings, &fit, &arena).listing.count, 4);
+        assert_true(fit.mixture.prior.resolution[0] == 0 && fit.mixture.prior.resolution[1] == 0);
+    }
+}
+
 /* Fewer rows than the batch, the truncation or the columns; and a column that copies another. */
 static void small_and_singular_tables_have_finite_answers(void **state) {
     (void)state;
@@ -272,6 +291,7 @@ int main(void) {
         cmocka_unit_test(the_predictive_density_adds_up_to_one),
         cmocka_unit_test(repeated_points_are_a_cluster_each),
         cmocka_unit_test(far_outliers_leave_the_clusters_alone),
+        cmocka_unit_test(a_total_of_other_columns_hides_no_cluster),
         cmocka_unit_test(small_and_singular_tables_have_finite_answers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
