@@ -1017,6 +1017,7 @@ components:
           type: [object, "null"]
           additionalProperties: {type: array, minItems: 1, items: {type: [string, number]}}
           description: A column's levels in order, the reference first. By default they are sorted.
+          examples: [{cut: [Fair, Good]}]
         case:
           type: [string, "null"]
           enum: [refuse, fold, keep, null]

@@ -27,6 +27,9 @@ build/lint-web/api.d.ts: api/openapi.yaml node_modules/.package-lock.json
 	$(NODE_TOOLS)/openapi-typescript $< --output $@
 
 .PHONY: lint-web test-web
+lint: lint-web
+test-extra: test-web
+
 lint-web: export REDOCLY_TELEMETRY := off
 lint-web: export REDOCLY_SUPPRESS_UPDATE_NOTICE := true
 lint-web: build/lint-web/api.d.ts

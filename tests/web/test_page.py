@@ -189,7 +189,8 @@ def test_running_a_job_again_keeps_its_spec(browser, daemon):
 def test_a_job_is_watched_cancelled_and_deleted(browser, daemon):
     job = daemon.computing(daemon.submit(**slow_job(daemon.upload(logistic_csv()))))
     browser.open(f"{daemon.url}/#/jobs/{job}", "Posterior")
-    browser.see(daemon.job(job)["progress"]["stage"][1:], "[role=status]")
+    browser.see("Sampling", "[role=status]")
+    eventually(lambda: browser.find("progress").get_property("value") > 0, "the bar to move")
     browser.click("Cancel")
     browser.see("Cancelled", "h2")
     assert daemon.job(job)["state"] == "cancelled"

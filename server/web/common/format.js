@@ -66,8 +66,14 @@ export function duration(seconds) {
 }
 
 /** @param {string} time */
-export function moment(time) {
-  return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+export function moment(time, withYear = true) {
+  return new Date(time).toLocaleString(undefined, {
+    year: withYear ? 'numeric' : undefined,
+    month: 'short',
+    day: 'numeric',
+    hour: 'numeric',
+    minute: '2-digit',
+  });
 }
 
 /**

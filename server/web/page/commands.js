@@ -20,7 +20,9 @@ export function commandSection({ spec }) {
       ]
     : ['', ''];
   const commands = {
-    'bcore-client': `bcore-client --url ${shellWord(url)}${clientToken} \\\n  submit - --report report.html ${input}`,
+    'bcore-client':
+      `bcore-client --url ${shellWord(url)}${clientToken} \\\n` +
+      `  submit - --report report.html ${input}`,
     curl:
       `curl ${shellWord(`${url}/v1/jobs`)}${curlToken} \\\n` +
       `  -H 'Content-Type: application/json' --data-binary @- ${input}`,

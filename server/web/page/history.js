@@ -87,7 +87,7 @@ export async function refreshHistory() {
         datasets.items
           .filter(({ id }) => 'dataset' in job.spec && id === job.spec.dataset)
           .map(({ name }) => `${name} · `),
-        moment(job.created_at),
+        el('time', {}, moment(job.created_at, false)),
       ],
     ]),
   );

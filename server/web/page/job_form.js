@@ -222,6 +222,11 @@ export function jobForm(api, fixed, { columns = [], fits = [], earlier }) {
       family?.write(familyFor(columns.find(({ name }) => name === response.read())));
   });
   writeDraft(fields, startingDraft(columns));
+  if (earlier) {
+    // In a spec, a list that is left out means every column.
+    const all = columns.map(({ name }) => name);
+    writeDraft(fields, { columns: all, model: { predictors: all, columns: all } });
+  }
   writeDraft(fields, earlier ?? {});
   showWhatApplies();
 

@@ -116,8 +116,8 @@ export async function uploadView(api, left) {
       'p',
       { class: 'lead' },
       'Upload a table, and bcore finds a few weighted rows whose posterior ' +
-        'matches that of the whole table, then shows how closely. It also samples posteriors, finds ' +
-        'clusters and predicts.',
+        'matches that of the whole table, then shows how closely. It also samples posteriors, ' +
+        'finds clusters and predicts.',
     ),
     element,
   ];

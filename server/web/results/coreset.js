@@ -159,15 +159,18 @@ function chosenRows({ size, resolved }, { sample, chosen }) {
     order = byVariety(sample);
   const response = sample.columns.findIndex(({ name }) => name === resolved.response);
   const start = response < 0 ? order : [order.filter((c) => c !== response)[0], response];
-  const largest = Math.min(15, 180 / Math.sqrt(chosen.rows.length));
+  // In pixels. The circles' total area is bounded, so that many heavy rows do not hide the sample.
+  const total = chosen.weight.reduce((sum, weight) => sum + weight);
+  const largest = Math.min(15, 70 * Math.sqrt(heaviest / total));
+  const span = [...new Set([Math.min(...chosen.weight), heaviest].map((end) => digits(end)))];
   const radii = chosen.weight.map((weight) =>
     Math.max(largest * Math.sqrt(weight / heaviest), 1.5),
   );
   const some = chosen.rows.length < size ? `${count(chosen.rows.length)} of the` : 'The';
   return section(
     'The chosen rows',
-    `${some} chosen rows, over a sample of ${counted(sample.rows.length, 'row')}. A circle’s area is ` +
-      `its weight, from ${digits(Math.min(...chosen.weight))} to ${digits(heaviest)}.`,
+    `${some} chosen rows, over a sample of ${counted(sample.rows.length, 'row')}. ` +
+      `A circle’s area is its weight: ${span.join(' to ')}.`,
     pairPlot('The chosen rows over a sample of the data', sample, start, (place) => [
       dots(place(sample), faded(themed('full'), 0.35), { label: 'Sample', order: 1 }),
       dots(
@@ -246,8 +249,8 @@ export function coresetView(result, plots) {
         el(
           'p',
           {},
-          'It is about compression, not fit, and about this model only. Before you change the model ' +
-            'or its priors, check the coreset under the new one, or build another. Do not ' +
+          'It is about compression, not fit, and about this model only. Before you change the ' +
+            'model or its priors, check the coreset under the new one, or build another. Do not ' +
             'cross-validate on these rows.',
         ),
       ),

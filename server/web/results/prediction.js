@@ -65,8 +65,9 @@ function observedNumbers(scored, { q05 = [], q95 = [] }) {
   }));
   return section(
     'Observed against predicted',
-    `Of a sample of ${counted(scored.length, 'row')}, ${percent(inside.length / scored.length)} lie ` +
-      'inside their 90% predictive interval. On the dashed line, the two agree.',
+    `Of a sample of ${counted(scored.length, 'row')}, ` +
+      `${percent(inside.length / scored.length)} lie inside their 90% predictive interval. ` +
+      'On the dashed line, the two agree.',
     plot('Observed against predicted values', 420, () =>
       agreementChart(dots(points, faded(themed('full'), 0.45)), 'Predicted', 'Observed'),
     ),
@@ -82,10 +83,10 @@ function confusion(scored, classes) {
   for (const { observed, prediction } of scored) counts[observed][prediction]++;
   return section(
     'Observed against predicted',
-    `Counts in a sample of ${counted(scored.length, 'row')}. A column is a predicted class.`,
+    `Counts in a sample of ${counted(scored.length, 'row')}.`,
     table(
       'Observed against predicted classes',
-      ['Observed', ...classes],
+      ['Observed', ...classes.map((name) => `Predicted ${name}`)],
       counts.map((row, k) => [classes[k], ...row.map(count)]),
     ),
   );
@@ -111,8 +112,8 @@ function calibration(scored, probability) {
   });
   return section(
     'Calibration',
-    'Sampled rows in equal groups, by the probability of their predicted class. On the dashed line, ' +
-      'the model is right as often as it expects.',
+    'Sampled rows in equal groups, by the probability of their predicted class. ' +
+      'On the dashed line, the model is right as often as it expects.',
     plot('Share right against predicted probability', 320, () =>
       agreementChart(
         dots(points, themed('full'), { pointRadius: 5 }),
@@ -135,7 +136,7 @@ function predictionSections(sample, classes) {
       sample.cluster &&
         section(
           'Clusters',
-          `A sample of ${counted(sample.rows.length, 'row')}, each in the colour of its likeliest cluster.`,
+          `A sample of ${counted(sample.rows.length, 'row')}, coloured by likeliest cluster.`,
           clusterPlot(sample),
         ),
       histogramSection(

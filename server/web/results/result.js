@@ -90,8 +90,8 @@ function provenance(job, result, { priors = {}, levels = {}, positive_class }) {
   const dispersion = 'dispersion' in result && result.dispersion;
   return section(
     'How it was made',
-    `Job ${job.id}, submitted ${moment(job.created_at)}.`,
-    positive_class !== undefined && el('p', {}, `The class taken as 1 is “${positive_class}”.`),
+    `Submitted ${moment(job.created_at)}, as ${job.id}.`,
+    positive_class !== undefined && el('p', {}, `It models the chance of “${positive_class}”.`),
     references.length > 0 && el('p', {}, `Reference levels: ${references.join('; ')}.`),
     typeof dispersion === 'number' && el('p', {}, `Pearson dispersion: ${digits(dispersion)}.`),
     Object.keys(priors).length > 0 &&
