@@ -75,8 +75,10 @@ def brms_draws(folder):
 
 
 def python_answer(tool, folder, *points):
-    run_in_conda(folder, f"PYTENSOR_FLAGS=base_compiledir={CACHE / 'pytensor'}", "python",
-                 HERE / "run_python.py", tool, *map(json.dumps, points))
+    """Optimising the C code of every function would take minutes, all for a few points."""
+    flags = f"base_compiledir={CACHE / 'pytensor'}" + (",gcc__cxxflags=-O0 -g0" if points else "")
+    run_in_conda(folder, f"PYTENSOR_FLAGS={flags}", "python", HERE / "run_python.py", tool,
+                 *map(json.dumps, points))
     return answer_of(folder)
 
 
