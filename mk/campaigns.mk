@@ -5,6 +5,7 @@ CAMPAIGNS := kills load limits large-jobs
 TSAN_BUILD ?= $(BUILD)/tsan
 
 .PHONY: short-campaigns campaign-races $(CAMPAIGNS:%=campaign-%)
+test-extra: short-campaigns
 short-campaigns: $(BUILD)/bcored
 	@$(MAKE) campaign-kills CAMPAIGN_FLAGS='--kills 10'
 	@$(MAKE) campaign-load CAMPAIGN_FLAGS='--seconds 5'

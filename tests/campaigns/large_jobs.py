@@ -93,17 +93,18 @@ def watch(daemon, job, seconds):
     return waits, peak
 
 
-def cancel_in(daemon, spec, stage):
-    """The time that it took, or None if the stage was too short to be caught again."""
-    job, patience = daemon.submit(**spec), daemon.cpu_seconds() + 60
-    while not (seen := daemon.job(job))["finished_at"] and seen["progress"]["stage"] != stage:
-        assert daemon.cpu_seconds() < patience, (stage, seen)
+def cancel_in(daemon, spec, stage, seconds):
+    """The time that it took, or None if the job ended first. A stage can be too short to be caught
+    again, and then the cancel comes after `seconds`."""
+    job, deadline = daemon.submit(**spec), daemon.cpu_seconds() + seconds
+    while (not (seen := daemon.job(job))["finished_at"] and seen["progress"]["stage"] != stage
+           and daemon.cpu_seconds() < deadline):
         time.sleep(0.03)
-    seconds = timed(daemon, daemon.cancel, job)
+    taken = timed(daemon, daemon.cancel, job)
     if daemon.job(job)["state"] == "succeeded":
         return None
     assert daemon.get("/v1/health")["jobs"]["running"] == 0 and job not in daemon.folders("jobs")
-    return seconds
+    return taken
 
 
 def campaign(folder, start, scale, seconds, mib, only):
@@ -113,7 +114,8 @@ def campaign(folder, start, scale, seconds, mib, only):
             continue
         budget, job = start_within(daemon, spec, mib)
         waits, peak = watch(daemon, job, seconds)
-        cancels = [cancel_in(daemon, spec, stage) for stage in set(waits) - {"queued", "starting"}]
+        cancels = [cancel_in(daemon, spec, stage, 2 * seconds)
+                   for stage in set(waits) - {"queued", "starting"}]
         cancels = [wait for wait in cancels if wait is not None]
         print(f"{name}: {daemon.job(job)['state']}; {peak:.0f} of {budget} MiB; longest wait in",
               ", ".join(f"{stage} {wait:.2f}" for stage, wait in waits.items()),
