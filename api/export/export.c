@@ -11,17 +11,17 @@
 
 typedef struct {
     const char *file, *template;
-    api_dialect dialect;
     const char *comment; /* what starts one */
     const char *arrays;  /* Python's module for them */
+    api_dialect dialect;
     bool regressions_and_means_only;
 } script;
 
 static const script scripts[] = {
-    {"model.stan", api_stan_template, API_STAN, "//", NULL, false},
-    {"brms.R", api_brms_template, API_STAN, "#", NULL, true},
-    {"model_pymc.py", api_pymc_template, API_PYMC, "#", "pt", false},
-    {"model_numpyro.py", api_numpyro_template, API_NUMPYRO, "#", "jnp", false},
+    {"model.stan", api_stan_template, "//", NULL, API_STAN, false},
+    {"brms.R", api_brms_template, "#", NULL, API_STAN, true},
+    {"model_pymc.py", api_pymc_template, "#", "pt", API_PYMC, false},
+    {"model_numpyro.py", api_numpyro_template, "#", "jnp", API_NUMPYRO, false},
 };
 
 static const char *flag(bool holds) {

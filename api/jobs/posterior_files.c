@@ -21,7 +21,8 @@ static bc_status write_values(api_csv *csv, const draws_file *file, size_t s, bc
         api_csv_number(csv, file->report->values[s * count + j]);
     }
     api_csv_end_row(csv);
-    return s % (VALUES_PER_CHECKPOINT / count + 1) ? BC_OK : bc_checkpoint(file->runtime, error);
+    return s % (VALUES_PER_CHECKPOINT / (count + 1) + 1) ? BC_OK
+                                                         : bc_checkpoint(file->runtime, error);
 }
 
 static bc_status write_all_draws(api_csv *csv, void *context, bc_error *error) {

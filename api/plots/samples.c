@@ -19,7 +19,7 @@ static bc_status sample_rows(const bc_data *data, size_t columns, bc_arena *aren
                              bc_error *error) {
     size_t rows = (size_t)bc_data_span(data);
     size_t count = bc_min(rows, bc_min(MOST_ROWS, MOST_VALUES / bc_max(columns, 1)));
-    count = bc_min(count, bc_max(10 * MOST_VALUES / bc_max(data->model->width, 1), 1));
+    count = bc_min(count, bc_max((size_t)10 * MOST_VALUES / bc_max(data->model->width, 1), 1));
     int64_t *positions = BC_NEW(arena, int64_t, count);
     BC_TRY(bc_arena_status(arena, error));
     bc_random random = bc_random_stream(0, "plots", 0);

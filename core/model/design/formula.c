@@ -58,9 +58,9 @@ static bc_status fail_size(const expander *e, const bc_syntax *at) {
 
 static size_t position_in(expander *e, const product_list *list, bc_product product) {
     size_t at = 0;
-    while (at < list->count &&
-           (list->items[at].count != product.count ||
-            memcmp(list->items[at].variables, product.variables, product.count * sizeof(size_t)))) {
+    while (at < list->count && (list->items[at].count != product.count ||
+                                memcmp(list->items[at].variables, product.variables,
+                                       product.count * sizeof(size_t)) != 0)) {
         at++;
     }
     e->steps += at + 1;

@@ -15,7 +15,7 @@ static void free_outputs(outputs *list) {
 }
 
 static void add_output(outputs *list, bc_node *node, bc_derivative entry) {
-    bc_buffer_append(&list->nodes, &node, sizeof node);
+    bc_buffer_append(&list->nodes, &node, sizeof(bc_node *));
     bc_buffer_append(&list->entries, &entry, sizeof entry);
     list->graph->arena.failed |= list->nodes.failed || list->entries.failed;
     list->count += bc_graph_spend(list->graph, 8);

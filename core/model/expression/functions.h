@@ -56,9 +56,9 @@ typedef struct {
     const char *name;
     const char *arguments;  /* one letter each */
     const char *definition; /* NULL for an operation */
-    bc_support support;
     /* Of an operation, where v is its value. NULL is 0. */
     const char *partials[BC_MAX_OPERANDS];
+    bc_support support;
     bool internal; /* only for definitions and partials */
     bool folds;    /* f(a, b, c) is f(f(a, b), c) */
 } bc_function;

@@ -167,7 +167,7 @@ static void visit(bc_graph *graph, bc_node *node, unsigned mask, bc_buffer *node
         node->walk = graph->walks;
         node->uses = node->slot = 0;
         node->image = NULL;
-        bc_buffer_append(nodes, &node, sizeof node);
+        bc_buffer_append(nodes, &node, sizeof(bc_node *));
     }
     node->uses++;
 }

@@ -48,6 +48,7 @@ static void apply_rare(bc_op op, size_t count, const double *x, const double *y,
     }
 }
 
+/* NOLINTBEGIN(bugprone-branch-clone): it does not look inside an omp simd loop. */
 BC_KERNEL void bc_op_apply(bc_op op, size_t count, const double *x, const double *y,
                            const double *z, double *out) {
     switch (op) {
@@ -110,3 +111,4 @@ BC_KERNEL void bc_op_apply(bc_op op, size_t count, const double *x, const double
         apply_rare(op, count, x, y, out);
     }
 }
+/* NOLINTEND(bugprone-branch-clone) */

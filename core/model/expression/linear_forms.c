@@ -120,7 +120,7 @@ static bc_node *accumulate(const splitter *s, bc_node *sum, bc_node *part, bool 
 static void add_term(splitter *s, term product, bool negated) {
     bc_node *scalar = accumulate(s, NULL, product.scalar, negated);
     append(s, &s->coefficients, &product.coefficient, sizeof(bc_node *));
-    append(s, &s->scalars, &scalar, sizeof scalar);
+    append(s, &s->scalars, &scalar, sizeof(bc_node *));
 }
 
 /* The parts that are products become one form, with the parts that are fixed. */
@@ -191,7 +191,7 @@ bc_status bc_linear_forms_compile(bc_graph *graph, bc_node *function, bc_arena *
     *forms =
         (bc_linear_forms){.form_count = s.first_terms.size / sizeof terms, .term_count = terms};
     append(&s, &s.first_terms, &terms, sizeof terms);
-    append(&s, &s.coefficients, &kernel, sizeof kernel);
+    append(&s, &s.coefficients, &kernel, sizeof(bc_node *));
     graph->too_large |= forms->form_count > MAX_FORMS;
     BC_TRY(bc_graph_status(graph, error));
     forms->first_terms = BC_COPY(arena, size_t, s.first_terms.bytes, forms->form_count + 1);

@@ -125,7 +125,7 @@ static bc_status parse_call(parser *p, const char *name, size_t at, bc_syntax **
         bool outcome = args.size == 0 && takes_bar(name);
         bc_syntax *arg;
         BC_TRY(parse_from(p, outcome ? AND : OR, &arg));
-        bc_buffer_append(&args, &arg, sizeof arg);
+        bc_buffer_append(&args, &arg, sizeof(bc_syntax *));
         BC_TRY(bc_buffer_status(&args, p->error));
         more = take(p, ',') || (outcome && take(p, '|'));
     }

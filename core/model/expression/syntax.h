@@ -29,9 +29,9 @@ typedef enum {
 
 typedef struct bc_syntax {
     bc_syntax_kind kind;
+    bool quoted;      /* a name in backticks */
     const char *text; /* of a number too, as it was written */
     double number;
-    bool quoted; /* a name in backticks */
     struct bc_syntax **args;
     size_t count, height;
     bc_meaning meaning;

@@ -38,6 +38,7 @@ BC_INLINE void find_log_ways(const distinct_counts *distinct, double shape, doub
     bc_log_rising_each(shape, distinct->y, count, out);
 #pragma omp simd
     for (size_t k = 0; k < count; k++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): set through a pointer. */
         out[k] -= distinct->log_factorial[k];
     }
 }
