@@ -21,20 +21,22 @@ STYLES = {
     "nnls": ("#009e73", "D"),
 }
 MEASURES = {"score": "KL, nats", "cpu": "whole job, CPU seconds"}
-# Below this a KL is rounding, and would only stretch the axis.
-KL_FLOOR = 1e-6
+# A lower KL is as good as none. A higher one has lost the posterior, and is infinite with no mode.
+KL_RANGE = (1e-4, 1e4)
 
 
 def draw_panel(axes: Axes, runs: pd.DataFrame, across: str, measure: str) -> None:
     """Each method's median, in a band from the 10th to the 90th percentile."""
     is_accuracy = measure == "score" and runs["table"].iloc[0] == "digits"
+    is_kl = measure == "score" and not is_accuracy
     for method, own in runs.groupby("method", sort=False):
-        values = own[measure].clip(lower=KL_FLOOR).groupby(own[across])
-        low, median, high = (values.quantile(q, "nearest") for q in (0.1, 0.5, 0.9))
+        values = (own[measure].clip(*KL_RANGE) if is_kl else own[measure]).groupby(own[across])
+        low, median, high = (values.quantile(q) for q in (0.1, 0.5, 0.9))
         colour, marker = STYLES[method]
         axes.plot(median, color=colour, marker=marker, markersize=4, label=method)
         axes.fill_between(median.index, low, high, color=colour, alpha=0.15, linewidth=0)
-    axes.set_yscale("linear" if is_accuracy else "log")
+    axes.set_yscale("log" if is_kl else "linear")
+    axes.set_ylim(bottom=0 if measure == "cpu" else None)
     axes.set_ylabel("test accuracy" if is_accuracy else MEASURES[measure])
     axes.set_xscale("log" if across == "partitions" else "linear")
     axes.xaxis.set_minor_locator(NullLocator())
@@ -59,23 +61,18 @@ def plot(runs: pd.DataFrame, across: str, path: Path) -> None:
 
 
 def interval(effects: pd.Series, table: str) -> str:
-    """The mean of one effect a seed with its 95% interval: a ratio of KLs, or points of accuracy.
-
-    A seed in which a coreset had no proper mode, and so no finite KL, is counted apart."""
-    finite = effects[np.isfinite(effects)]
-    margin = stats.t.ppf(0.975, len(finite) - 1) * finite.sem()
-    bounds = finite.mean() + np.array([0, -margin, margin])
+    """The mean over seeds with its 95% interval: a ratio of KLs, or points of accuracy."""
+    margin = stats.t.ppf(0.975, len(effects) - 1) * effects.sem()
+    bounds = effects.mean() + np.array([0, -margin, margin])
     if table == "digits":
-        text = "{:+.1f} ({:+.1f} to {:+.1f})".format(*100 * bounds)
-    else:
-        text = "{:.3g} ({:.3g} to {:.3g})".format(*np.exp(bounds))
-    return text + (f", {len(finite)} seeds" if len(finite) < len(effects) else "")
+        return "{:+.1f} ({:+.1f} to {:+.1f})".format(*100 * bounds)
+    return "{:.3g} ({:.3g} to {:.3g})".format(*np.exp(bounds))
 
 
 def by_seed(runs: pd.DataFrame, method: str, across: str) -> pd.DataFrame:
     """Accuracy or log KL, with a row a seed."""
     scores = runs[runs["method"] == method].pivot(index="seed", columns=across, values="score")
-    return scores if runs["table"].iloc[0] == "digits" else np.log(scores.clip(lower=KL_FLOOR))
+    return scores if runs["table"].iloc[0] == "digits" else np.log(scores.clip(*KL_RANGE))
 
 
 def effects(by_size: pd.DataFrame, by_count: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
@@ -106,7 +103,8 @@ def summary(by_size: pd.DataFrame, by_count: pd.DataFrame) -> str:
         medians = by_size.pivot_table(measure, ["size", "method"], "table", "median", sort=False)
         medians.index = [f"`{method}`, {size}" for size, method in medians.index]
         parts += [f"Median {measure}", markdown(medians[tables].applymap("{:.3g}".format))]
-    return "\n\n".join(parts)
+    full = by_size.groupby("seed")["all_rows"].first().median()
+    return "\n\n".join([*parts, f"Median accuracy on digits with all rows: {full:.3f}\n"])
 
 
 def write(runs: pd.DataFrame, folder: Path) -> None:
