@@ -18,4 +18,13 @@ __attribute__((simd("notinbranch"))) double erfc(double);
 #define BC_KERNEL
 #endif
 
+/* GCC inlines into a BC_KERNEL's clones only when it is made to, and a call stops vectorising. */
+#define BC_INLINE static inline __attribute__((always_inline))
+
+/* For the loops that must keep their sums in registers. */
+enum { BC_LANES = 4 };
+typedef double bc_lanes
+    __attribute__((vector_size(BC_LANES * sizeof(double)), aligned(8), may_alias));
+#define BC_LANES_AT(values) (*(const bc_lanes *)(values))
+
 #define BC_LOG_2PI 1.8378770664093454836

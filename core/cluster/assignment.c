@@ -1,6 +1,7 @@
 #include "core/cluster/assignment.h"
 
-#include "core/model/special.h"
+#include "core/base/products.h"
+#include "core/model/families/elementary.h"
 
 #include <cblas.h>
 #include <string.h>
@@ -9,8 +10,7 @@
  * OpenBLAS earns back the cost of packing its operands. */
 enum { ROWS = BC_CHUNK_ROWS, STRIDE = BC_WORK_STRIDE, SMALL = 24, TILE = 32 };
 
-typedef double lanes __attribute__((vector_size(32), aligned(8), may_alias));
-enum { VECTORS = TILE * sizeof(double) / sizeof(lanes) };
+enum { VECTORS = TILE / BC_LANES };
 #define EACH_VECTOR(v) _Pragma("GCC unroll 8") for (size_t v = 0; (v) < VECTORS; (v)++)
 
 static const double LEAST_LOG_SHARE = -25;
@@ -81,15 +81,15 @@ BC_INLINE void measure_tile(bc_shape shape, const double *kernel, const bc_rows 
                             size_t first, double *out) {
     size_t d = shape.dimension;
     bool full = shape.covariance == BC_COVARIANCE_FULL;
-    _Alignas(64) lanes centred[SMALL][VECTORS], sum[VECTORS];
+    _Alignas(64) bc_lanes centred[SMALL][VECTORS], sum[VECTORS];
     EACH_VECTOR(v) {
-        sum[v] = (lanes){0};
+        sum[v] = (bc_lanes){0};
     }
     for (size_t i = 0; i < d; i++) {
-        const lanes *x = (const lanes *)(chunk->values + i * chunk->stride + first);
+        const bc_lanes *x = (const bc_lanes *)(chunk->values + i * chunk->stride + first);
         const double *row = kernel + 1 + d + i;
         double centre = kernel[1 + i], diagonal = row[full ? i * d : 0];
-        lanes y[VECTORS];
+        bc_lanes y[VECTORS];
         EACH_VECTOR(v) {
             centred[i][v] = x[v] - centre;
             y[v] = diagonal * centred[i][v];
@@ -105,7 +105,7 @@ BC_INLINE void measure_tile(bc_shape shape, const double *kernel, const bc_rows 
     }
     out += first;
     EACH_VECTOR(v) {
-        ((lanes *)out)[v] = sum[v];
+        ((bc_lanes *)out)[v] = sum[v];
     }
 #pragma omp simd
     for (size_t t = 0; t < TILE; t++) {
@@ -155,10 +155,9 @@ BC_KERNEL void bc_assignment_normalise(bc_assignment *self, size_t rows) {
         double *share = self->shares + k * ROWS;
 #pragma omp simd
         for (size_t i = 0; i < n; i++) {
-            /* A dropped share takes exp(0), as libmvec is slow on large arguments. */
             double gap = share[i] - top[i], kept = gap > LEAST_LOG_SHARE ? 1 : 0;
             gap *= kept;
-            share[i] = kept * exp(gap);
+            share[i] = kept * bc_exp(gap);
             sum[i] += share[i];
             entropy[i] -= share[i] * gap;
         }
@@ -263,10 +262,12 @@ BC_KERNEL static void add_members(bc_assignment *self, const bc_rows *chunk, siz
     if (bc_matrix_size(self->kernels.shape) == d) {
         return;
     }
-    /* The general product has a form for small matrices, which packs nothing. */
     if (d <= SMALL) {
-        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)d, (int)d, (int)n, 1, self->work,
-                    STRIDE, self->work, STRIDE, 1, record + 1 + d, (int)d);
+        for (size_t j = 0; j < d; j += 4) {
+            const double *y = self->work + j * STRIDE;
+            bc_add_dots((bc_columns){y, bc_min(4, d - j), STRIDE}, (bc_columns){y, d - j, STRIDE},
+                        n, record + 1 + d + j * d + j, d);
+        }
     } else {
         cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, (int)d, (int)n, 1, self->work, STRIDE, 1,
                     record + 1 + d, (int)d);

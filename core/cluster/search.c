@@ -48,6 +48,21 @@ bc_status bc_search_tidy(const bc_search *search, bc_mixture *mixture, bc_error 
     return BC_OK;
 }
 
+static size_t clusters_with_a_row(const bc_mixture *mixture) {
+    size_t count = 0;
+    for (size_t k = 0; k < mixture->count; k++) {
+        count += bc_mixture_moments(mixture, k)[0] > 0.5;
+    }
+    return count;
+}
+
+/* With as many clusters as before, or a new one that has faded away, only the steps have gained. */
+static bool has_come_undone(const bc_mixture *trial, const bc_mixture *before) {
+    return trial->count == before->count ||
+           (trial->count > before->count &&
+            clusters_with_a_row(trial) == clusters_with_a_row(before));
+}
+
 /* Gives up when the leaps that are left could not close the gap at the present pace. */
 bc_status bc_search_try(bc_search *search, bc_step_kind kind, bc_mixture *trial, size_t *accepted,
                         bc_error *error) {
@@ -68,8 +83,7 @@ bc_status bc_search_try(bc_search *search, bc_step_kind kind, bc_mixture *trial,
             break;
         }
     }
-    /* With as many clusters as before, the move has come undone, and only the steps have gained. */
-    if (trial->elbo > target && trial->count != search->mixture->count) {
+    if (trial->elbo > target && !has_come_undone(trial, search->mixture)) {
         bc_mixture_copy(search->mixture, trial);
         search->steps++;
         bc_search_record(search, kind, trial->count, trial->elbo);

@@ -20,9 +20,6 @@ void bc_log_rising_each(double x, const double *steps, size_t count, double *out
 /* log Σ exp(x[i]). */
 double bc_log_sum_exp(const double *x, size_t count);
 
-/* GCC inlines into a BC_KERNEL's clones only when it is made to, and a call stops vectorising. */
-#define BC_INLINE static inline __attribute__((always_inline))
-
 /* log(1 + eˣ), with no overflow. */
 BC_INLINE double bc_log1p_exp(double x) {
     return (x > 0 ? x : 0) + log1p(exp(-fabs(x)));

@@ -3,6 +3,7 @@
  * and for all vectors once a round, when the round's directions make one matrix product. */
 #include "core/select/active_set.h"
 
+#include "core/base/products.h"
 #include "core/select/updated_qr.h"
 
 #include <cblas.h>
@@ -50,17 +51,18 @@ static bc_status sweep_rows(void *context, size_t index, bc_error *error) {
     (void)error;
     solver *s = context;
     size_t first = index * SWEEP_ROWS, count = bc_min(SWEEP_ROWS, s->problem->count - first);
-    int length = (int)s->problem->length, columns = (int)s->pending + 1;
+    size_t length = s->problem->length, columns = s->pending + 1;
     double products[SWEEP_ROWS * (ROUND_DIRECTIONS + 1)];
-    /* OpenBLAS copies the operands of a larger product, which costs as much as the product. */
+    memset(products, 0, count * columns * sizeof *products);
+    /* OpenBLAS would copy the operands of a larger product. */
     for (size_t i = 0; i < count; i += PRODUCT_ROWS) {
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)bc_min(PRODUCT_ROWS, count - i),
-                    columns, length, 1, vector_at(s, first + i), length, s->directions, length, 0,
-                    products + i * (size_t)columns, columns);
+        bc_add_dots((bc_columns){vector_at(s, first + i), bc_min(PRODUCT_ROWS, count - i), length},
+                    (bc_columns){s->directions, columns, length}, length, products + i * columns,
+                    columns);
     }
     for (size_t i = 0; i < count; i++) {
         candidate *c = &s->candidates[first + i];
-        const double *own = products + i * (size_t)columns;
+        const double *own = products + i * columns;
         for (size_t k = 0; k < s->pending; k++) {
             c->outside += s->signs[k] * own[k] * own[k];
         }

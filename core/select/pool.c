@@ -1,6 +1,7 @@
 #include "core/select/pool.h"
 
 #include "core/base/simd.h"
+#include "core/model/families/design_algebra.h"
 #include "core/select/rank.h"
 
 #include <cblas.h>
@@ -18,8 +19,8 @@ static const double shares[SCORE_COUNT] = {0.45, 0.3, 0.1, 0.15};
 
 enum { NORM_DRAWS = 32, PILOT_ROWS = 4096 };
 
-/* The pass's input. Then come, for a regression, the mode and the root's leading block; and for a
- * family with no link derivatives, a projection. */
+/* The pass's input. Then come, for a regression, the mode and the columns of the root's leading
+ * block; and for a family with no link derivatives, a projection. */
 typedef struct {
     uint64_t seed;
     double rates[SCORE_COUNT]; /* chance a unit of score; all 0 to sum the scores */
@@ -78,10 +79,9 @@ BC_KERNEL static void sum_squares(size_t count, size_t terms, const double *whit
 /* Var(η), unweighted. With several linear predictors, it is the first one's. */
 static void score_rarity(const bc_block *block, const bc_rows *chunk) {
     const pool_block *state = block->state;
-    int count = (int)chunk->count, terms = (int)block->model->term_count;
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, count, terms, terms, 1, chunk->values,
-                (int)chunk->stride, state->root, terms, 0, state->table, count);
-    sum_squares(chunk->count, (size_t)terms, state->table, score_column(state, BY_RARITY));
+    size_t terms = block->model->term_count;
+    bc_design_times(chunk, terms, NULL, state->root, terms, terms, state->table);
+    sum_squares(chunk->count, terms, state->table, score_column(state, BY_RARITY));
 }
 
 /* With h = Var(η), a row's log-likelihood has the variance slope² h + (bend h)² / 2. `norm` and
@@ -164,9 +164,11 @@ static void pack_input(const bc_selection_problem *problem, bc_buffer *input) {
     if (is_regression(model)) {
         /* The leading block of the root gives Var(η) with the other parameters fixed. */
         bc_buffer_append(input, problem->posterior->mode, model->dimension * sizeof(double));
-        for (size_t j = 0; j < model->term_count; j++) {
-            bc_buffer_append(input, problem->posterior->root + j * model->dimension,
-                             model->term_count * sizeof(double));
+        for (size_t c = 0; c < model->term_count; c++) {
+            for (size_t j = 0; j < model->term_count; j++) {
+                bc_buffer_append(input, problem->posterior->root + j * model->dimension + c,
+                                 sizeof(double));
+            }
         }
     }
     if (!model->family->link_derivatives) {

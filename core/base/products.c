@@ -1,0 +1,156 @@
+#include "core/base/products.h"
+
+#include "core/base/arena.h"
+#include "core/base/simd.h"
+
+#include <cblas.h>
+#include <string.h>
+
+enum {
+    PIECE = 512,    /* values of four columns that stay in the first cache */
+    MOST_TERMS = 48 /* beyond which copying pays */
+};
+
+#define UNROLLED(i, count) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < (count); (i)++)
+/* GCC would load the values again for each product. */
+#define LOADED_ONCE(values) (*(const volatile bc_lanes *)(values))
+
+static bool blas_copies(void) {
+#if defined(__x86_64__)
+    return !__builtin_cpu_supports("avx512f");
+#else
+    return false;
+#endif
+}
+
+/* Past the last column it repeats that one, so that every block has the same shape. */
+BC_INLINE const double *column_at(bc_columns columns, size_t c) {
+    return columns.values + bc_min(c, columns.count - 1) * columns.stride;
+}
+
+/* Four columns of `a` from i by two of `b` from j: eight sums, which keep two FMA units busy. */
+BC_INLINE void add_dot_block(bc_columns a, size_t i, bc_columns b, size_t j, size_t first,
+                             size_t end, double *sums, size_t stride) {
+    const double *left[4], *right[2] = {column_at(b, j), column_at(b, j + 1)};
+    bc_lanes partial[8];
+    UNROLLED(k, 8) {
+        left[k / 2] = column_at(a, i + k / 2);
+        partial[k] = (bc_lanes){0};
+    }
+    size_t at = first;
+    for (; at + BC_LANES <= end; at += BC_LANES) {
+        bc_lanes one = LOADED_ONCE(right[0] + at), two = LOADED_ONCE(right[1] + at);
+        UNROLLED(k, 4) {
+            bc_lanes own = LOADED_ONCE(left[k] + at);
+            partial[2 * k] += own * one;
+            partial[2 * k + 1] += own * two;
+        }
+    }
+    double total[8];
+    UNROLLED(k, 8) {
+        total[k] = (partial[k][0] + partial[k][2]) + (partial[k][1] + partial[k][3]);
+    }
+    for (; at < end; at++) {
+        UNROLLED(k, 8) {
+            total[k] += left[k / 2][at] * right[k % 2][at];
+        }
+    }
+    UNROLLED(k, 8) {
+        if (i + k / 2 < a.count && j + k % 2 < b.count) {
+            sums[(i + k / 2) * stride + j + k % 2] += total[k];
+        }
+    }
+}
+
+BC_KERNEL void bc_add_dots_in_lanes(bc_columns a, bc_columns b, size_t length, double *sums,
+                                    size_t stride) {
+    for (size_t first = 0; first < length; first += PIECE) {
+        for (size_t i = 0; i < a.count; i += 4) {
+            for (size_t j = 0; j < b.count; j += 2) {
+                add_dot_block(a, i, b, j, first, bc_min(first + PIECE, length), sums, stride);
+            }
+        }
+    }
+}
+
+void bc_add_dots(bc_columns a, bc_columns b, size_t length, double *sums, size_t stride) {
+    if (blas_copies()) {
+        bc_add_dots_in_lanes(a, b, length, sums, stride);
+    } else if (length > 0) {
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)b.count, (int)a.count,
+                    (int)length, 1, b.values, (int)b.stride, a.values, (int)a.stride, 1, sums,
+                    (int)stride);
+    }
+}
+
+/* `groups` lanes of rows from `first`, for `count` βs. Both are constants, with a product of at
+ * most 8. */
+BC_INLINE void combine_block(bc_columns x, size_t length, const double *betas, size_t stride,
+                             const double *offset, size_t first, size_t groups, size_t count,
+                             double *out) {
+    bc_lanes sums[8];
+    UNROLLED(k, groups * count) {
+        sums[k] = offset ? BC_LANES_AT(offset + first + k % groups * BC_LANES) : (bc_lanes){0};
+    }
+    const double *column = x.values + first;
+    for (size_t j = 0; j < x.count; j++, column += x.stride) {
+        UNROLLED(g, groups) {
+            bc_lanes own = LOADED_ONCE(column + g * BC_LANES);
+            UNROLLED(s, count) {
+                sums[s * groups + g] += betas[s * stride + j] * own;
+            }
+        }
+    }
+    UNROLLED(k, groups * count) {
+        *(bc_lanes *)(out + k / groups * length + first + k % groups * BC_LANES) = sums[k];
+    }
+}
+
+/* The last block overlaps the one before it, in place of a slow tail. */
+BC_INLINE void combine_some(bc_columns x, size_t length, const double *betas, size_t stride,
+                            const double *offset, size_t count, double *out) {
+    const size_t groups = 8 / count, wide = groups * BC_LANES;
+    size_t first = 0;
+    for (; length >= wide && first + BC_LANES < length; first += wide) {
+        combine_block(x, length, betas, stride, offset, bc_min(first, length - wide), groups, count,
+                      out);
+    }
+    for (; length >= BC_LANES && first < length; first += BC_LANES) {
+        combine_block(x, length, betas, stride, offset, bc_min(first, length - BC_LANES), 1, count,
+                      out);
+    }
+    for (; first < length; first++) {
+        for (size_t s = 0; s < count; s++) {
+            double sum = offset ? offset[first] : 0;
+            for (size_t j = 0; j < x.count; j++) {
+                sum += betas[s * stride + j] * x.values[j * x.stride + first];
+            }
+            out[s * length + first] = sum;
+        }
+    }
+}
+
+BC_KERNEL void bc_combine_in_lanes(bc_columns x, size_t length, bc_columns betas,
+                                   const double *offset, double *out) {
+    size_t s = 0;
+    for (; s + 4 <= betas.count; s += 4) {
+        combine_some(x, length, column_at(betas, s), betas.stride, offset, 4, out + s * length);
+    }
+    for (; s < betas.count; s++) {
+        combine_some(x, length, column_at(betas, s), betas.stride, offset, 1, out + s * length);
+    }
+}
+
+/* Samplers come with one β and a few dozen rows, where any call to BLAS costs too much. */
+void bc_combine(bc_columns x, size_t length, bc_columns betas, const double *offset, double *out) {
+    if (length == 0 || betas.count == 1 || (blas_copies() && x.count <= MOST_TERMS)) {
+        bc_combine_in_lanes(x, length, betas, offset, out);
+        return;
+    }
+    for (size_t s = 0; offset && s < betas.count; s++) {
+        memcpy(out + s * length, offset, length * sizeof *out);
+    }
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, (int)length, (int)betas.count,
+                (int)x.count, 1, x.values, (int)x.stride, betas.values, (int)betas.stride,
+                offset ? 1 : 0, out, (int)length);
+}
