@@ -2,7 +2,9 @@
 
 #include "server/base/clock.h"
 
-static const double slice_seconds = 0.02;
+#include <time.h>
+
+static const double slice_seconds = 0.02, reschedule_seconds = 200e-6;
 
 struct jobs_waiter {
     pthread_cond_t turn;
@@ -54,8 +56,22 @@ bool jobs_permits_wanted(const jobs_permits *permits) {
     return atomic_load_explicit(&permits->waiting, memory_order_relaxed) > 0;
 }
 
+/* Linux sees that a thread's turn is over at a tick, up to 4 ms later, or when it brings the
+ * thread's CPU clock up to date. So reading that clock lets a waiting reply run sooner. Unlike
+ * sched_yield or a lower priority, it gives away none of the job's share of a busy machine. */
+static void let_the_kernel_reschedule(double now) {
+    static _Thread_local double due;
+    if (now > due) {
+        struct timespec used;
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+        due = now + reschedule_seconds;
+    }
+}
+
 void jobs_permit_yield(jobs_permits *permits) {
-    if (jobs_permits_wanted(permits) && slice_end > 0 && server_now() > slice_end) {
+    double now = server_now();
+    let_the_kernel_reschedule(now);
+    if (jobs_permits_wanted(permits) && slice_end > 0 && now > slice_end) {
         jobs_permit_release(permits);
         jobs_permit_acquire(permits);
     }
