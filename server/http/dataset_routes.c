@@ -45,7 +45,8 @@ static bc_status begin_upload(http_request *request, bc_error *error) {
                               .na = http_query(request, "na"),
                               .header = http_query(request, "header"),
                               .transpose = http_query(request, "transpose"),
-                              .max_bytes = request->service->max_upload};
+                              .max_bytes = request->service->max_upload,
+                              .stopping = http_out_of_grace(request)};
     ingest *reader = NULL;
     BC_TRY(ingest_begin(&options, store_folder(data, STORE_DATASET, id.text).text, &reader, error));
     self->reader = reader;

@@ -38,6 +38,7 @@ struct http_server {
     struct MHD_Daemon *daemon;
     char url[128];
     bool loopback, stopping;
+    atomic_bool out_of_grace; /* it has been stopping for as long as a request may hold it up */
     double started;
     uv_poll_t readable;
     uv_prepare_t turn;

@@ -118,6 +118,10 @@ bc_status http_body_json(const http_request *request, json_t **value, bc_error *
     return BC_OK;
 }
 
+const atomic_bool *http_out_of_grace(const http_request *request) {
+    return &request->server->out_of_grace;
+}
+
 bc_status http_reply(http_request *request, unsigned status, const char *type, bc_error *error) {
     BC_TRY(bc_buffer_status(&request->content, error));
     request->status = status;

@@ -6,6 +6,7 @@
 #include "server/http/server.h"
 
 #include <microhttpd.h>
+#include <stdatomic.h>
 
 typedef struct http_request http_request;
 typedef bc_status http_handler(http_request *request, bc_error *error);
@@ -67,6 +68,8 @@ bc_status http_query_flag(const http_request *request, const char *name, bool *v
 bc_status http_query_page(const http_request *request, store_page *page, bc_error *error);
 /* The gathered body, as a new reference. */
 bc_status http_body_json(const http_request *request, json_t **value, bc_error *error);
+/* Becomes true when a stopping daemon wants long work given up. It outlives the request. */
+const atomic_bool *http_out_of_grace(const http_request *request);
 
 /* Replies with request->content. */
 bc_status http_reply(http_request *request, unsigned status, const char *type, bc_error *error);

@@ -182,10 +182,11 @@ void http_stop(http_server *server) {
     /* libmicrohttpd must not be stopped with a suspended connection, so every exchange is seen to
      * its end. One that depends on its client is cut off after the grace. */
     for (double cut_off = server_now() + grace_seconds; !LIST_EMPTY(&server->exchanges);) {
+        server->out_of_grace = server_now() > cut_off;
         http_exchange *exchange;
         LIST_FOREACH(exchange, &server->exchanges, link) {
             bool being_answered = exchange->received == HTTP_COMPLETE && !exchange->answered;
-            if (!exchange->closed && !being_answered && server_now() > cut_off) {
+            if (!exchange->closed && !being_answered && server->out_of_grace) {
                 shutdown(exchange->socket, SHUT_RDWR);
             }
         }

@@ -1,5 +1,6 @@
 """Nothing acknowledged is lost: stops, kills, other daemons, failed writes, vanished clients."""
 
+import json
 import os
 import resource
 import signal
@@ -82,6 +83,18 @@ def test_a_stop_answers_polls_and_is_no_crash(daemon):
         daemon.start()
     daemon.computing(job)
     assert "recovered" not in daemon.log
+
+
+def test_a_stop_does_not_wait_for_a_large_upload_to_be_stored(daemon):
+    """The body is small and has all arrived, but its 400 million cells take long to write."""
+    body = json.dumps([{f"x{i}": 1 for i in range(2000)}, *[{}] * 200_000]).encode()
+    headers = {"Content-Type": "application/json", "Content-Length": len(body)}
+    with daemon.connect() as upload:
+        upload.sendall(request_head("POST", "/v1/datasets", headers) + body)
+        eventually(lambda: any(path.stat().st_size for path in daemon.data_dir.rglob("values")))
+        daemon.stop()
+        Reply.from_socket(upload).problem(503, "busy", "stopping")
+    assert daemon.folders("datasets") == set()
 
 
 def test_a_second_daemon_is_refused_and_disturbs_nothing(daemon):
