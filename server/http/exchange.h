@@ -11,15 +11,16 @@
 typedef struct http_exchange {
     http_request request;
     enum { HTTP_HEADERS, HTTP_BODY, HTTP_COMPLETE } received;
-    bool begun;        /* its stream */
-    bool busy;         /* a step is running off the loop */
-    bool suspended;    /* libmicrohttpd leaves the connection alone */
-    bool answered;     /* request has the reply */
-    bool hung_up;      /* the client will send no more */
-    bool closed;       /* the connection is gone */
-    bool last;         /* the connection closes after this reply */
-    double sent_early; /* when the reply was sent with the body still coming, or 0 */
-    double last_heard; /* from the client, or when reading last went on after a pause */
+    bool begun;          /* its stream */
+    bool busy;           /* a step is running off the loop */
+    bool suspended;      /* libmicrohttpd leaves the connection alone */
+    bool answered;       /* request has the reply */
+    bool hung_up;        /* the client will send no more */
+    bool closed;         /* the connection is gone */
+    bool last;           /* the connection closes after this reply */
+    double sent_early;   /* when the reply was sent with the body still coming, or 0 */
+    double last_heard;   /* from the client, or when reading last went on after a pause */
+    double spared_until; /* by a stopping server, so that its reply gets out */
     int socket;
     uint64_t body_bytes;
     bc_buffer feeding; /* the part of the body that the stream is taking */

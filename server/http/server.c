@@ -180,13 +180,16 @@ void http_stop(http_server *server) {
         close(listener);
     }
     /* libmicrohttpd must not be stopped with a suspended connection, so every exchange is seen to
-     * its end. One that depends on its client is cut off after the grace. */
+     * its end. One that depends on its client is cut off after the grace, which for a reply
+     * starts when it is ready. */
     for (double cut_off = server_now() + grace_seconds; !LIST_EMPTY(&server->exchanges);) {
         server->out_of_grace = server_now() > cut_off;
         http_exchange *exchange;
         LIST_FOREACH(exchange, &server->exchanges, link) {
-            bool being_answered = exchange->received == HTTP_COMPLETE && !exchange->answered;
-            if (!exchange->closed && !being_answered && server->out_of_grace) {
+            if (exchange->received == HTTP_COMPLETE && !exchange->answered) {
+                exchange->spared_until = server_now() + grace_seconds;
+            }
+            if (!exchange->closed && server_now() > fmax(cut_off, exchange->spared_until)) {
                 shutdown(exchange->socket, SHUT_RDWR);
             }
         }
