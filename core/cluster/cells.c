@@ -150,25 +150,13 @@ bc_status bc_cells_find(const bc_data *sample, const double *scales, size_t coun
 
 /* The input is the cells, a seed, the chance for a unit of squared distance, and the chance for a
  * unit of weight in each cell. Records are packed rows. */
-typedef struct {
-    bc_assignment assignment;
-    const double *rates;
-    bc_random random;
-} coreset_state;
-
 static bc_status begin_coreset(bc_block *block, bc_error *error) {
-    bc_reader rest;
-    BC_TRY(bc_cluster_block_begin(block, sizeof(coreset_state), &rest, error));
-    coreset_state *state = block->state;
-    const uint64_t *seed = BC_TAKE(&rest, uint64_t, 1);
-    state->rates = BC_TAKE(&rest, double, 1 + state->assignment.kernels.count);
-    state->random = bc_random_stream(seed ? *seed : 0, "cluster coreset", 0);
-    return bc_reader_status(&rest, error);
+    return bc_cluster_block_sampling(block, "cluster coreset", 1, error);
 }
 
 static bc_status add_coreset(bc_block *block, const bc_rows *chunk, bc_error *error) {
     (void)error;
-    coreset_state *state = block->state;
+    bc_sampling_block *state = block->state;
     bc_assignment_share(&state->assignment, chunk);
     bc_random_seek(&state->random, (uint64_t)chunk->ids[0]);
     for (size_t i = 0; i < chunk->count; i++) {

@@ -19,26 +19,14 @@ size_t bc_proposal_rows(size_t dimension, size_t clusters) {
 
 /* The input is kernels, a seed, and each cluster's rate of sampling. Records are packed rows, whose
  * id is the cluster. */
-typedef struct {
-    bc_assignment assignment;
-    const double *rates;
-    bc_random random;
-} members_state;
-
 static bc_status begin_members(bc_block *block, bc_error *error) {
-    bc_reader rest;
-    BC_TRY(bc_cluster_block_begin(block, sizeof(members_state), &rest, error));
-    members_state *state = block->state;
-    const uint64_t *seed = BC_TAKE(&rest, uint64_t, 1);
-    state->rates = BC_TAKE(&rest, double, state->assignment.kernels.count);
-    state->random = bc_random_stream(seed ? *seed : 0, "cluster members", 0);
-    return bc_reader_status(&rest, error);
+    return bc_cluster_block_sampling(block, "cluster members", 0, error);
 }
 
 /* Half of a row's chance follows its distance, so that a few outliers are not missed. */
 static bc_status add_members(bc_block *block, const bc_rows *chunk, bc_error *error) {
     (void)error;
-    members_state *state = block->state;
+    bc_sampling_block *state = block->state;
     bc_assignment *assignment = &state->assignment;
     bc_assignment_share(assignment, chunk);
     bc_random_seek(&state->random, (uint64_t)chunk->ids[0]);

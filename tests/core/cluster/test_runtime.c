@@ -1,5 +1,6 @@
 /* A fit under its host's threads, workers, cancellation and memory. */
 #include "core/cluster/passes.h"
+#include "core/kinds.h"
 #include "tests/core/cluster/blobs.h"
 #include "tests/support/check.h"
 
@@ -11,25 +12,29 @@ static void in_reverse(bc_executor *self, size_t count, void (*work)(void *, siz
     }
 }
 
+static const bc_pass_kind *const KINDS[] = {&bc_cluster_sweep_pass,   &bc_cluster_members_pass,
+                                            &bc_cluster_split_pass,   &bc_cluster_cells_pass,
+                                            &bc_cluster_coreset_pass, &bc_cluster_count_pass,
+                                            &bc_cluster_label_pass};
+
 typedef struct {
     bc_executor executor;
-    unsigned kinds_run; /* a bit for each in the table */
+    unsigned kinds_run; /* a bit for each of KINDS */
 } worker;
 
 /* As another machine would: by name, on a copy of the input, and sharing nothing between blocks. */
 static bc_status run_elsewhere(bc_executor *self, const bc_pass *pass, bc_error *error) {
-    size_t k = 0;
-    while (bc_cluster_passes[k] && strcmp(bc_cluster_passes[k]->name, pass->kind->name) != 0) {
-        k++;
+    const bc_pass_kind *kind = bc_pass_kind_named(pass->kind->name);
+    assert_non_null(kind);
+    for (size_t k = 0; k < BC_COUNT(KINDS); k++) {
+        ((worker *)self)->kinds_run |= (unsigned)(KINDS[k] == kind) << k;
     }
-    assert_non_null(bc_cluster_passes[k]);
-    ((worker *)self)->kinds_run |= 1U << k;
     int64_t span = bc_data_span(pass->data), rows = bc_block_rows(span);
     for (int64_t first = 0; first < span; first += rows) {
         BC_SCRATCH(scratch);
         BC_SCRATCH_BUFFER(records);
         double *sums = BC_NEW(&scratch, double, pass->sum_count);
-        bc_pass sent = {.kind = bc_cluster_passes[k],
+        bc_pass sent = {.kind = kind,
                         .data = pass->data,
                         .input = BC_COPY(&scratch, char, pass->input, pass->input_size),
                         .input_size = pass->input_size,
@@ -60,7 +65,7 @@ static void threads_and_workers_change_nothing(void **state) {
                             label_all(&hosted, &b.mixture, &arena).log_densities,
                             plan.rows * sizeof(double));
     }
-    for (size_t k = 0; bc_cluster_passes[k]; k++) {
+    for (size_t k = 0; k < BC_COUNT(KINDS); k++) {
         assert_true(host.kinds_run & 1U << k);
     }
 }
