@@ -2,6 +2,7 @@
 
 #include "core/base/simd.h"
 #include "core/infer/intervals.h"
+#include "core/infer/poisson_interval.h"
 
 #include <string.h>
 
@@ -19,6 +20,7 @@ typedef struct {
     const bc_model *model;
     const double *thetas;
     size_t draws, record_width;
+    bool poisson;
     bc_random random;
     double *work;
     bc_rows batch;
@@ -70,6 +72,7 @@ static bc_status begin(bc_block *block, bc_error *error) {
         .thetas = thetas,
         .draws = draws,
         .record_width = 1 + bc_prediction_width(model),
+        .poisson = model->family == bc_family_named("poisson"),
         .random = bc_random_stream(header ? header->seed : 0, "new observation", 0),
         .work = block->work,
         .batch = bc_rows_new(arena, BATCH_ROWS, model->width),
@@ -104,6 +107,9 @@ static void bound_new_observation(predictor *p, size_t index, const double *mean
     const bc_model *model = p->model;
     if (model->family->noise_sd) {
         bc_normal_mixture_interval(means, p->noise_sds, p->draws, bounds);
+        return;
+    }
+    if (p->poisson && bc_poisson_mixture_interval(means, p->draws, p->spare, bounds)) {
         return;
     }
     bc_random_seek(&p->random, row_key(model, &p->batch, index));
