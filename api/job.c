@@ -142,3 +142,11 @@ bc_status api_job_open_parent(api_job *job, const char *pointer, const char *id,
     return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer, "Job %s is a %s job. Name a %s job.", id,
                          type ? type : "different", wanted.bytes);
 }
+
+void api_job_repeat_warnings(api_job *job, const json_t *result, const char *prefix) {
+    const json_t *warnings = json_object_get(result, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *warning = json_string_value(json_array_get(warnings, i));
+        bc_strings_add(&job->warnings, &job->arena, "%s%s", prefix, warning ? warning : "");
+    }
+}

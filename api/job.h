@@ -77,3 +77,5 @@ bc_status api_job_open_dataset(api_job *job, const char *pointer, const char *id
 bc_status api_job_open_parent(api_job *job, const char *pointer, const char *id,
                               const char *const *types, const json_t **spec, const json_t **result,
                               bc_error *error);
+/* Adds the warnings of an earlier job's result, each after `prefix`. */
+void api_job_repeat_warnings(api_job *job, const json_t *result, const char *prefix);

@@ -6,7 +6,9 @@ const char *client_api_name(const client_option *option) {
     if (option->kind == CLIENT_SETTING) {
         return strcmp(option->name, "charset") == 0 ? option->name : NULL;
     }
-    if (option->kind == CLIENT_PRIOR || option->kind == CLIENT_DOCUMENT) {
+    /* Advice about draws is about the sampler's. */
+    if (option->kind == CLIENT_PRIOR || option->kind == CLIENT_DOCUMENT ||
+        strcmp(option->target, "/projection/draws") == 0) {
         return NULL;
     }
     const char *slash = strrchr(option->target, '/');

@@ -108,7 +108,7 @@ static bc_status sample_new_coreset(client_session *session, json_t *spec, bc_er
     BC_TRY(run_on_table(session, first, &summary, &first_job, &coreset, error));
     BC_TRY(set_text(spec, "coreset", client_text_at(first_job, "id"), error));
     BC_TRY(client_job_run(session, spec, &job, &result, error));
-    client_put_coreset_in_brief(&summary, first_job, coreset, result);
+    client_put_coreset_in_brief(&summary, first_job, coreset);
     BC_TRY(client_deliver(session, job, result, &summary, error));
 
     const char *save = client_value(&session->arguments, "save");

@@ -32,28 +32,14 @@ client_number client_duration(const json_t *result) {
     return duration;
 }
 
-static bool has_warning(const json_t *owner, const json_t *warning) {
+void client_put_warnings(bc_buffer *out, const json_t *owner, const client_command *command) {
     const json_t *warnings = json_object_get(owner, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        if (json_equal(json_array_get(warnings, i), warning)) {
-            return true;
-        }
+    if (json_array_size(warnings) > 0) {
+        client_begin_block(out);
     }
-    return false;
-}
-
-void client_put_warnings(bc_buffer *out, const json_t *owner, const json_t *later) {
-    const json_t *warnings = json_object_get(owner, "warnings");
-    for (size_t i = 0, shown = 0; i < json_array_size(warnings); i++) {
-        const json_t *warning = json_array_get(warnings, i);
-        if (has_warning(later, warning)) {
-            continue;
-        }
-        if (shown++ == 0) {
-            client_begin_block(out);
-        }
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
         BC_SCRATCH_BUFFER(text);
-        client_put_with_flags(&text, NULL, client_text_of(warning));
+        client_put_with_flags(&text, command, client_text_of(json_array_get(warnings, i)));
         client_put_paragraph(out, 2, "Warning: %s", text.bytes ? text.bytes : "");
         out->failed |= text.failed;
     }
@@ -104,7 +90,7 @@ void client_put_result(bc_buffer *out, const json_t *job, const json_t *result, 
     }
     client_begin_block(out);
     put(out, json_object_get(job, "spec"), result, full);
-    client_put_warnings(out, result, NULL);
+    client_put_warnings(out, result, client_command_named(client_text_at(job, "type")));
 }
 
 void client_put_job_ids(bc_buffer *out, const json_t *job, const json_t *result) {

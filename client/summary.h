@@ -1,18 +1,19 @@
 /* A job's result as readable text. Each type has a file, summary_TYPE.c. */
 #pragma once
 
+#include "client/options.h"
 #include "client/reply.h"
 #include "client/table.h"
 
 /* Long tables are cut unless `full`. */
 void client_put_result(bc_buffer *out, const json_t *job, const json_t *result, bool full);
-/* A coreset that is only a step to the result `posterior`. */
-void client_put_coreset_in_brief(bc_buffer *out, const json_t *job, const json_t *result,
-                                 const json_t *posterior);
+/* A coreset that is only a step to a posterior, which repeats its warnings. */
+void client_put_coreset_in_brief(bc_buffer *out, const json_t *job, const json_t *result);
 /* What later commands can name: the job, its coreset and its files. */
 void client_put_job_ids(bc_buffer *out, const json_t *job, const json_t *result);
-/* The `warnings` of a dataset or a result, but for those that the result `later` will repeat. */
-void client_put_warnings(bc_buffer *out, const json_t *owner, const json_t *later);
+/* The `warnings` of a dataset or a result, with fields named as the options of `command`, which
+ * may be NULL. */
+void client_put_warnings(bc_buffer *out, const json_t *owner, const client_command *command);
 
 /* For the types' files. */
 

@@ -115,10 +115,8 @@ void client_put_check(bc_buffer *out, const json_t *spec, const json_t *result, 
     put_quality(out, result, full);
 }
 
-void client_put_coreset_in_brief(bc_buffer *out, const json_t *job, const json_t *result,
-                                 const json_t *posterior) {
+void client_put_coreset_in_brief(bc_buffer *out, const json_t *job, const json_t *result) {
     client_begin_block(out);
     put_headline(out, json_object_get(job, "spec"), result);
     put_verdict(out, json_object_get(result, "quality"));
-    client_put_warnings(out, result, posterior);
 }

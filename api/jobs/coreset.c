@@ -93,10 +93,11 @@ static void warn_of_size(api_job *job, const bc_coreset_settings *settings,
                        "The coreset stopped growing at %zu rows, because a larger one needs more "
                        "memory. Start bcored with a larger --max-memory.",
                        size);
-    } else if (settings->target_kl > 0 && !(coreset->quality.kl <= settings->target_kl)) {
+    } else if (settings->target_kl > 0 && !(coreset->quality.kl <= settings->target_kl) &&
+               coreset->quality.doubt != BC_DOUBT_NO_MODE) {
         bc_strings_add(&job->warnings, &job->arena,
                        "The target KL of %g was not reached within %zu rows. This is the best "
-                       "coreset found, at KL %.3g. Give a larger size, or a higher target_kl.",
+                       "coreset found, at KL %.3g. Give a larger `size`, or a higher `target_kl`.",
                        settings->target_kl, settings->size, coreset->quality.kl);
     }
 }

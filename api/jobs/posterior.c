@@ -205,6 +205,7 @@ static json_t *parameters_of(const api_posterior_report *report) {
 
 static void carry_verdict(api_job *job, const posterior_state *state, json_t **result) {
     const json_t *quality = json_object_get(state->coreset_result, "quality");
+    api_job_repeat_warnings(job, state->coreset_result, "");
     api_warn_of_verdict(job, quality);
     api_set(result, "coreset", json_string(state->spec.coreset));
     api_set(result, "verdict", json_deep_copy(json_object_get(quality, "verdict")));
@@ -212,7 +213,6 @@ static void carry_verdict(api_job *job, const posterior_state *state, json_t **r
     const json_t *dispersion = json_object_get(state->coreset_result, "dispersion");
     if (dispersion) {
         api_set(result, "dispersion", json_deep_copy(dispersion));
-        api_warn_of_dispersion(job, state->data.model, json_number_value(dispersion));
     }
 }
 

@@ -14,17 +14,16 @@ static void warn_of_trajectories(api_job *job, const api_posterior_report *repor
         cut_short += report->draws.stats[s].depth >= report->settings->max_depth;
     }
     if (report->divergences > 0) {
-        WARN(
-            job,
-            "%zu of %zu draws diverged: the sampler met a part of the posterior that it could not "
-            "follow, so the summaries may be biased. Raise \"target_accept\" from %g towards 0.99, "
-            "or give the model tighter priors.",
-            report->divergences, total, report->settings->target_accept);
+        WARN(job,
+             "%zu of %zu draws diverged: the sampler met a part of the posterior that it could not "
+             "follow, so the summaries may be biased. Raise `target_accept` from %g towards 0.99, "
+             "or give the model tighter priors.",
+             report->divergences, total, report->settings->target_accept);
     }
     if (cut_short > total / 100) {
         WARN(job,
-             "%zu of %zu draws stopped at \"max_depth\" %zu. That slows the chains but does not "
-             "bias them. Raise \"max_depth\" or \"warmup\", or give the model tighter priors.",
+             "%zu of %zu draws stopped at `max_depth` %zu. That slows the chains but does not "
+             "bias them. Raise `max_depth` or `warmup`, or give the model tighter priors.",
              cut_short, total, report->settings->max_depth);
     }
 }
@@ -58,10 +57,10 @@ void api_warn_of_chains(api_job *job, const api_posterior_report *report) {
                  (summary->sd != 0 || report->model->dimension == names->count));
     }
     bc_method method = report->settings->method;
-    const char *cure = method == BC_METHOD_NUTS   ? "Raise \"warmup\" and \"draws\"."
-                       : method == BC_METHOD_RWMH ? "Use \"method\": \"nuts\", or raise \"warmup\" "
-                                                    "and \"draws\"."
-                                                  : "Raise \"draws\".";
+    const char *cure = method == BC_METHOD_NUTS   ? "Raise `warmup` and `draws`."
+                       : method == BC_METHOD_RWMH ? "Use \"method\": \"nuts\", or raise `warmup` "
+                                                    "and `draws`."
+                                                  : "Raise `draws`.";
     if (method == BC_METHOD_NUTS) {
         warn_of_trajectories(job, report);
     }
@@ -101,12 +100,11 @@ void api_warn_of_verdict(api_job *job, const json_t *quality) {
     const char *verdict = json_string_value(json_object_get(quality, "verdict"));
     if (!verdict || strcmp(verdict, "unverified") == 0) {
         WARN(job, "The coreset's verdict is unverified: nothing shows that this is the full data's "
-                  "posterior. Its job's warnings say why. To be sure, sample from \"dataset\" and "
-                  "\"model\".");
+                  "posterior. To be sure, sample with all rows.");
     } else if (strcmp(verdict, "good") != 0) {
         WARN(job,
              "The coreset's verdict is %s, so this posterior %s the full data's, however well the "
-             "chains ran. Build a larger coreset, or sample from \"dataset\" and \"model\".",
+             "chains ran. Build a larger coreset, or sample with all rows.",
              verdict, strcmp(verdict, "fair") == 0 ? "is only roughly" : "may be far from");
     }
 }

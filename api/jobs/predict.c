@@ -57,12 +57,7 @@ static bc_status prepare_draws(api_job *job, predict_state *state, const json_t 
         (state->posterior.draws + state->draws) * model->dimension * sizeof(double) +
         bc_predict_memory(model, state->draws, table->rows, bc_runtime_threads(job->runtime));
     job->memory_advice = "fewer draws";
-
-    const json_t *warnings = json_object_get(fit_result, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        const char *warning = json_string_value(json_array_get(warnings, i));
-        bc_strings_add(&job->warnings, &job->arena, "From the fit: %s", warning ? warning : "");
-    }
+    api_job_repeat_warnings(job, fit_result, "From the fit: ");
     return BC_OK;
 }
 

@@ -72,7 +72,7 @@ bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_
     return api_built(*result, error);
 }
 
-void api_warn_of_dispersion(api_job *job, const bc_model *model, double dispersion) {
+static void warn_of_dispersion(api_job *job, const bc_model *model, double dispersion) {
     if (dispersion > 1.5) {
         bool counts = model->family->response == BC_RESPONSE_COUNT;
         bc_strings_add(&job->warnings, &job->arena,
@@ -91,7 +91,7 @@ bc_status api_add_dispersion(api_job *job, const bc_data *data, const double *th
     }
     double dispersion = 0;
     BC_TRY(bc_dispersion(data, theta, &dispersion, error));
-    api_warn_of_dispersion(job, data->model, dispersion);
+    warn_of_dispersion(job, data->model, dispersion);
     api_set(result, "dispersion", api_number(dispersion));
     return api_built(*result, error);
 }

@@ -206,6 +206,14 @@ def test_a_warning_of_both_coreset_and_posterior_is_shown_once(client):
     assert done.stdout.count("The dispersion is") == 1
 
 
+def test_warnings_name_the_commands_options(client):
+    table = to_csv(["y", "people"], [[i % 7, 500] for i in range(70)])
+    shown = prose(client("posterior", "-", "--family", "linear", "--response", "y", "--weights",
+                         "people", "--method", "rwmh", "--draws", 50, input=table).stdout)
+    assert "--normalize-weights" in shown
+    assert "--method nuts, or raise --warmup and --draws" in shown
+
+
 def test_health_has_a_line_for_each_figure(start_daemon):
     shown = start_daemon("--max-upload", "1M").client("health").stdout
     assert line_of(shown, "max_upload")[1:] == ["1,048,576"]

@@ -210,6 +210,15 @@ def test_the_verdict_and_the_dispersion_are_carried_over(service):
     assert warns(service.run("predict", dataset=dataset, fit=fit["job"], draws=20), "is poor")
 
 
+def test_a_posterior_repeats_what_its_coreset_said_of_the_rows(service):
+    table = to_csv(["y", "people"], [[i % 7 or "NA", 500] for i in range(70)])
+    model = {"family": "linear", "response": "y", "weights": "people"}
+    coreset = service.run("coreset", dataset=service.upload(table), model=model)
+    fit = service.run("posterior", coreset=coreset["job"])
+    assert fit["warnings"] == coreset["warnings"]
+    assert warns(fit, "Left out 10 of 70 rows") and warns(fit, "normalize_weights")
+
+
 FUNNEL = {"family": "custom", "parameters": [{"name": "a"}, {"name": "b"}],
           "log_likelihood": "0 * x * a * b",
           "log_prior": "normal_lpdf(a, 0, 3) + normal_lpdf(b, 0, exp(a))"}
