@@ -3,10 +3,9 @@
 static const char *verdict_in_words(const char *verdict) {
     static const char *const words[][2] = {
         {"good", "The posterior from these rows is practically the same as from all rows."},
-        {"fair", "The posterior from these rows is near the full one, but visibly off. For a "
-                 "closer match, build a larger coreset."},
+        {"fair", "The posterior from these rows is near the full one, but visibly off."},
         {"poor", "Do not use these rows in place of the table: their posterior is far from the "
-                 "full one. Build a larger coreset for this model."},
+                 "full one."},
         {"unverified", "The match to the full posterior cannot be vouched for. The warnings say "
                        "why."}};
     for (size_t i = 0; i < BC_COUNT(words); i++) {
@@ -17,15 +16,26 @@ static const char *verdict_in_words(const char *verdict) {
     return "";
 }
 
+static const char *cure_of(const json_t *spec, const json_t *quality) {
+    if (!client_says(quality, "verdict", "fair") && !client_says(quality, "verdict", "poor")) {
+        return "";
+    }
+    return client_says(spec, "type", "check") ? " Build a new coreset for this model."
+           : client_says(spec, "algorithm", "nnls")
+               ? " Build a larger coreset."
+               : " Use the default algorithm, nnls, or build a larger coreset.";
+}
+
 static client_number divergence(const json_t *quality, const char *key) {
     double kl = client_number_at(quality, key);
     return isnan(kl) ? (client_number){"not finite"} : client_digits(kl, 2);
 }
 
-static void put_verdict(bc_buffer *out, const json_t *quality) {
+static void put_verdict(bc_buffer *out, const json_t *spec, const json_t *quality) {
     const char *verdict = client_text_at(quality, "verdict");
     client_begin_block(out);
-    client_put_paragraph(out, 0, "Verdict: %s. %s", verdict, verdict_in_words(verdict));
+    client_put_paragraph(out, 0, "Verdict: %s. %s%s", verdict, verdict_in_words(verdict),
+                         cure_of(spec, quality));
     client_begin_block(out);
     bc_buffer_printf(out,
                      "KL divergence from the full posterior, in nats (good is at most 0.1):\n");
@@ -91,9 +101,9 @@ static void put_headline(bc_buffer *out, const json_t *spec, const json_t *resul
     }
 }
 
-static void put_quality(bc_buffer *out, const json_t *result, bool full) {
+static void put_quality(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
     const json_t *quality = json_object_get(result, "quality");
-    put_verdict(out, quality);
+    put_verdict(out, spec, quality);
     put_parameters(out, json_object_get(quality, "parameters"), full);
     client_begin_block(out);
     client_put_paragraph(out, 0,
@@ -104,7 +114,7 @@ static void put_quality(bc_buffer *out, const json_t *result, bool full) {
 
 void client_put_coreset(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
     put_headline(out, spec, result);
-    put_quality(out, result, full);
+    put_quality(out, spec, result, full);
 }
 
 void client_put_check(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
@@ -112,11 +122,11 @@ void client_put_check(bc_buffer *out, const json_t *spec, const json_t *result, 
                          client_text_at(spec, "coreset"),
                          client_text_at(json_object_get(spec, "model"), "family"),
                          client_count(client_number_at(result, "rows")).text);
-    put_quality(out, result, full);
+    put_quality(out, spec, result, full);
 }
 
 void client_put_coreset_in_brief(bc_buffer *out, const json_t *job, const json_t *result) {
     client_begin_block(out);
     put_headline(out, json_object_get(job, "spec"), result);
-    put_verdict(out, json_object_get(result, "quality"));
+    put_verdict(out, json_object_get(job, "spec"), json_object_get(result, "quality"));
 }

@@ -39,11 +39,17 @@ void client_put_posterior(bc_buffer *out, const json_t *spec, const json_t *resu
     client_finish_cut_table(&table, count, full, out);
 
     client_begin_block(out);
+    if (client_says(spec, "method", "laplace")) {
+        client_put_paragraph(out, 0,
+                             "These are independent draws from a Gaussian approximation, so R-hat "
+                             "and ESS do not show how close it is.");
+        return;
+    }
     client_table checks = {.alignment = "lrl"};
     client_table_add(&checks, "Largest R-hat", client_decimals(rhat, 3).text,
                      "should be at most 1.01", NULL);
-    client_table_add(&checks, "Smallest ESS", client_count(ess).text,
-                     "should be at least 100 a chain", NULL);
+    client_table_add(&checks, "Smallest ESS", client_count(ess).text, "should be at least 400",
+                     NULL);
     if (client_says(spec, "method", "nuts")) {
         client_table_add(&checks, "Divergences",
                          client_count(client_number_at(result, "divergences")).text, "should be 0",

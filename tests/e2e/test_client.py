@@ -174,7 +174,21 @@ def test_check_changes_the_coresets_own_model(client, shared_daemon):
     result = answer(client, "check", coreset, "--formula", "y ~ x1 * x2 + I(x1^2) + I(x2^2)")
     assert shared_daemon.job(result["job"])["spec"]["model"]["family"] == "logistic"
     assert result["quality"]["verdict"] == "poor"
+    assert "Build a new coreset" in prose(client("result", result["job"]).stdout)
     assert "Verdict: good." in client("check", coreset, "--prior-scale", 3).stdout
+
+
+@pytest.mark.parametrize("options, words", [
+    (["--size", 2], "full one. Build a larger coreset."),
+    (["--size", 9, "--algorithm", "uniform"], "full one. Use the default algorithm"),
+])
+def test_a_poor_verdict_comes_with_its_cure(client, options, words):
+    assert words in prose(client("coreset", "table.csv", *MODEL, *options).stdout)
+
+
+def test_laplace_draws_are_not_vouched_for_by_r_hat(client):
+    shown = prose(client("posterior", "table.csv", *MODEL, "--method", "laplace").stdout)
+    assert "Gaussian approximation" in shown and "Largest R-hat" not in shown
 
 
 def test_the_plain_commands_follow_a_job_to_its_deletion(client, shared_daemon):

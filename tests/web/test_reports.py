@@ -33,7 +33,7 @@ def test_a_coreset(browser, daemon, report):
     text = logistic_csv(3000)
     result = report(**small_job(daemon.upload(text), algorithm="importance"))
     quality = result["quality"]
-    browser.see(f"Verdict: {quality['verdict']}")
+    assert "Use the default algorithm" in browser.see(f"Verdict: {quality['verdict']}", ".notice")
     coreset, uniform = browser.plotted("KL of")[:2]
     assert [10 ** x for x in along(coreset) + along(uniform)] == pytest.approx(
         [quality["kl"], quality["uniform_kl"]])
@@ -94,6 +94,8 @@ def test_a_posterior(browser, daemon, report):
     assert browser.texts(".flag") == []
     report("posterior", dataset=daemon.upload(line_csv()), model=LINEAR, draws=20)
     browser.see("!", ".tiles .flag")
+    report("posterior", dataset=daemon.upload(line_csv()), model=LINEAR, method="laplace")
+    assert "Largest R-hat" not in browser.see("Gaussian", ".tiles")
 
 
 def test_a_mixture_on_any_two_columns(browser, daemon, report):

@@ -194,9 +194,10 @@ function chosenRows({ size, resolved }, { sample, chosen }) {
 /**
  * @param {CoresetResult} result
  * @param {Plots} plots
+ * @param {Job['spec']} spec
  * @returns {ResultView}
  */
-export function coresetView(result, plots) {
+export function coresetView(result, plots, spec) {
   const { quality, size, rows } = result,
     { parameters } = quality;
   const [worst] = parameters
@@ -207,7 +208,7 @@ export function coresetView(result, plots) {
       `${count(size)} of ${counted(rows, 'row')}` +
       (result.type === 'check' ? ', under another model' : ''),
     summary: [
-      verdictNotice(quality.verdict),
+      verdictNotice(quality.verdict, spec),
       tiles([
         ['Rows kept', percent(size / rows), `${count(size)} of ${count(rows)}`],
         ['KL of the coreset', klText(quality.kl), 'nats; good is at most 0.1'],

@@ -3,22 +3,29 @@ import { el } from '../common/dom.js';
 
 const VERDICTS = {
   good: 'The posterior from these rows is practically the same as from all rows.',
-  fair:
-    'The posterior from these rows is near the full one, but visibly off. For a closer match, ' +
-    'build a larger coreset.',
-  poor:
-    'Do not use these rows in place of the table: their posterior is far from the full one. ' +
-    'Build a larger coreset for this model.',
+  fair: 'The posterior from these rows is near the full one, but visibly off.',
+  poor: 'Do not use these rows in place of the table: their posterior is far from the full one.',
   unverified: 'The match to the full posterior cannot be vouched for. The warnings say why.',
 };
 
-/** @param {Quality['verdict']} verdict */
-export function verdictNotice(verdict) {
+/** @param {Job['spec']} spec */
+function cureOf(spec) {
+  if (spec.type !== 'coreset') return ' Build a new coreset for this model.';
+  return spec.algorithm === 'nnls'
+    ? ' Build a larger coreset.'
+    : ' Use the default algorithm, nnls, or build a larger coreset.';
+}
+
+/**
+ * @param {Quality['verdict']} verdict
+ * @param {Job['spec']} spec
+ */
+export function verdictNotice(verdict, spec) {
   return el(
     'div',
     { class: `notice ${verdict}` },
     el('h2', {}, `Verdict: ${verdict}`),
-    el('p', {}, VERDICTS[verdict]),
+    el('p', {}, VERDICTS[verdict], ['fair', 'poor'].includes(verdict) && cureOf(spec)),
   );
 }
 

@@ -36,11 +36,13 @@ function diagnosticTiles({ parameters, method, divergences, verdict, kl }) {
   const rhats = finite(parameters.map((p) => p.rhat));
   const sizes = finite(parameters.flatMap((p) => [p.ess_bulk, p.ess_tail]));
   return tiles([
-    [
-      'Largest R-hat',
-      rhatText(rhats.length ? Math.max(...rhats) : null),
-      `should be at most ${HIGHEST_RHAT}`,
-    ],
+    method === 'laplace'
+      ? ['Approximation', 'Gaussian', 'R-hat and ESS do not show how close it is']
+      : [
+          'Largest R-hat',
+          rhatText(rhats.length ? Math.max(...rhats) : null),
+          `should be at most ${HIGHEST_RHAT}`,
+        ],
     [
       'Fewest effective draws',
       essText(sizes.length ? Math.min(...sizes) : null),

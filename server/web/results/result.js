@@ -34,9 +34,10 @@ const METHOD_NAMES = {
 /**
  * @param {Result} result
  * @param {Plots} plots
+ * @param {Job['spec']} spec
  * @returns {ResultView}
  */
-function viewOf(result, plots) {
+function viewOf(result, plots, spec) {
   if (plots.version !== PLOTS_VERSION) {
     return {
       title: 'No plots',
@@ -57,7 +58,7 @@ function viewOf(result, plots) {
     case 'predict':
       return predictionView(result, plots);
     default:
-      return coresetView(result, plots);
+      return coresetView(result, plots, spec);
   }
 }
 
@@ -121,7 +122,7 @@ function provenance(job, result, { priors = {}, levels = {}, positive_class }) {
  * @param {Content} [actions] what the page puts under the heading
  */
 export function resultDocument({ job, result, plots }, actions) {
-  const { title, summary, body } = viewOf(result, plots);
+  const { title, summary, body } = viewOf(result, plots, job.spec);
   const model = 'family' in result.resolved ? result.resolved : {};
   return el(
     'article',
