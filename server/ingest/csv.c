@@ -35,15 +35,16 @@ static const char *name_of(const csv_state *self, size_t field) {
     return field < self->draft->names.count ? self->draft->names.items[field] : "";
 }
 
-static bool is_ascii(const uint8_t *bytes, size_t size) {
+/* A shortcut, which is false for under 8 bytes. */
+static bool is_plainly_ascii(const uint8_t *bytes, size_t size) {
     uint64_t bits = 0, word;
-    size_t at = 0;
-    for (; at + sizeof word <= size; at += sizeof word) {
+    if (size < sizeof word) {
+        return false;
+    }
+    memcpy(&bits, bytes + size - sizeof word, sizeof word);
+    for (size_t at = 0; at + sizeof word < size; at += sizeof word) {
         memcpy(&word, bytes + at, sizeof word);
         bits |= word;
-    }
-    for (; at < size; at++) {
-        bits |= bytes[at];
     }
     return (bits & 0x8080808080808080) == 0;
 }
@@ -51,7 +52,8 @@ static bool is_ascii(const uint8_t *bytes, size_t size) {
 static bc_status check_characters(const csv_state *self, const ingest_record *record,
                                   bc_error *error) {
     const uint8_t *bytes = (const uint8_t *)record->fields;
-    const uint8_t *wrong = is_ascii(bytes, record->size) ? NULL : u8_check(bytes, record->size);
+    const uint8_t *wrong =
+        is_plainly_ascii(bytes, record->size) ? NULL : u8_check(bytes, record->size);
     if (!wrong) {
         return BC_OK;
     }

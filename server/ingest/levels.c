@@ -28,46 +28,71 @@ static ingest_field text_of(const ingest_levels *levels, size_t number) {
     return (ingest_field){levels->texts.bytes + level->offset, level->size};
 }
 
+static void fill_slots(ingest_levels *levels) {
+    memset(levels->slots, 0, levels->slot_count * sizeof *levels->slots);
+    for (size_t number = 0; number < levels->count; number++) {
+        *slot_for(levels, text_of(levels, number), ingest_level_at(levels, number)->hash) =
+            (uint16_t)(number + 1);
+    }
+}
+
 static bool grow(ingest_levels *levels) {
     size_t slot_count = bc_max(16, 2 * levels->slot_count);
-    uint16_t *slots = calloc(slot_count, sizeof *slots);
+    uint16_t *slots = malloc(slot_count * sizeof *slots);
     if (!slots) {
         return false;
     }
     free(levels->slots);
     levels->slots = slots;
     levels->slot_count = slot_count;
-    for (size_t number = 0; number < levels->count; number++) {
-        *slot_for(levels, text_of(levels, number), ingest_level_at(levels, number)->hash) =
-            (uint16_t)(number + 1);
-    }
+    fill_slots(levels);
     return true;
 }
 
+/* Seeded by an address, so that no file can be made to collide. */
+static inline uint32_t hash_of(const ingest_levels *levels, ingest_field field) {
+    return (uint32_t)XXH3_64bits_withSeed(field.text, field.size, (uintptr_t)levels);
+}
+
+__attribute__((flatten)) ptrdiff_t ingest_levels_find(const ingest_levels *levels,
+                                                      ingest_field field) {
+    return levels->count > 0 ? *slot_for(levels, field, hash_of(levels, field)) - 1 : -1;
+}
+
 ptrdiff_t ingest_levels_add(ingest_levels *levels, ingest_field field, ingest_notation notation) {
+    if (levels->count == INGEST_MAX_LEVELS ||
+        levels->texts.size + field.size > INGEST_MAX_LEVEL_BYTES) {
+        return INGEST_LEVELS_FULL;
+    }
     if (4 * levels->count >= levels->slot_count && !grow(levels)) {
         return INGEST_LEVELS_NO_MEMORY;
     }
-    /* Seeded by an address, so that no file can be made to collide. */
-    uint32_t hash = (uint32_t)XXH3_64bits_withSeed(field.text, field.size, (uintptr_t)levels);
-    uint16_t *slot = slot_for(levels, field, hash);
-    if (*slot == 0) {
-        if (levels->count == INGEST_MAX_LEVELS ||
-            levels->texts.size + field.size > INGEST_MAX_LEVEL_BYTES) {
-            return INGEST_LEVELS_FULL;
-        }
-        ingest_level level = {.hash = hash,
-                              .offset = (uint32_t)levels->texts.size,
-                              .size = (uint32_t)field.size,
-                              .kind = ingest_kind_of(field, notation)};
-        bc_buffer_append(&levels->texts, field.text, field.size);
-        bc_buffer_append(&levels->entries, &level, sizeof level);
-        if (levels->texts.failed || levels->entries.failed) {
-            return INGEST_LEVELS_NO_MEMORY;
-        }
-        *slot = (uint16_t)++levels->count;
+    ingest_level level = {.hash = hash_of(levels, field),
+                          .offset = (uint32_t)levels->texts.size,
+                          .size = (uint32_t)field.size,
+                          .kind = ingest_kind_of(field, notation)};
+    bc_buffer_append(&levels->texts, field.text, field.size);
+    bc_buffer_append(&levels->entries, &level, sizeof level);
+    if (levels->texts.failed || levels->entries.failed) {
+        return INGEST_LEVELS_NO_MEMORY;
     }
-    return *slot - 1;
+    *slot_for(levels, field, level.hash) = (uint16_t)(levels->count + 1);
+    return (ptrdiff_t)levels->count++;
+}
+
+static int by_bytes(const void *a, const void *b, void *texts) {
+    const ingest_level *first = a, *second = b;
+    int order = memcmp((const char *)texts + first->offset, (const char *)texts + second->offset,
+                       bc_min(first->size, second->size));
+    return order ? order : (int)first->size - (int)second->size;
+}
+
+void ingest_levels_renumber(ingest_levels *levels) {
+    if (levels->count > 1) {
+        qsort_r(levels->entries.bytes, levels->count, sizeof(ingest_level), by_bytes,
+                levels->texts.bytes);
+        fill_slots(levels);
+    }
 }
 
 typedef struct {

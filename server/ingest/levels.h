@@ -17,8 +17,12 @@ typedef struct {
 
 enum { INGEST_LEVELS_FULL = -1, INGEST_LEVELS_NO_MEMORY = -2 };
 
-/* The number of the field's level, which is added if it is new, or one of the two above. */
+/* The number of the field's level, or -1. */
+ptrdiff_t ingest_levels_find(const ingest_levels *levels, ingest_field field);
+/* Adds a level that is new. Gives its number, or one of the two above. */
 ptrdiff_t ingest_levels_add(ingest_levels *levels, ingest_field field, ingest_notation notation);
+/* Numbers the levels so far in the order of their bytes. */
+void ingest_levels_renumber(ingest_levels *levels);
 
 static inline const ingest_level *ingest_level_at(const ingest_levels *levels, size_t number) {
     return (const ingest_level *)levels->entries.bytes + number;

@@ -52,6 +52,47 @@ static void on_record(int terminator, void *context) {
     ((ingest_records *)context)->ended = true;
 }
 
+/* Comparing these gives -1 in each lane where it holds. */
+typedef signed char lanes __attribute__((vector_size(16)));
+
+static inline size_t count_lanes(lanes holds) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t halves[2];
+    memcpy(halves, &holds, sizeof halves);
+    return ((halves[0] & ones) + (halves[1] & ones)) * ones >> 56;
+}
+
+/* A line with no quote and nothing to trim only needs a NUL for each delimiter. `line` is a copy,
+ * followed by more than a vector of delimiters. Gives false for any other line. */
+static bool split_bare_line(char *line, size_t size, char delimiter, ingest_record *record) {
+    if ((signed char)line[0] <= ' ' && line[0] != delimiter) {
+        return false;
+    }
+    size_t trailing = 0, at = 0, ends = 0, filled = 0;
+    while (trailing < size && line[size - 1 - trailing] == delimiter) {
+        trailing++;
+    }
+    for (lanes here, next; at <= size; at += sizeof here) {
+        memcpy(&here, line + at, sizeof here);
+        memcpy(&next, line + at + 1, sizeof next);
+        lanes end = here == (signed char)delimiter, last = next == (signed char)delimiter;
+        /* Signed, so also each byte of a space beyond ASCII. */
+        lanes padding = (end & ~last & (next <= ' ')) | (last & ~end & (here <= ' '));
+        if (count_lanes(padding | (here == '"')) > 0) {
+            return false;
+        }
+        ends += count_lanes(end);
+        filled += count_lanes(last & ~end);
+        here &= ~end;
+        memcpy(line + at, &here, sizeof here);
+    }
+    record->count = ends - (at - size - 1);
+    record->filled = filled;
+    record->extent = filled > 0 ? record->count - trailing : 0;
+    record->size = filled > 0 ? size + 1 - trailing : 0;
+    return true;
+}
+
 /* The first `byte` or quote, or `end`. Fields are short, so this beats calling memchr. */
 static inline const char *find_or_quote(const char *at, const char *end, char byte) {
     const uint64_t ones = 0x0101010101010101;
@@ -70,31 +111,44 @@ static inline const char *find_or_quote(const char *at, const char *end, char by
     return at;
 }
 
-/* Most lines have no quote inside a field, and those are split three times as fast as the parser
- * does it. Leaves any other line as it was, and gives false. */
-static bool split_simple_line(ingest_records *reader, const char *at, const char *end) {
-    char *out = bc_buffer_extend(&reader->fields, (size_t)(end - at) + 1);
-    ingest_record record = reader->record;
-    char delimiter = reader->delimiter;
-    size_t offset = 0;
-    for (; out && end - at <= INGEST_MAX_FIELD_BYTES; at++) {
+/* Splits a line that has no quote inside a field, and no line end inside quotes, into `out`. Gives
+ * the bytes that it wrote, or 0 for any other line. */
+static size_t split_simple_line(const char *at, const char *end, char delimiter, char *out,
+                                ingest_record *record) {
+    ingest_record split = *record;
+    for (size_t offset = 0;; at++) {
         bool quoted = at < end && *at == '"';
         const char *start = at + quoted,
                    *stop = find_or_quote(start, end, quoted ? '"' : delimiter);
         at = stop + quoted;
         if (at > end || (at < end && *at != delimiter)) {
-            break;
+            return 0;
         }
-        offset = put_field(&record, out, offset, ingest_trimmed(start, (size_t)(stop - start)));
+        offset = put_field(&split, out, offset, ingest_trimmed(start, (size_t)(stop - start)));
         if (at == end) {
-            reader->fields.size = offset;
-            reader->record = record;
-            reader->ended = true;
-            return true;
+            *record = split;
+            return offset;
         }
     }
-    reader->fields.size = 0;
-    return false;
+}
+
+/* Most lines are of those two kinds, and are split several times as fast as the parser does it.
+ * Leaves the record empty for any other, and gives false. */
+static bool split_quickly(ingest_records *reader, const char *at, const char *end) {
+    enum { SLACK = sizeof(lanes) + 1 };
+    size_t size = (size_t)(end - at);
+    char *out =
+        size <= INGEST_MAX_FIELD_BYTES ? bc_buffer_extend(&reader->fields, size + SLACK) : NULL;
+    if (!out) {
+        return false;
+    }
+    memcpy(out, at, size);
+    memset(out + size, reader->delimiter, SLACK);
+    reader->fields.size = split_bare_line(out, size, reader->delimiter, &reader->record)
+                              ? size + 1
+                              : split_simple_line(at, end, reader->delimiter, out, &reader->record);
+    reader->ended = reader->fields.size > 0;
+    return reader->ended;
 }
 
 static bc_status parse(ingest_records *reader, const char *at, const char *end, bc_error *error) {
@@ -149,7 +203,7 @@ static bc_status read_line(ingest_records *reader, const char *at, const char *s
         reader->begun = true;
         reader->record = (ingest_record){.line = reader->line};
     }
-    if (!alone || !split_simple_line(reader, at, stop)) {
+    if (!alone || !split_quickly(reader, at, stop)) {
         BC_TRY(parse(reader, at, stop + whole, error));
     }
     return deliver(reader, error);

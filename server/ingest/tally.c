@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { PREVIEW_ROWS = 2 * INGEST_MAX_LEVELS, FEWEST_ROWS_TO_PREVIEW = 8 * PREVIEW_ROWS };
+
 typedef struct {
     ingest_draft *draft;
     ingest_tally *tallies;
@@ -22,6 +24,7 @@ static void note_example(const pass *self, ingest_field field, ingest_example *e
     }
 }
 
+/* For a text that is not among the levels. */
 static bc_status code(pass *self, ingest_tally *tally, ingest_field field, double *value,
                       bc_error *error) {
     ingest_notation notation = self->draft->notation;
@@ -60,6 +63,12 @@ static bc_status code(pass *self, ingest_tally *tally, ingest_field field, doubl
 static bc_status read_field(pass *self, size_t index, ingest_field field, double *value,
                             bc_error *error) {
     ingest_tally *tally = &self->tallies[index];
+    ptrdiff_t level = tally->coded ? ingest_levels_find(&tally->levels, field) : -1;
+    if (level >= 0) {
+        tally->counts[ingest_level_at(&tally->levels, (size_t)level)->kind]++;
+        *value = (double)level;
+        return BC_OK;
+    }
     const bc_strings *missing_words = &self->draft->settings.missing_words;
     bool number = !tally->coded && ingest_read_number(field, self->draft->notation, value);
     if ((!number || missing_words->count > 0) && ingest_is_missing(field, missing_words)) {
@@ -103,13 +112,13 @@ static bc_status read_row(pass *self, store_row row, ingest_block *block, bc_err
     return ingest_block_end_row(block, error);
 }
 
-static bc_status run_pass(pass *self, bc_error *error) {
+static bc_status run_pass(pass *self, size_t rows, bc_error *error) {
     store_dataset_writer *writer = &self->draft->writer;
     BC_SCRATCH(scratch);
     ingest_block block = ingest_block_new(writer, self->wanted, &scratch);
     bc_status status = bc_arena_status(&scratch, error);
     store_text_scan scan = {.text = &writer->text.text};
-    for (self->row = 0; status == BC_OK && self->row < (int64_t)writer->rows; self->row++) {
+    for (self->row = 0; status == BC_OK && self->row < (int64_t)rows; self->row++) {
         store_row row;
         status = store_text_next(&scan, &row, error);
         if (status == BC_OK) {
@@ -120,8 +129,24 @@ static bc_status run_pass(pass *self, bc_error *error) {
     return status;
 }
 
+/* The first rows usually hold every level. Numbered in their final order from the start, a column
+ * then needs no recoding, and goes to the disk once. */
+static bc_status preview_levels(pass *self, bc_error *error) {
+    BC_TRY(run_pass(self, PREVIEW_ROWS, error));
+    for (size_t index = 0; index < self->draft->writer.fields; index++) {
+        ingest_tally *tally = &self->tallies[index];
+        ingest_levels_renumber(&tally->levels);
+        memset(tally->counts, 0, sizeof tally->counts);
+        tally->missing = 0;
+        tally->sum = 0;
+        self->wanted[index] = true;
+        self->late[index] = false;
+    }
+    return BC_OK;
+}
+
 bc_status ingest_tally_text(ingest_draft *draft, ingest_tally *tallies, bc_error *error) {
-    size_t fields = draft->writer.fields;
+    size_t rows = draft->writer.rows, fields = draft->writer.fields;
     BC_SCRATCH(scratch);
     pass self = {.draft = draft,
                  .tallies = tallies,
@@ -129,10 +154,13 @@ bc_status ingest_tally_text(ingest_draft *draft, ingest_tally *tallies, bc_error
                  .late = BC_NEW(&scratch, bool, fields)};
     BC_TRY(bc_arena_status(&scratch, error));
     memset(self.wanted, true, fields);
-    BC_TRY(run_pass(&self, error));
+    if (rows >= FEWEST_ROWS_TO_PREVIEW) {
+        BC_TRY(preview_levels(&self, error));
+    }
+    BC_TRY(run_pass(&self, rows, error));
     if (memchr(self.late, true, fields)) {
         self.wanted = self.late;
-        BC_TRY(run_pass(&self, error));
+        BC_TRY(run_pass(&self, rows, error));
     }
     return bc_arena_status(&draft->arena, error);
 }

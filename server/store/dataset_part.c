@@ -15,7 +15,7 @@
 #include <xxh_x86dispatch.h> /* the same hash, on the widest vectors that the CPU has */
 #endif
 
-enum { CHECKSUM_PIECE = 1 << 20 };
+enum { CHECKSUM_PIECE = 1 << 20, WRITE_BEHIND_BYTES = 2 << 20 };
 
 static bc_status system_failure(const store_part *part, const char *verb, bc_error *error) {
     int cause = errno;
@@ -72,6 +72,17 @@ void store_part_close(store_part *part) {
     *part = (store_part){0};
 }
 
+/* Lets the disk start on each stretch whose end was just written, so that the final sync has little
+ * to wait for. Only a hint: a write that fails shows in store_part_sync. */
+static void write_behind(const store_part *part, uint64_t offset, size_t size) {
+    uint64_t start = offset - offset % WRITE_BEHIND_BYTES;
+    uint64_t end = offset + size - (offset + size) % WRITE_BEHIND_BYTES;
+    if (end > start) {
+        (void)sync_file_range(part->descriptor, (off_t)start, (off_t)(end - start),
+                              SYNC_FILE_RANGE_WRITE);
+    }
+}
+
 bc_status store_part_write(store_part *part, uint64_t offset, const void *bytes, size_t size,
                            bc_error *error) {
     for (size_t done = 0; done < size;) {
@@ -83,6 +94,7 @@ bc_status store_part_write(store_part *part, uint64_t offset, const void *bytes,
         done += count < 0 ? 0 : (size_t)count;
     }
     part->size = bc_max(part->size, offset + size);
+    write_behind(part, offset, size);
     return BC_OK;
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A block is what finding one row reads and checks. */
-enum { BLOCK_BYTES = 8 << 10, TRANSFER_BYTES = 1 << 20, SYNC_BYTES = 8 << 20 };
+enum { BLOCK_BYTES = 8 << 10, TRANSFER_BYTES = 1 << 20 };
 
 bc_status store_text_create(store_text_writer *writer, const char *folder, bc_error *error) {
     BC_TRY(store_part_create(&writer->text, folder, "text", error));
@@ -34,13 +34,9 @@ static bc_status drain(bc_buffer *pending, store_part *part, bc_error *error) {
 }
 
 bc_status store_text_flush(store_text_writer *writer, bc_error *error) {
-    uint64_t size_before = writer->text.size;
     end_block(writer);
     writer->block_start = 0;
     BC_TRY(drain(&writer->pending_text, &writer->text, error));
-    if (writer->text.size / SYNC_BYTES != size_before / SYNC_BYTES) {
-        store_part_start_sync(&writer->text);
-    }
     return drain(&writer->pending_index, &writer->index, error);
 }
 

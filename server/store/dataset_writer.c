@@ -37,12 +37,17 @@ bc_status store_dataset_recode(store_dataset_writer *writer, size_t field, const
         size_t count = bc_min(RECODE_ROWS, writer->rows - row);
         BC_TRY(store_part_read(&writer->values, offset_of(writer, field, row), values,
                                count * sizeof *values, error));
+        bool changed = false;
         for (size_t i = 0; i < count; i++) {
             if (!isnan(values[i])) {
-                values[i] = codes ? codes[(int)values[i]] : 0;
+                double code = codes ? codes[(int)values[i]] : 0;
+                changed |= code != values[i];
+                values[i] = code;
             }
         }
-        BC_TRY(store_dataset_write_values(writer, field, row, values, count, error));
+        if (changed) {
+            BC_TRY(store_dataset_write_values(writer, field, row, values, count, error));
+        }
     }
     return BC_OK;
 }

@@ -1,3 +1,4 @@
+#include "server/ingest/decimal.h"
 #include "server/ingest/limits.h"
 #include "tests/server/ingest/expect.h"
 
@@ -18,6 +19,53 @@ static void numbers_are_rounded_as_strtod_does(void **state) {
     for (size_t i = 0; i < BC_COUNT(texts); i++) {
         assert_true(upload.dataset->table.columns[0].values[i] == strtod(texts[i], NULL));
     }
+}
+
+static void short_numbers_have_the_bits_that_strtod_gives(void **state) {
+    (void)state;
+    uint64_t bits = 1;
+    for (int trial = 0; trial < 100000; trial++) {
+        bits = bits * 6364136223846793005 + 1442695040888963407;
+        char digits[24], text[32];
+        snprintf(digits, sizeof digits, "%018llu", (unsigned long long)(bits >> trial % 64));
+        int whole = trial % 17, fraction = trial / 17 % (18 - whole) + (whole == 0);
+        int size = snprintf(text, sizeof text, "%s%.*s%s%.*s", bits >> 63 ? "-" : "", whole, digits,
+                            fraction > 0 || trial % 2 ? "." : "", fraction, digits + whole);
+        double value, expected = strtod(text, NULL);
+        assert_true(ingest_parse_decimal(text, (size_t)size, '.', &value));
+        assert_memory_equal(&value, &expected, sizeof value);
+    }
+    static const char *const others[] = {"", "-", ".", "-.", "1.2.3", "1-2", "--1", "1,5", "1.5x"};
+    for (size_t i = 0; i < BC_COUNT(others); i++) {
+        double value;
+        assert_false(ingest_parse_decimal(others[i], strlen(others[i]), '.', &value));
+    }
+}
+
+static void a_long_table_is_coded_whenever_its_levels_appear(void **state) {
+    (void)state;
+    enum { ROWS = 70000 };
+    static const char *const words[] = {"b", "ab", "NA", "a"};
+    BC_SCRATCH_BUFFER(csv);
+    test_repeat(&csv, "early,late,soon_mixed,id,x\n", 1);
+    for (int row = 0; row < ROWS; row++) {
+        bc_buffer_printf(&csv, "%s,%s,%s,p%d,%s\n", words[row % 4], row == 60000 ? "a" : "b",
+                         row == 5 ? "few" : "7", row, row % 7 ? "2" : "");
+    }
+    TEST_UPLOAD(upload);
+    assert_stored(upload, BUFFER(csv));
+    const bc_column *columns = upload.dataset->table.columns;
+    for (int row = 0; row < ROWS; row++) {
+        double early = columns[0].values[row];
+        assert_string_equal(isnan(early) ? "NA" : columns[0].levels[(int)early], words[row % 4]);
+        assert_close(columns[1].values[row], row != 60000, 0);
+        assert_close(columns[2].values[row], row == 5, 0);
+        assert_close(columns[3].values[row], 0, 0);
+    }
+    assert_int_equal(columns[0].missing, ROWS / 4);
+    assert_int_equal(columns[4].missing, ROWS / 7);
+    assert_true(columns[2].type == BC_COLUMN_MIXED && columns[3].too_many_levels);
+    assert_warned(upload, "'few' on line 7");
 }
 
 static void the_summary_describes_each_column(void **state) {
@@ -171,6 +219,8 @@ static void levels_that_look_alike_get_a_warning(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_rounded_as_strtod_does),
+        cmocka_unit_test(short_numbers_have_the_bits_that_strtod_gives),
+        cmocka_unit_test(a_long_table_is_coded_whenever_its_levels_appear),
         cmocka_unit_test(the_typographic_minus_is_a_minus),
         cmocka_unit_test(levels_that_look_alike_get_a_warning),
         cmocka_unit_test(the_summary_describes_each_column),

@@ -121,8 +121,31 @@ static void records_do_not_depend_on_the_pieces(void **state) {
     for (size_t piece = 1; piece < sizeof csv; piece++) {
         BC_SCRATCH_BUFFER(records);
         assert_int_equal(test_split_records(csv, sizeof csv - 1, ',', piece, &records), BC_OK);
-        assert_string_equal(records.bytes,
-                            "1:3:a|b|c|3:3:x\r\n\ry|\"|z|6:3:long field|5\"|7:3:||last|");
+        assert_string_equal(
+            records.bytes,
+            "1:3:3:3:a|b|c|3:3:3:3:x\r\n\ry|\"|z|6:3:2:2:long field|5\"|7:3:1:3:||last|");
+    }
+}
+
+/* A byte at a time goes through libcsv. Each tail is tried at each offset of a vector. */
+static void whole_lines_are_split_as_libcsv_splits_them(void **state) {
+    (void)state;
+    static const char *const parts[] = {"x", ",", " ", "\t", "\"", "é", "\u00a0"};
+    const size_t count = BC_COUNT(parts);
+    for (size_t trial = 0; trial < 18 * count * count * count * count; trial++) {
+        BC_SCRATCH_BUFFER(csv);
+        test_repeat(&csv, "w", trial % 18);
+        for (size_t i = 0, choice = trial / 18; i < 4; i++, choice /= count) {
+            test_repeat(&csv, parts[choice % count], 1);
+        }
+        test_repeat(&csv, "\n", 1);
+        for (const char *delimiter = ",\t "; *delimiter; delimiter++) {
+            BC_SCRATCH_BUFFER(whole);
+            BC_SCRATCH_BUFFER(bytes);
+            assert_int_equal(test_split_records(csv.bytes, csv.size, *delimiter, SIZE_MAX, &whole),
+                             test_split_records(csv.bytes, csv.size, *delimiter, 1, &bytes));
+            assert_string_equal(whole.bytes, bytes.bytes);
+        }
     }
 }
 
@@ -186,6 +209,7 @@ int main(void) {
         cmocka_unit_test(broken_files_are_refused_with_their_line),
         cmocka_unit_test(text_comes_back_as_it_went_in),
         cmocka_unit_test(records_do_not_depend_on_the_pieces),
+        cmocka_unit_test(whole_lines_are_split_as_libcsv_splits_them),
         cmocka_unit_test(a_decimal_comma_may_come_after_the_sample),
         cmocka_unit_test(limits_are_kept),
     };

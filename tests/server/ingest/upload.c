@@ -102,7 +102,8 @@ const char *test_upload_warnings(test_upload *upload) {
 
 static bc_status print_record(void *records, const ingest_record *record, bc_error *error) {
     if (record->filled > 0) {
-        bc_buffer_printf(records, "%lld:%zu:", (long long)record->line, record->count);
+        bc_buffer_printf(records, "%lld:%zu:%zu:%zu:", (long long)record->line, record->count,
+                         record->filled, record->extent);
         for (size_t i = 0; i < record->size; i++) {
             bc_buffer_append(records, record->fields[i] ? &record->fields[i] : "|", 1);
         }
