@@ -154,7 +154,8 @@ static bc_status run_chains(api_job *job, const bc_data *data, const bc_laplace 
                             bc_arena *arena, api_posterior_report *report, bc_error *error) {
     if (!laplace->proper) {
         bc_strings_add(&job->warnings, &job->arena,
-                       "The posterior has no clear mode. The data may not determine every "
+                       "The posterior has no clear mode. Unless the log-likelihood has corners, "
+                       "the data may not determine every "
                        "parameter: check that each has a proper prior.");
     }
     BC_SCRATCH(scratch);

@@ -4,10 +4,12 @@
 #include "core/infer/draws.h"
 #include "core/infer/start.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
 enum { MISFIT_DRAWS = 64 };
+static const double widest_guide = 1e6;
 
 size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *settings, size_t threads) {
     size_t d = model->dimension;
@@ -61,6 +63,20 @@ static bc_status run_chains(const bc_task_batch *batch, bc_chains *draws, bc_err
     return BC_OK;
 }
 
+/* A likelihood with corners has no curvature, so what stands in for its Laplace approximation is
+ * endlessly wide, and no guide. The chains then start from unit spreads. */
+static bc_laplace guide_of(const bc_laplace *laplace, bc_arena *arena) {
+    size_t d = laplace->dimension;
+    bc_laplace guide = *laplace;
+    if (!laplace->proper && !(cblas_dnrm2((int)(d * d), laplace->root, 1) < widest_guide)) {
+        guide.root = BC_NEW(arena, double, (d * d));
+        for (size_t j = 0; guide.root && j < d; j++) {
+            guide.root[j * d + j] = 1;
+        }
+    }
+    return guide;
+}
+
 static bc_status make_tasks(const bc_data *data, const bc_laplace *laplace,
                             const bc_sample_settings *settings, bc_arena *arena, bc_task **tasks,
                             bc_error *error) {
@@ -103,7 +119,8 @@ bc_status bc_sample(const bc_data *data, const bc_laplace *laplace,
                            .stage = "sampling",
                            .progress_from = progress_from,
                            .progress_to = progress_to};
-    BC_TRY(make_tasks(data, laplace, settings, &scratch, &batch.tasks, error));
+    bc_laplace guide = guide_of(laplace, &scratch);
+    BC_TRY(make_tasks(data, &guide, settings, &scratch, &batch.tasks, error));
     bc_status status = run_chains(&batch, draws, error);
     for (size_t c = 0; c < batch.count; c++) {
         bc_buffer_free(&batch.tasks[c].output);

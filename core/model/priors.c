@@ -94,9 +94,13 @@ static bc_status compile_prior(const char *text, const char *pointer, bool posit
     }
     bc_node *u = bc_graph_input(&graph, BC_OP_VARIABLE, 0);
     args[0] = positive ? bc_graph_op(&graph, BC_OP_EXP, u, NULL, NULL) : u;
-    bc_node *value = bc_graph_call(&graph, density, args);
-    value = positive ? bc_graph_op(&graph, BC_OP_ADD, value, u, NULL) : value;
-    return bc_differentiate(&graph, &value, 1, arena, &prior->density, error);
+    for (size_t form = 0; form < BC_PRIOR_FORMS; form++) {
+        graph.rounds_corners = form == BC_ROUNDED_PRIOR;
+        bc_node *value = bc_graph_call(&graph, density, args);
+        value = positive ? bc_graph_op(&graph, BC_OP_ADD, value, u, NULL) : value;
+        BC_TRY(bc_differentiate(&graph, &value, 1, arena, &prior->densities[form], error));
+    }
+    return BC_OK;
 }
 
 bc_status bc_priors_compile(bc_model *model, bc_arena *arena, bc_error *error) {
@@ -123,7 +127,9 @@ bc_status bc_priors_compile(bc_model *model, bc_arena *arena, bc_error *error) {
         }
         BC_TRY(compile_prior(named->distribution, pointer, model->parameters[j].exponential, arena,
                              &priors[j], error));
-        model->work_size = bc_max(model->work_size, priors[j].density.registers);
+        for (size_t form = 0; form < BC_PRIOR_FORMS; form++) {
+            model->work_size = bc_max(model->work_size, priors[j].densities[form].registers);
+        }
     }
     return BC_OK;
 }
@@ -153,8 +159,9 @@ static double slope_of(const bc_parameter *parameter, size_t j, size_t k, size_t
 static void add_named_prior(const bc_model *model, size_t j, const bc_prior *prior,
                             const double *theta, bc_derivatives *sums, double *work) {
     const bc_parameter *parameter = &model->parameters[j];
-    const bc_differentiated *density = &prior->density;
     size_t order = sums->gradient ? 1 + (sums->curvature != NULL) : 0;
+    const bc_differentiated *density =
+        &prior->densities[order == 2 ? BC_ROUNDED_PRIOR : BC_EXACT_PRIOR];
     const bc_program *program = &density->programs[order];
     double u = in_data_units(model, j, theta), derivatives[3] = {0};
     bc_frame frame = bc_frame_of(1, &u, 1, &u, work);

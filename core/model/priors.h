@@ -5,12 +5,17 @@
 #include "core/model/expression/derivatives.h"
 #include "core/model/model.h"
 
+/* Newton's method cannot settle on a corner, such as a double exponential's. So whoever asks for
+ * a prior's curvature gets the rounded density, and the samplers get the exact one. */
+enum { BC_EXACT_PRIOR, BC_ROUNDED_PRIOR, BC_PRIOR_FORMS };
+
 typedef struct {
     const char *text;         /* as it was written; NULL where the default holds */
     const char *distribution; /* Stan's name, such as "student_t" */
     double arguments[BC_MAX_ARGUMENTS - 1];
     size_t argument_count;
-    bc_differentiated density; /* of u, as bc_parameter defines it, with the Jacobian of exp(u) */
+    /* Of u, as bc_parameter defines it, with the Jacobian of exp(u). */
+    bc_differentiated densities[BC_PRIOR_FORMS];
 } bc_prior;
 
 struct bc_priors {

@@ -219,6 +219,48 @@ def test_a_posterior_repeats_what_its_coreset_said_of_the_rows(service):
     assert warns(fit, "Left out 10 of 70 rows") and warns(fit, "normalize_weights")
 
 
+def moments(log_density, low, high):
+    grid = [low + (high - low) * i / 4000 for i in range(4001)]
+    logs = [log_density(x) for x in grid]
+    peak = max(logs)
+    masses = [math.exp(value - peak) for value in logs]
+    mean = statistics.fmean(grid, masses)
+    return mean, math.sqrt(statistics.fmean([(x - mean) ** 2 for x in grid], masses))
+
+
+@pytest.mark.parametrize("name, model", [
+    ("mean[v]", {"family": "gaussian", "variance": 1,
+                 "prior": {"parameters": {"mean[v]": "double_exponential(0, 0.02)"}}}),
+    ("m", {"family": "custom", "parameters": [{"name": "m", "start": 1}],
+           "log_likelihood": "normal_lpdf(v, m, 1)",
+           "log_prior": "double_exponential_lpdf(m, 0, 0.02)"}),
+])
+def test_a_prior_whose_corner_is_the_mode(service, name, model):
+    values = [math.sin(i) + 0.05 for i in range(500)]
+    total = sum(values)
+    mean, sd = moments(lambda m: total * m - 250 * m * m - abs(m) / 0.02, -0.3, 0.3)
+    coreset = service.run("coreset", dataset=service.upload([{"v": v} for v in values]),
+                          model=model)
+    assert (coreset["quality"]["verdict"], coreset["warnings"]) == ("good", [])
+    assert abs(coreset["quality"]["parameters"][0]["mean"] - mean) < 0.3 * sd
+    for method in ("nuts", "rwmh"):
+        fit = service.run("posterior", coreset=coreset["job"], method=method, draws=20000)
+        found = by_name(fit)[name]
+        assert (found["mean"], found["sd"]) == pytest.approx((mean, sd), abs=0.04 * sd)
+
+
+def test_a_likelihood_with_corners_is_sampled_with_all_rows(service):
+    values = [20 + 3 * math.sin(i) for i in range(60)]
+    model = {"family": "custom", "parameters": [{"name": "m"}, {"name": "s", "lower": 0}],
+             "log_likelihood": "double_exponential_lpdf(v, m, s)"}
+    fit = service.run("posterior", dataset=service.upload([{"v": v} for v in values]), model=model)
+    # With s integrated out, the density is the sum of distances to the power 1 - n.
+    mean, sd = moments(lambda m: -59 * math.log(sum(abs(v - m) for v in values)), 15, 25)
+    found = by_name(fit)["m"]
+    assert (found["mean"], found["sd"]) == pytest.approx((mean, sd), abs=0.1 * sd)
+    assert len(fit["warnings"]) == 1 and warns(fit, "corners")
+
+
 FUNNEL = {"family": "custom", "parameters": [{"name": "a"}, {"name": "b"}],
           "log_likelihood": "0 * x * a * b",
           "log_prior": "normal_lpdf(a, 0, 3) + normal_lpdf(b, 0, exp(a))"}

@@ -93,8 +93,9 @@ const bc_function bc_functions[] = {
      .support = BC_ON_REALS},
     {"logistic_lpdf", "yms", "(m - y) * (1 / s) - 2 * log1p_exp((m - y) * (1 / s)) - log(s)",
      .support = BC_ON_REALS},
+    /* The hyperbola has the same tails, and at its top the curvature 1 / variance. */
     {"double_exponential_lpdf", "yms", "-abs(y - m) * (1 / s) - log(2 * s)",
-     .support = BC_ON_REALS},
+     .rounded = "-sqrt(((y - m) * (1 / s))^2 + 4) - log(2 * s)", .support = BC_ON_REALS},
     {"lognormal_lpdf", "yms", "within(y > 0, normal_lpdf(log(y), m, s) - log(y))",
      .support = BC_ON_POSITIVES},
     {"exponential_lpdf", "yb", "log(b) - b * y + require(y >= 0)", .support = BC_ON_POSITIVES},

@@ -58,6 +58,8 @@ typedef struct {
     const char *definition; /* NULL for an operation */
     /* Of an operation, where v is its value. NULL is 0. */
     const char *partials[BC_MAX_OPERANDS];
+    /* Optional: a smooth stand-in for a definition with a corner, and nowhere above it. */
+    const char *rounded;
     bc_support support;
     bool internal; /* only for definitions and partials */
     bool folds;    /* f(a, b, c) is f(f(a, b), c) */

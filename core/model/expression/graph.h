@@ -28,7 +28,8 @@ typedef struct {
     bc_node zero;
     bc_node **table; /* open addressing */
     size_t capacity, count, walks, steps;
-    bc_syntax **rules; /* definitions and partials, parsed on first use */
+    bc_syntax **rules;   /* definitions and partials, parsed on first use */
+    bool rounds_corners; /* calls take a function's `rounded` definition */
     bool too_large;
 } bc_graph;
 

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-enum { RULES_EACH = 1 + BC_MAX_OPERANDS };
+/* The partials follow. */
+enum { DEFINITION, ROUNDED, FIRST_PARTIAL, RULES_EACH = FIRST_PARTIAL + BC_MAX_OPERANDS };
 
 typedef struct {
     const bc_function *function;
@@ -38,10 +39,11 @@ static void find_functions(bc_syntax *tree) {
     }
 }
 
-/* Rule 0 is the definition, and the partials follow. */
 static bc_node *apply_rule(bc_graph *graph, const rule_scope *scope, size_t rule) {
     const bc_function *function = scope->function;
-    const char *text = rule ? function->partials[rule - 1] : function->definition;
+    const char *text = rule == DEFINITION ? function->definition
+                       : rule == ROUNDED  ? function->rounded
+                                          : function->partials[rule - FIRST_PARTIAL];
     if (!graph->rules) {
         graph->rules = BC_NEW(&graph->arena, bc_syntax *, bc_function_count * RULES_EACH);
     }
@@ -62,7 +64,8 @@ static bc_node *apply_rule(bc_graph *graph, const rule_scope *scope, size_t rule
 
 bc_node *bc_graph_call(bc_graph *graph, const bc_function *function, bc_node *const *args) {
     if (function->definition) {
-        return apply_rule(graph, &(rule_scope){function, args, &graph->zero}, 0);
+        return apply_rule(graph, &(rule_scope){function, args, &graph->zero},
+                          graph->rounds_corners && function->rounded ? ROUNDED : DEFINITION);
     }
     size_t count = strlen(function->arguments);
     return bc_graph_op(graph, (bc_op)(function - bc_functions), args[0], count > 1 ? args[1] : NULL,
@@ -71,7 +74,7 @@ bc_node *bc_graph_call(bc_graph *graph, const bc_function *function, bc_node *co
 
 bc_node *bc_graph_partial(bc_graph *graph, bc_node *node, size_t position) {
     return apply_rule(graph, &(rule_scope){&bc_functions[node->op], node->args, node},
-                      1 + position);
+                      FIRST_PARTIAL + position);
 }
 
 static bc_status fail_unknown(bc_graph *graph, const bc_syntax *call, bc_error *error) {

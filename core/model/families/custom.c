@@ -96,19 +96,24 @@ static bc_status compile(const bc_model *model, bc_arena *arena, bc_custom_model
     BC_SCRATCH_GRAPH(graph, "/log_likelihood");
     bc_node **parameters = BC_NEW(&graph.arena, bc_node *, model->dimension);
     BC_TRY(bc_graph_status(&graph, error));
-    bc_node *jacobian = bc_graph_constant(&graph, 0), *prior = jacobian, *likelihood;
+    bc_node *jacobian = bc_graph_constant(&graph, 0), *likelihood;
     for (size_t j = 0; j < model->dimension; j++) {
         parameters[j] = constrained(&graph, &model->spec->parameters[j],
                                     bc_graph_input(&graph, BC_OP_VARIABLE, j), &jacobian);
     }
     BC_TRY(bc_graph_lower(&graph, model->design->log_likelihood, parameters, &likelihood, error));
     BC_TRY(bc_linear_forms_compile(&graph, likelihood, arena, &custom->likelihood, error));
-    if (model->design->log_prior) {
-        graph.pointer = "/log_prior";
-        BC_TRY(bc_graph_lower(&graph, model->design->log_prior, parameters, &prior, error));
+    for (size_t form = 0; form < BC_PRIOR_FORMS; form++) {
+        bc_node *prior = bc_graph_constant(&graph, 0);
+        if (model->design->log_prior) {
+            graph.pointer = "/log_prior";
+            graph.rounds_corners = form == BC_ROUNDED_PRIOR;
+            BC_TRY(bc_graph_lower(&graph, model->design->log_prior, parameters, &prior, error));
+        }
+        prior = binary(&graph, BC_OP_ADD, prior, jacobian);
+        BC_TRY(bc_differentiate(&graph, &prior, 1, arena, &custom->priors[form], error));
     }
-    prior = binary(&graph, BC_OP_ADD, prior, jacobian);
-    return bc_differentiate(&graph, &prior, 1, arena, &custom->prior, error);
+    return BC_OK;
 }
 
 static bc_status layout(bc_model *model, bc_arena *arena, bc_error *error) {

@@ -6,12 +6,12 @@
 #pragma once
 
 #include "core/model/expression/linear_forms.h"
-#include "core/model/model.h"
+#include "core/model/priors.h"
 
 /* The model's family_state. */
 typedef struct {
     bc_linear_forms likelihood;
-    bc_differentiated prior; /* with the Jacobian */
+    bc_differentiated priors[BC_PRIOR_FORMS]; /* with the Jacobian */
 } bc_custom_model;
 
 size_t bc_custom_work_size(const bc_custom_model *custom);

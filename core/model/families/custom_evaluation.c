@@ -23,7 +23,8 @@ size_t bc_custom_work_size(const bc_custom_model *custom) {
     const bc_linear_forms *forms = &custom->likelihood;
     size_t columns = forms->form_count + forms->kernel.registers + 2;
     return bc_max(columns * BC_CHUNK_ROWS + forms->term_count + forms->scalars.registers,
-                  custom->prior.registers);
+                  bc_max(custom->priors[BC_EXACT_PRIOR].registers,
+                         custom->priors[BC_ROUNDED_PRIOR].registers));
 }
 
 /* Computes what depends on the rows alone. */
@@ -230,8 +231,10 @@ void bc_custom_partial(const bc_model *model, const bc_rows *rows, const double 
 
 void bc_custom_add_log_prior(const bc_model *model, const double *theta, bc_derivatives *sums,
                              double *work) {
-    const bc_differentiated *prior = &((const bc_custom_model *)model->family_state)->prior;
+    const bc_custom_model *custom = model->family_state;
     size_t order = sums->gradient ? 1 + (sums->curvature != NULL) : 0;
+    const bc_differentiated *prior =
+        &custom->priors[order == 2 ? BC_ROUNDED_PRIOR : BC_EXACT_PRIOR];
     const bc_program *program = &prior->programs[order];
     bc_frame frame = bc_frame_of(1, NULL, 0, theta, work);
     bc_program_run(program, &frame);
