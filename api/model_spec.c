@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 enum { POINTER_SIZE = sizeof(((bc_error *)NULL)->pointer) };
 
@@ -98,6 +99,29 @@ static bc_status fail_family(const char *name, bc_arena *arena, bc_error *error)
             error, BC_ERR_FIELD, "/model/family",
             "\"family\" is required: a string such as \"linear\" or \"logistic\".");
     }
+    /* The nearest spelling would mislead: for "normal" it is "binomial". */
+    static const char *const meant[][2] = {{"normal", "linear"},
+                                           {"bernoulli", "logistic"},
+                                           {"logit", "logistic"},
+                                           {"multinomial", "softmax"},
+                                           {"categorical", "softmax"},
+                                           {"negbin", "negative_binomial"},
+                                           {"negbinomial", "negative_binomial"},
+                                           {"quasipoisson", "negative_binomial"},
+                                           {"gamma", "custom"},
+                                           {"beta", "custom"},
+                                           {"weibull", "custom"},
+                                           {"lognormal", "custom"},
+                                           {"student", "custom"},
+                                           {"probit", "custom"},
+                                           {"ordinal", "custom"}};
+    for (size_t i = 0; i < BC_COUNT(meant); i++) {
+        if (strcasecmp(name, meant[i][0]) == 0) {
+            return BC_FAIL_FIELD(error, BC_ERR_FIELD, "/model/family",
+                                 "There is no family \"%s\". For such a model, use \"%s\".", name,
+                                 meant[i][1]);
+        }
+    }
     bc_strings names = {0};
     for (const bc_family *const *family = bc_families; *family; family++) {
         bc_strings_add(&names, arena, "%s", (*family)->name);
@@ -114,8 +138,14 @@ static bc_status refuse_foreign_fields(const json_t *object, const bc_family *fa
         if (value && !json_is_null(value) && !takes(family, f)) {
             char pointer[POINTER_SIZE];
             api_pointer_join(pointer, sizeof pointer, "/model", name);
-            return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, pointer,
-                                 "A %s model has no \"%s\". Leave it out.", family->name, name);
+            /* That is what R calls gaussian. */
+            bool regression =
+                strcmp(family->name, "gaussian") == 0 && model_fields[f].inputs == REGRESSION;
+            return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, pointer, "A %s model has no \"%s\". %s",
+                                 family->name, name,
+                                 regression
+                                     ? "For a regression with normal errors, use the linear family."
+                                     : "Leave it out.");
         }
     }
     return BC_OK;

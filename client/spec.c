@@ -87,9 +87,21 @@ static json_t *parse_list(const char *text, bool numbers) {
     return list;
 }
 
-/* NAME=VALUE as an object of one member. A prior's name may hold "=", and a level may too. */
+/* A prior's name may hold "=" or "~", so it ends at the last one outside the density's brackets. */
+static const char *end_of_parameter(const char *text) {
+    int depth = 0;
+    for (size_t at = strlen(text); at-- > 0;) {
+        depth += (text[at] == ')') - (text[at] == '(');
+        if (depth <= 0 && (text[at] == '=' || text[at] == '~')) {
+            return text + at;
+        }
+    }
+    return strchr(text, '=');
+}
+
+/* NAME=VALUE as an object of one member. A level may hold "=". */
 static json_t *parse_member(const char *text, bool levels) {
-    const char *sign = levels ? strchr(text, '=') : strrchr(text, strchr(text, '~') ? '~' : '=');
+    const char *sign = levels ? strchr(text, '=') : end_of_parameter(text);
     if (!sign || sign == text) {
         return NULL;
     }

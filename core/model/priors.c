@@ -55,13 +55,14 @@ static bc_status find_density(const bc_syntax *call, bool positive, const bc_fun
     bc_support support = *density ? (*density)->support : BC_NOT_A_DENSITY;
     if (support != BC_ON_REALS && !(positive && support == BC_ON_POSITIVES)) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
-                          "%s Use normal, student_t, cauchy, logistic%s, as in \"normal(0, 1)\".",
+                          "%s Use normal, student_t, cauchy, logistic%s, as in \"normal(0, 1)\".%s",
                           support ? "This distribution rules out values that the parameter can "
                                     "take, which needs a custom model with bounds."
                                   : "This is not a distribution.",
                           positive ? ", double_exponential, lognormal, exponential, gamma, "
                                      "inv_gamma or weibull"
-                                   : " or double_exponential");
+                                   : " or double_exponential",
+                          positive ? " On a positive parameter, that is a half-normal." : "");
     }
     if (!bc_function_takes(*density, call->count + 1)) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,

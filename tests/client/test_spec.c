@@ -50,6 +50,8 @@ static void priors_and_levels_may_hold_an_equals_sign(void **state) {
                       "a/b ~ cauchy(0, 2)", "--levels", "pay=<=50K,>50K"),
                 "{'model':{'prior':{'parameters':{'pay[<=50K]':'normal(0, 1)','a/b':'cauchy(0, "
                 "2)'}},'levels':{'pay':['<=50K','>50K']}}}");
+    assert_spec(WORDS("coreset", "a", "--prior", "age[~5]=normal(0, sd=1)"),
+                "{'model':{'prior':{'parameters':{'age[~5]':'normal(0, sd=1)'}}}}");
 }
 
 static void options_change_a_model_file_wherever_they_stand(void **state) {

@@ -67,10 +67,11 @@ static bc_status split_trials(bc_planner *p, bc_syntax **response, bc_syntax **t
         (*trials)->text = "+";
     }
     if (binomial != (*trials != NULL)) {
-        return BC_FAIL_FIELD(p->error, BC_ERR_FIELD, "/trials", "%s",
-                             binomial ? "A binomial model needs `trials`: the column with each "
-                                        "row's number of trials."
-                                      : "Only a binomial model has `trials`.");
+        return BC_FAIL_FIELD(
+            p->error, BC_ERR_FIELD, "/trials", "%s",
+            binomial ? "A binomial model needs `trials`: the column with each "
+                       "row's number of trials. For one trial a row, use the logistic family."
+                     : "Only a binomial model has `trials`.");
     }
     return BC_OK;
 }

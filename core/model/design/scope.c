@@ -1,6 +1,7 @@
 #include "core/model/design/scope.h"
 
 #include "core/model/design/names.h"
+#include "core/model/expression/calls.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -156,6 +157,9 @@ bc_status bc_scope_resolve(bc_scope *scope, bc_syntax *tree, bc_error *error) {
                 return resolve_comparison(scope, tree, name, text, error);
             }
         }
+    }
+    if (tree->kind == BC_SYNTAX_CALL) { /* relevel(g) is not wrong because g holds text */
+        BC_TRY(bc_check_call(tree, error));
     }
     for (size_t a = 0; a < tree->count; a++) {
         BC_TRY(bc_scope_resolve(scope, tree->args[a], error));

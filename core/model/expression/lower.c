@@ -1,4 +1,5 @@
 /* From trees to nodes: the user's, and those of the definitions in functions.c. */
+#include "core/model/expression/calls.h"
 #include "core/model/expression/graph.h"
 
 #include <string.h>
@@ -77,58 +78,11 @@ bc_node *bc_graph_partial(bc_graph *graph, bc_node *node, size_t position) {
                       FIRST_PARTIAL + position);
 }
 
-static bc_status fail_unknown(bc_graph *graph, const bc_syntax *call, bc_error *error) {
-    static const char *const advice[][2] = {
-        {"poly", "Write the powers out: x + I(x^2)."},
-        {"scale", "Terms are standardised already, and reported in the data's units."},
-        {"relevel", "Order the levels with `levels`: the first is the reference."},
-        {"factor", "It can only be a whole variable of a formula."},
-        {"offset", "It can only be a whole term of a formula."},
-        {"cut", "Write each step as a comparison: I(x > 1) + I(x > 2)."},
-        {"bs", "Write a spline's pieces out: x + pmax(x - 1, 0)."},
-        {"ns", "Write a spline's pieces out: x + pmax(x - 1, 0)."},
-        {"is.na", "Rows that miss a value are left out. Add such a column to the table."},
-        {"mean", "An expression sees one row at a time. Write the number itself."},
-        {"sd", "An expression sees one row at a time. Write the number itself."},
-        {"min", "For the least of a row's values, write fmin."},
-        {"max", "For the greatest of a row's values, write fmax."},
-    };
-    if (call->kind == BC_SYNTAX_OPERATOR) {
-        return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
-                          "%s has a meaning only between the terms of a formula.", call->text);
-    }
-    for (size_t i = 0; i < BC_COUNT(advice); i++) {
-        if (strcmp(call->text, advice[i][0]) == 0) {
-            return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call, "%s() cannot be used here. %s",
-                              call->text, advice[i][1]);
-        }
-    }
-    const char **names = BC_NEW(&graph->arena, const char *, bc_function_count);
-    BC_TRY(bc_graph_status(graph, error));
-    size_t count = 0;
-    for (size_t f = 0; f < bc_function_count; f++) {
-        if (!bc_functions[f].internal && bc_starts_name(*bc_functions[f].name)) {
-            names[count++] = bc_functions[f].name;
-        }
-    }
-    return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
-                      "There is no function \"%.80s\". Did you mean \"%s\"?", call->text,
-                      bc_nearest_name(call->text, names, count));
-}
-
 static bc_status lower_call(bc_graph *graph, const bc_syntax *call, bc_node *const *parameters,
                             bc_node **node, bc_error *error) {
+    BC_TRY(bc_check_call(call, error));
     const bc_function *function = bc_function_named(call->text, call->count);
-    if (!function || function->internal) {
-        return fail_unknown(graph, call, error);
-    }
     size_t arity = strlen(function->arguments);
-    if (!bc_function_takes(function, call->count)) {
-        return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call, "%s takes %s%zu argument%s%s, not %zu.",
-                          call->text, function->folds ? "at least " : "", arity,
-                          arity == 1 ? "" : "s", function->support ? ", the outcome first" : "",
-                          call->count);
-    }
     bc_node *args[BC_MAX_ARGUMENTS] = {&graph->zero};
     for (size_t a = 0; a < call->count; a++) {
         if (a >= arity) {
