@@ -1,7 +1,6 @@
 #include "server/ingest/settings.h"
 
 #include "server/ingest/field.h"
-#include "server/ingest/limits.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -125,8 +124,9 @@ static bc_status read_count(const char *name, const char *text, int64_t *count, 
     return BC_OK;
 }
 
-static bc_status read_missing_words(const char *list, bc_arena *arena, bc_strings *words,
+static bc_status read_missing_words(const char *list, bc_arena *arena, ingest_settings *settings,
                                     bc_error *error) {
+    bc_strings *words = &settings->missing_words;
     while (list && *list) {
         if (words->count == INGEST_MAX_MISSING_WORDS) {
             return BC_FAIL(error, BC_ERR_LIMIT, "The option 'na' can list at most %d words.",
@@ -135,9 +135,14 @@ static bc_status read_missing_words(const char *list, bc_arena *arena, bc_string
         size_t size = strcspn(list, ",");
         ingest_field word = ingest_trimmed(list, size);
         bc_strings_add(words, arena, "%.*s", (int)word.size, word.text);
+        double value;
+        if (ingest_read_number(word, (ingest_notation){.decimal_mark = '.'}, &value)) {
+            settings->missing_numbers[settings->missing_number_count++] = value;
+        }
+        BC_TRY(bc_arena_status(arena, error));
         list += size + (list[size] == ',');
     }
-    return bc_arena_status(arena, error);
+    return BC_OK;
 }
 
 bc_status ingest_settings_read(const ingest_options *options, bc_arena *arena,
@@ -171,5 +176,5 @@ bc_status ingest_settings_read(const ingest_options *options, bc_arena *arena,
     settings->transpose = transpose;
     BC_TRY(read_count("skip", options->skip, &settings->skip, error));
     BC_TRY(read_count("footer", options->footer, &settings->footer, error));
-    return read_missing_words(options->na, arena, &settings->missing_words, error);
+    return read_missing_words(options->na, arena, settings, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/ingest/ingest.h"
+#include "server/ingest/limits.h"
 
 typedef enum { INGEST_CSV, INGEST_JSON, INGEST_NPY } ingest_type;
 typedef enum {
@@ -18,7 +19,9 @@ typedef struct {
     char delimiter, decimal; /* 0 if not stated */
     int64_t skip, footer;    /* -1 if not stated */
     ingest_header header;
-    bc_strings missing_words; /* beyond the usual ones */
+    bc_strings missing_words;                         /* beyond the usual ones */
+    double missing_numbers[INGEST_MAX_MISSING_WORDS]; /* those of them that are numbers */
+    size_t missing_number_count;
     uint64_t max_bytes;
     const atomic_bool *stopping;
 } ingest_settings;

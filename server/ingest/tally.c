@@ -60,6 +60,16 @@ static bc_status code(pass *self, ingest_tally *tally, ingest_field field, doubl
     return BC_OK;
 }
 
+/* A number is matched by its value, since -999 may be written -999.0 or -999,00. */
+static bool is_missing_number(const ingest_settings *settings, double value) {
+    for (size_t i = 0; i < settings->missing_number_count; i++) {
+        if (value == settings->missing_numbers[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bc_status read_field(pass *self, size_t index, ingest_field field, double *value,
                             bc_error *error) {
     ingest_tally *tally = &self->tallies[index];
@@ -69,14 +79,17 @@ static bc_status read_field(pass *self, size_t index, ingest_field field, double
         *value = (double)level;
         return BC_OK;
     }
-    const bc_strings *missing_words = &self->draft->settings.missing_words;
-    bool number = !tally->coded && ingest_read_number(field, self->draft->notation, value);
-    if ((!number || missing_words->count > 0) && ingest_is_missing(field, missing_words)) {
+    const ingest_settings *settings = &self->draft->settings;
+    bool number = (!tally->coded || settings->missing_number_count > 0) &&
+                  ingest_read_number(field, self->draft->notation, value);
+    if ((number && is_missing_number(settings, *value)) ||
+        ((!number || settings->missing_words.count > 0) &&
+         ingest_is_missing(field, &settings->missing_words))) {
         tally->missing++;
         *value = NAN;
         return BC_OK;
     }
-    if (number) {
+    if (number && !tally->coded) {
         tally->counts[INGEST_NUMBER]++;
         tally->sum += tally->last = *value;
         if (fabs(*value) >= 0x1p53 && !strpbrk(field.text, ".,eE")) {

@@ -39,6 +39,8 @@ static void options_settle_the_layout(void **state) {
     assert_table(LITERAL("by,\"me\r\n\r\na,b\r\n1,2\r\n"), "a,b\n1,2\n", .skip = "2");
     assert_table(LITERAL("a,b\n1,2\nSource: us\nx,y,z\n"), "a,b\n1,2\n", .footer = "2");
     assert_table(LITERAL("a,b\n-99,n/a\n1,2\n"), "a,b\nNA,NA\n1,2\n", .na = "n/a, -99");
+    assert_table(LITERAL("a;b\n-99,00;x\n1,5;-9,9e1\n-9;7\n0;y\n"),
+                 "a,b\nNA,'x'\n1.5,NA\n-9,'7'\n0,'y'\n", .na = "-99");
     assert_table(LITERAL("1,a,\n2,b,5\n"), "x1,x2,x3\n1,'a',NA\n2,'b',5\n", .header = "false");
     assert_table(LITERAL("land,2019\na,1\n"), "land,2019\n'a',1\n", .header = "true");
     assert_table(LITERAL("a,a,b,a\n1,2,3,4\n"), "a,a_2,b,a_4\n1,2,3,4\n", .header = "unique");
