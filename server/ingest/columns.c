@@ -62,10 +62,22 @@ static bc_status settle_levels(ingest_draft *draft, size_t field, ingest_tally *
     return store_dataset_recode(&draft->writer, field, codes, error);
 }
 
+/* A level that is some program's word for a missing value, or NULL. */
+static const char *find_missing_word(const bc_strings *levels) {
+    static const char *const words[] = {"N/A", "n/a", "#N/A", "<NA>", "\\N", "."};
+    for (size_t i = 0; i < BC_COUNT(words); i++) {
+        if (bc_strings_find(levels, words[i]) >= 0) {
+            return words[i];
+        }
+    }
+    return NULL;
+}
+
 static void warn_about(ingest_draft *draft, const bc_column *column, const ingest_tally *tally) {
     bc_strings *warnings = &draft->warnings;
     bc_arena *arena = &draft->arena;
     bc_strings levels = {.items = (const char **)column->levels, .count = column->level_count};
+    const char *missing_word = find_missing_word(&levels);
     if (column->type == BC_COLUMN_MIXED) {
         bc_strings_add(warnings, arena,
                        "Column '%s' looks numeric, but '%s' on line %lld is not a finite number. "
@@ -89,6 +101,11 @@ static void warn_about(ingest_draft *draft, const bc_column *column, const inges
                        "Column '%s' has its own name as a value. If the file has no header, give "
                        "header=false. If the header is repeated, remove the repeats.",
                        column->name);
+    } else if (missing_word) {
+        bc_strings_add(warnings, arena,
+                       "Column '%s' has the level '%s'. If that means missing, name it in the "
+                       "option 'na'.",
+                       column->name, missing_word);
     }
 }
 
@@ -121,11 +138,12 @@ static void warn_about_totals(ingest_draft *draft, const ingest_tally *tallies) 
                       fabs(tally->sum - 2 * tally->last) <= 1e-6 * fabs(tally->last);
         }
     }
-    if (draft->settings.type == INGEST_CSV && draft->settings.footer < 0 && summed > 0 &&
-        4 * summed >= numeric) {
+    int64_t footer = draft->settings.footer;
+    if (draft->settings.type == INGEST_CSV && footer != 0 && summed > 0 && 4 * summed >= numeric) {
         bc_strings_add(&draft->warnings, &draft->arena,
                        "The last row holds the sums of the rows above it. If it is a row of "
-                       "totals, give footer=1 to leave it out.");
+                       "totals, give footer=%lld to leave it out.",
+                       (long long)(footer < 0 ? 1 : footer + 1));
     }
 }
 

@@ -7,6 +7,7 @@
 #include <unistr.h>
 
 enum { DECISIVE_NUMBERS = 1000 };
+enum { ONLY_DECIMAL_COMMA = 1, EITHER_MARK = 2 };
 
 typedef struct {
     ingest_draft *draft;
@@ -25,10 +26,11 @@ typedef struct {
     bc_error ragged_error;
 
     int64_t joined_line; /* of the first row whose quotes seem to have swallowed the next */
-    int64_t totals_line; /* of the latest row, if it is labelled as a total */
+    int64_t totals_line, totals_row; /* of the latest row that is labelled as a total */
     int64_t totals_rows;
     /* Numbers that only a decimal point fits, only a comma, or both with different values. */
     size_t points, commas, undecided;
+    char *readings; /* for each field, whether it has had ONLY_DECIMAL_COMMA and EITHER_MARK */
 } csv_state;
 
 static const char *name_of(const csv_state *self, size_t field) {
@@ -71,6 +73,8 @@ static bc_status check_characters(const csv_state *self, const ingest_record *re
 static bc_status read_header(csv_state *self, const ingest_record *record, bc_error *error) {
     self->width = record->count;
     self->needed = self->used = record->extent;
+    self->readings = BC_NEW(&self->draft->arena, char, self->width);
+    BC_TRY(bc_arena_status(&self->draft->arena, error));
     if (self->draft->settings.header == INGEST_HEADER_ABSENT) {
         return BC_OK;
     }
@@ -134,10 +138,10 @@ static void note_totals(csv_state *self, const ingest_record *record) {
     while (!*first) {
         first++;
     }
-    self->totals_line = 0;
     for (size_t i = 0; i < BC_COUNT(labels); i++) {
         if ((*first | 0x20) == labels[i][0] && strcasecmp(first, labels[i]) == 0) {
             self->totals_line = record->line;
+            self->totals_row = self->draft->writer.text.rows;
             self->totals_rows++;
         }
     }
@@ -159,13 +163,15 @@ static void note_decimal_marks(csv_state *self, const ingest_record *record) {
     if (!memchr(record->fields, '.', record->size) && !memchr(record->fields, ',', record->size)) {
         return;
     }
-    for (const char *at = record->fields, *end = at + record->size; at < end;) {
+    const char *at = record->fields, *end = at + record->size;
+    for (size_t index = 0; at < end && index < self->width; index++) {
         ingest_field field = ingest_next_field(&at, end);
         if (field.size > 0 && (signed char)field.text[0] <= '9' && strpbrk(field.text, ".,")) {
             bool point = ingest_fits_mark(field, '.'), comma = ingest_fits_mark(field, ',');
             self->points += point && !comma;
             self->commas += comma && !point;
             self->undecided += point && comma;
+            self->readings[index] |= !comma ? 0 : point ? EITHER_MARK : ONLY_DECIMAL_COMMA;
         }
     }
 }
@@ -235,7 +241,25 @@ static bc_status feed(void *state, ingest_draft *draft, const char *bytes, size_
     return ingest_records_feed(&self->records, bytes + sampled, size - sampled, error);
 }
 
-static void warn_about_guesses(const csv_state *self, ingest_draft *draft) {
+static void warn_about_guesses(const csv_state *self, ingest_draft *draft, int64_t rows) {
+    if (self->totals_rows == 1 && self->totals_row < rows && draft->settings.footer != 0) {
+        bc_strings_add(&draft->warnings, &draft->arena,
+                       "Line %lld is labelled as a total, and is read as an observation. If it is "
+                       "none, remove it, or give footer=%lld to leave out the rows from there on.",
+                       (long long)self->totals_line,
+                       (long long)(draft->writer.text.rows - self->totals_row));
+    }
+    /* Semicolons go with decimal commas. Elsewhere one column's commas prove little of another's.
+     */
+    const char *unsure = self->commas > self->points && self->layout.delimiter != ';'
+                             ? memchr(self->readings, EITHER_MARK, self->used)
+                             : NULL;
+    if (unsure) {
+        bc_strings_add(&draft->warnings, &draft->arena,
+                       "Column '%s' is read with a decimal comma, as the other columns suggest. If "
+                       "1,234 means over a thousand there, give decimal=point.",
+                       name_of(self, (size_t)(unsure - self->readings)));
+    }
     if (self->layout.title_line > 0) {
         bc_strings_add(&draft->warnings, &draft->arena,
                        "The header is taken to be line %lld, and the text above it a title. If "
@@ -267,7 +291,8 @@ static bc_status finish(void *state, ingest_draft *draft, bc_error *error) {
         BC_TRY(start(self, draft, error));
     }
     BC_TRY(ingest_records_finish(&self->records, error));
-    if (self->totals_line > 0 && self->totals_rows == 1 && settings->footer < 0) {
+    int64_t rows = draft->writer.text.rows - (settings->footer > 0 ? settings->footer : 0);
+    if (self->totals_rows == 1 && self->totals_row == rows - 1 && settings->footer < 0) {
         return INGEST_FAIL(error, BC_ERR_AMBIGUOUS, self->totals_line, "",
                            "The last row, on line %lld, is labelled as a total. Give footer=1 to "
                            "leave it out, or footer=0 if it is an observation.",
@@ -280,9 +305,8 @@ static bc_status finish(void *state, ingest_draft *draft, bc_error *error) {
     } else if (self->commas > self->points) {
         draft->notation.decimal_mark = ',';
     }
-    warn_about_guesses(self, draft);
-    int64_t footer = settings->footer > 0 ? settings->footer : 0;
-    return ingest_build_columns(draft, draft->writer.text.rows - footer, error);
+    warn_about_guesses(self, draft, rows);
+    return ingest_build_columns(draft, rows, error);
 }
 
 static void free_state(void *state) {

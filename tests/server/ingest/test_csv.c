@@ -87,6 +87,21 @@ static void each_guess_is_told(void **state) {
     assert_warned(upload, "line 3 looks like several rows");
     assert_stored(upload, LITERAL("Size,,Cost\nw,h,usd\n1,2,3\n4,5,6\n"));
     assert_warned(upload, "skip=1");
+    assert_stored(upload, LITERAL("n\n1\n2\n3\n4\n5\n6\n7\n8\n9\n45\nBy us\n"), .footer = "1");
+    assert_warned(upload, "footer=2");
+    test_body noted = LITERAL("k,n\na,1\nb,2\nTotal,3\nBy us,\n");
+    assert_stored(upload, noted);
+    assert_warned(upload, "Line 4 is labelled as a total");
+    assert_stored(upload, noted, .footer = "1");
+    assert_warned(upload, "footer=2");
+    assert_stored(upload, noted, .footer = "2");
+    assert_string_equal(test_upload_warnings(&upload), "");
+    assert_stored(upload, LITERAL("codes\tpay\n1,2\t1,234\n3\t950\n"));
+    assert_warned(upload, "Column 'pay' is read with a decimal comma");
+    assert_stored(upload, LITERAL("a\tb\n1,2\t1,234\n3\t0,950\n"));
+    assert_string_equal(test_upload_warnings(&upload), "");
+    assert_stored(upload, LITERAL("x,g\n1,a\n2,#N/A\n"));
+    assert_warned(upload, "Column 'g' has the level '#N/A'");
     assert_stored(upload, LITERAL("a,b\n1.5,\"x\ny\"\n"));
     assert_string_equal(test_upload_warnings(&upload), "");
 }
