@@ -12,7 +12,7 @@ void ingest_records_init(ingest_records *reader, char delimiter, int64_t first_l
                                .context = context,
                                .line = 1,
                                .first_line = first_line};
-    csv_init(&reader->parser, STRICT);
+    csv_init(&reader->parser, STRICT | (delimiter == ' ' ? CSV_EMPTY_IS_NULL : 0));
     csv_set_delim(&reader->parser, (unsigned char)delimiter);
     csv_set_blk_size(&reader->parser, PARSER_GROWTH);
 }
@@ -39,6 +39,9 @@ static inline size_t put_field(ingest_record *record, char *fields, size_t offse
 
 static void on_field(void *text, size_t size, void *context) {
     ingest_records *reader = context;
+    if (!text) { /* between spaces that align columns */
+        return;
+    }
     ingest_field field = ingest_trimmed(text, size);
     size_t offset = reader->fields.size;
     reader->long_field |= field.size > INGEST_MAX_FIELD_BYTES;
@@ -165,9 +168,10 @@ static bc_status parse(ingest_records *reader, const char *at, const char *end, 
                                reader->record.count + 1, (long long)reader->record.line);
         }
         /* A quote inside a field that has none around it, as in 5'11", is only a character. */
-        csv_set_opts(parser, STRICT & ~CSV_STRICT);
+        unsigned char options = (unsigned char)csv_get_opts(parser);
+        csv_set_opts(parser, options & ~CSV_STRICT);
         at += csv_parse(parser, at, 1, on_field, on_record, reader);
-        csv_set_opts(parser, STRICT);
+        csv_set_opts(parser, options);
     }
     return BC_OK;
 }
@@ -203,7 +207,7 @@ static bc_status read_line(ingest_records *reader, const char *at, const char *s
         reader->begun = true;
         reader->record = (ingest_record){.line = reader->line};
     }
-    if (!alone || !split_quickly(reader, at, stop)) {
+    if (!alone || reader->delimiter == ' ' || !split_quickly(reader, at, stop)) {
         BC_TRY(parse(reader, at, stop + whole, error));
     }
     return deliver(reader, error);

@@ -35,6 +35,8 @@ static void files_as_people_save_them_give_the_clean_table(void **state) {
 static void options_settle_the_layout(void **state) {
     (void)state;
     assert_table(LITERAL("a b\n1 2\n"), "a,b\n1,2\n", .delimiter = "space");
+    assert_table(LITERAL(" a  b c \n 1 \"\"  \"x  y\"\n  \n10  2 5'1\"\n"),
+                 "a,b,c\n1,NA,'x  y'\n10,2,'5'1\"'\n", .delimiter = "space");
     assert_table(LITERAL("a;b\n1;2\n"), "a;b\n'1;2'\n", .delimiter = ",");
     assert_table(LITERAL("by,\"me\r\n\r\na,b\r\n1,2\r\n"), "a,b\n1,2\n", .skip = "2");
     assert_table(LITERAL("a,b\n1,2\nSource: us\nx,y,z\n"), "a,b\n1,2\n", .footer = "2");
@@ -156,7 +158,7 @@ static void whole_lines_are_split_as_libcsv_splits_them(void **state) {
             test_repeat(&csv, parts[choice % count], 1);
         }
         test_repeat(&csv, "\n", 1);
-        for (const char *delimiter = ",\t "; *delimiter; delimiter++) {
+        for (const char *delimiter = ",\t"; *delimiter; delimiter++) {
             BC_SCRATCH_BUFFER(whole);
             BC_SCRATCH_BUFFER(bytes);
             assert_int_equal(test_split_records(csv.bytes, csv.size, *delimiter, SIZE_MAX, &whole),
