@@ -106,11 +106,16 @@ static bc_status check_header(csv_state *self, const ingest_record *first_row, b
         }
     }
     if (example && numbers >= words && draft->settings.header == INGEST_HEADER_UNSTATED) {
-        return INGEST_FAIL(error, BC_ERR_AMBIGUOUS, draft->names_line, "",
-                           "Line %lld should be the header, but has numbers such as %.40s. Give "
-                           "header=false if the file has no header, header=true if these are the "
-                           "names, or skip=N if the header comes after N lines.",
-                           (long long)draft->names_line, example);
+        return INGEST_FAIL(
+            error, BC_ERR_AMBIGUOUS, draft->names_line, "",
+            "Line %lld should be the header, but has numbers such as %.40s. Give "
+            "header=false if the file has no header, header=true if these are the "
+            "names, or skip=N if the header comes after N lines.%s",
+            (long long)draft->names_line, example,
+            self->layout.title_line == 0
+                ? ""
+                : " The text above it is taken for a title. If that is the header, give skip=0, "
+                  "with delimiter=semicolon for one column of decimal commas.");
     }
     return ingest_settle_names(draft, error);
 }

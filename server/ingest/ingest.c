@@ -87,6 +87,9 @@ static bc_status inspect_content(ingest *upload, ingest_field head, bc_error *er
         {"PAR1\x15", "a Parquet file"},
         {"\x89HDF", "an HDF5 or NetCDF file"},
         {"RDX3\n", "an R data file"},
+        {"RDX2\n", "an R data file"},
+        {"<stata_d", "a Stata file"},
+        {"$FL2@", "an SPSS file"},
         {"%PDF-", "a PDF document"},
         {"\x1f\x8b", "compressed twice"},
         {"BZh91AY", "compressed with bzip2"},
@@ -108,6 +111,10 @@ static bc_status inspect_content(ingest *upload, ingest_field head, bc_error *er
     if (starts_with(head, "\x93NUMPY")) {
         return BC_FAIL(error, BC_ERR_MEDIA_TYPE,
                        "The upload is a NumPy array. Send it with Content-Type application/x-npy.");
+    }
+    if (settings->type == INGEST_CSV && (starts_with(head, "{\"") || starts_with(head, "[{\""))) {
+        return BC_FAIL(error, BC_ERR_MEDIA_TYPE,
+                       "The upload is JSON. Send it with Content-Type application/json.");
     }
     if (!settings->charset && (starts_with(head, "\xff\xfe") || starts_with(head, "\xfe\xff"))) {
         return INGEST_FAIL(error, BC_ERR_AMBIGUOUS, 1, "",

@@ -57,8 +57,14 @@ static bc_status take_key(json_state *self, const char *key, bc_error *error) {
 
 static bc_status refuse_piece(const json_state *self, const json_error_t *failure,
                               bc_error *error) {
-    bool not_finite = strstr(failure->text, "'NaN'") || strstr(failure->text, "'Infinity'");
+    bool not_finite = strstr(failure->text, "'NaN'") || strstr(failure->text, "'Infinity'") ||
+                      (strstr(failure->text, "'-'") && strstr(self->piece.bytes, "-Infinity"));
     int64_t line = self->piece_line + (failure->line > 1 ? failure->line - 1 : 0);
+    if (json_error_code(failure) == json_error_null_character) {
+        return INGEST_FAIL(error, BC_ERR_MALFORMED, line, "",
+                           "Line %lld has \\u0000, which a value cannot hold. Remove it.",
+                           (long long)line);
+    }
     return INGEST_FAIL(error, BC_ERR_MALFORMED, line, "", "Line %lld is not valid JSON: %s.%s",
                        (long long)line, failure->text,
                        not_finite ? " JSON has no NaN or infinity: write null for a missing value."

@@ -53,6 +53,8 @@ static void what_is_ambiguous_names_its_option(void **state) {
     (void)state;
     assert_upload_refused(LITERAL("1,2\n3,4\n"), BC_ERR_AMBIGUOUS, 1, "header=false");
     assert_upload_refused(LITERAL("39,a,a\n50,b,c\n"), BC_ERR_AMBIGUOUS, 1, "header=false");
+    assert_upload_refused(LITERAL("x\n1,5\n2,5\n"), BC_ERR_AMBIGUOUS, 2, "delimiter=semicolon");
+    assert_table(LITERAL("x\n1,5\n2,5\n"), "x\n1.5\n2.5\n", .skip = "0", .delimiter = ";");
     assert_upload_refused(LITERAL("a,b,a\n1,2,3\n"), BC_ERR_AMBIGUOUS, 1, "header=unique");
     assert_upload_refused(LITERAL("k,n\na,1\nb,2\nTotal,3\n"), BC_ERR_AMBIGUOUS, 4, "footer=1");
     assert_upload_refused(LITERAL("a,b\n7,1\n\"1,234\",2\n"), BC_ERR_AMBIGUOUS, 3, "decimal=point");

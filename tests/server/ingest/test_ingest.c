@@ -72,6 +72,9 @@ static void other_kinds_of_file_are_named(void **state) {
     assert_upload_refused(LITERAL("PK\3\4\x14\0\6\0\b\0"), BC_ERR_MEDIA_TYPE, 0, ".xlsx");
     assert_upload_refused(LITERAL("\xd0\xcf\x11\xe0"), BC_ERR_MEDIA_TYPE, 0, ".xls");
     assert_upload_refused(LITERAL("\x93NUMPY\1\0"), BC_ERR_MEDIA_TYPE, 0, "application/x-npy");
+    assert_upload_refused(LITERAL("<stata_dta><header>\0"), BC_ERR_MEDIA_TYPE, 0, "Stata");
+    assert_upload_refused(LITERAL("$FL2@(#) IBM\0"), BC_ERR_MEDIA_TYPE, 0, "SPSS");
+    assert_upload_refused(LITERAL("[{\"a\":1,\"b\":2}]"), BC_ERR_MEDIA_TYPE, 0, "application/json");
     assert_upload_refused(LITERAL(""), BC_ERR_DATA, 0, "empty");
 }
 

@@ -95,8 +95,17 @@ static void limits_are_kept(void **state) {
                    BC_ERR_TOO_LARGE, upload.error, "cells");
 }
 
+static void what_python_writes_beyond_json_is_named(void **state) {
+    (void)state;
+    assert_upload_refused(LITERAL("[{\"a\": -Infinity}]"), BC_ERR_MALFORMED, 1, "write null",
+                          .content_type = "application/json");
+    assert_upload_refused(LITERAL("[{\"a\": \"b\\u0000\"}]"), BC_ERR_MALFORMED, 1, "Remove it",
+                          .content_type = "application/json");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_python_writes_beyond_json_is_named),
         cmocka_unit_test(both_shapes_give_one_table),
         cmocka_unit_test(a_key_may_first_come_late),
         cmocka_unit_test(numbers_keep_their_text),
