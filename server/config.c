@@ -168,7 +168,7 @@ static bc_status read_arguments(int argc, char **argv, server_config *config,
         } else if (option->kind == SWITCH) {
             text = "true";
         } else {
-            text = ++i < argc ? argv[i] : "";
+            text = ++i < argc && strncmp(argv[i], "--", 2) != 0 ? argv[i] : "";
         }
         if (!*text) {
             return BC_FAIL(error, BC_ERR_FIELD, "%s needs a value.", source);
@@ -259,6 +259,21 @@ static bc_status check_remote(const server_config *config, bc_arena *arena, bc_e
     return BC_OK;
 }
 
+/* Only a Host's name is compared, so an entry with more would never match. */
+static bc_status check_hosts(const char *list, bc_error *error) {
+    bool in_brackets = false;
+    for (const char *at = list; at && *at; at++) {
+        in_brackets = *at == '[' || (in_brackets && *at != ']');
+        if (strchr(in_brackets ? "/*" : "/*:", *at)) {
+            return BC_FAIL(error, BC_ERR_FIELD,
+                           "--allow-host takes names such as bcore.example.org or [fd00::1], with "
+                           "no scheme, port or wildcard, not \"%s\".",
+                           list);
+        }
+    }
+    return BC_OK;
+}
+
 static bc_status default_data_dir(bc_arena *arena, const char **folder, bc_error *error) {
     const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
     if (data && data[0] == '/') { /* XDG says to ignore a relative one */
@@ -300,6 +315,7 @@ bc_status server_config_read(int argc, char **argv, bc_arena *arena, server_conf
     if (!config->data_dir && !config->worker) {
         BC_TRY(default_data_dir(arena, &config->data_dir, error));
     }
+    BC_TRY(check_hosts(config->allow_host, error));
     BC_TRY(check_remote(config, arena, error));
     return read_secrets(config, arena, error);
 }

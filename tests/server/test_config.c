@@ -75,9 +75,19 @@ static void wrong_usage_says_what_to_change(void **state) {
     assert_refused(READ("--thread", "2"), BC_ERR_UNKNOWN_FIELD, error, "--threads");
     assert_refused(READ("threads"), BC_ERR_UNKNOWN_FIELD, error, "--threads");
     assert_refused(READ("--threads"), BC_ERR_FIELD, error, "needs a value");
+    assert_refused(READ("--data-dir", "--worker"), BC_ERR_FIELD, error, "needs a value");
     assert_refused(READ("--threads", "0"), BC_ERR_FIELD, error, "1 to 64");
     assert_refused(READ("--threads", "65"), BC_ERR_FIELD, error, "1 to 64");
     assert_refused(READ("--tls-key", "key.pem"), BC_ERR_FIELD, error, "--tls-cert");
+}
+
+static void an_allowed_host_is_a_bare_name(void **state) {
+    (void)state;
+    assert_ok(READ("--allow-host", "a.org,[fd00::1], 10.0.0.1"), error);
+    const char *wrong[] = {"a.org:8470", "b,https://a.org", "*.a.org", "fd00::1", "[::2]:80"};
+    for (size_t i = 0; i < BC_COUNT(wrong); i++) {
+        assert_refused(READ("--allow-host", wrong[i]), BC_ERR_FIELD, error, "no scheme, port");
+    }
 }
 
 static void a_worker_needs_both_urls_and_no_home(void **state) {
@@ -117,6 +127,7 @@ int main(void) {
         cmocka_unit_test_setup(a_flag_beats_its_twin, reset),
         cmocka_unit_test_setup(sizes_take_binary_units, reset),
         cmocka_unit_test_setup(wrong_usage_says_what_to_change, reset),
+        cmocka_unit_test_setup(an_allowed_host_is_a_bare_name, reset),
         cmocka_unit_test_setup(a_worker_needs_both_urls_and_no_home, reset),
         cmocka_unit_test_setup(a_token_is_one_line, reset),
     };
