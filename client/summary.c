@@ -24,6 +24,19 @@ void client_finish_cut_table(client_table *table, size_t count, bool full, bc_bu
     }
 }
 
+void client_put_modelled_class(bc_buffer *out, const json_t *result) {
+    const json_t *resolved = json_object_get(result, "resolved");
+    const json_t *classes = json_object_get(resolved, "classes");
+    const char *positive = client_text_at(resolved, "positive_class");
+    if (json_array_size(classes) > 0) {
+        client_begin_block(out);
+        client_put_paragraph(
+            out, 0, "The coefficients are log odds of %s being %s%s%s, against \"%s\".",
+            client_text_at(resolved, "response"), *positive ? "\"" : "each class", positive,
+            *positive ? "\"" : "", client_text_of(json_array_get(classes, 0)));
+    }
+}
+
 client_number client_duration(const json_t *result) {
     double seconds = client_number_at(json_object_get(result, "timings"), "total");
     client_number duration;
@@ -52,9 +65,10 @@ static void put_predictions(bc_buffer *out, const json_t *spec, const json_t *re
         {"rmse", "the root mean squared error"},
         {"log_loss", "the mean negative log density, in nats"}};
     double rows = client_number_at(result, "rows");
-    client_put_paragraph(out, 0, "Predicted %s row%s from job %s, in %s.", client_count(rows).text,
-                         client_plural(rows), client_text_at(spec, "fit"),
-                         client_duration(result).text);
+    const char *response = client_text_at(json_object_get(result, "resolved"), "response");
+    client_put_paragraph(out, 0, "Predicted %s%s%s row%s from job %s, in %s.", response,
+                         *response ? " for " : "", client_count(rows).text, client_plural(rows),
+                         client_text_at(spec, "fit"), client_duration(result).text);
     const json_t *metrics = json_object_get(result, "metrics");
     client_table table = {.alignment = "lrl"};
     for (size_t i = 0; i < BC_COUNT(meanings); i++) {

@@ -26,5 +26,7 @@ void client_begin_block(bc_buffer *out);
 size_t client_rows_shown(size_t count, bool full);
 /* Appends the table, and says how many of its `count` rows were left out. */
 void client_finish_cut_table(client_table *table, size_t count, bool full, bc_buffer *out);
+/* Which class the coefficients are about, if the response has classes. */
+void client_put_modelled_class(bc_buffer *out, const json_t *result);
 /* The job's time, such as "0.31 s". */
 client_number client_duration(const json_t *result);

@@ -105,6 +105,7 @@ static void put_quality(bc_buffer *out, const json_t *spec, const json_t *result
     const json_t *quality = json_object_get(result, "quality");
     put_verdict(out, spec, quality);
     put_parameters(out, json_object_get(quality, "parameters"), full);
+    client_put_modelled_class(out, result);
     client_begin_block(out);
     client_put_paragraph(out, 0,
                          "The verdict is about this model only, and about compression, not fit. "

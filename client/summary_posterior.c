@@ -37,6 +37,7 @@ void client_put_posterior(bc_buffer *out, const json_t *spec, const json_t *resu
         }
     }
     client_finish_cut_table(&table, count, full, out);
+    client_put_modelled_class(out, result);
 
     client_begin_block(out);
     if (client_says(spec, "method", "laplace")) {

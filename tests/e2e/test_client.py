@@ -154,6 +154,7 @@ def test_posterior_goes_from_a_file_to_a_table(client, shared_daemon, tmp_path):
 
     predicted = client("predict", "table.csv", "--fit", job, "-o", "-")
     assert len(rows_of(predicted.stdout)) == 1000
+    assert "Predicted y for 1,000 rows" in predicted.stderr
     assert 0.7 < float(line_of(predicted.stderr, "accuracy")[1]) < 0.8
 
 
@@ -184,6 +185,16 @@ def test_check_changes_the_coresets_own_model(client, shared_daemon):
 ])
 def test_a_poor_verdict_comes_with_its_cure(client, options, words):
     assert words in prose(client("coreset", "table.csv", *MODEL, *options).stdout)
+
+
+@pytest.mark.parametrize("command, family, classes, words", [
+    ("coreset", "logistic", ["control", "case"], 'y being "control", against "case".'),
+    ("posterior", "softmax", ["b", "c", "a"], 'y being each class, against "a".'),
+])
+def test_the_summary_says_which_class_is_modelled(client, command, family, classes, words):
+    table = to_csv(["x", "y"], [[i % 7, classes[i % len(classes)]] for i in range(200)])
+    done = client(command, "-", "--family", family, "--response", "y", input=table)
+    assert words in prose(done.stdout)
 
 
 def test_laplace_draws_are_not_vouched_for_by_r_hat(client):
