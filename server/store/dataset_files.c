@@ -97,6 +97,7 @@ static bc_status open_manifest(stored_dataset *self, const char *folder, bc_erro
     store_part *part = &self->manifest;
     BC_TRY(store_part_open(part, folder, "manifest", error));
     BC_TRY(store_part_map(part, error));
+    BC_TRY(store_part_fetch(part, 0, part->size, error));
     const store_manifest *facts = self->facts = part->map;
     size_t start = offsetof(store_manifest, version);
     if (part->size < start + sizeof facts->version ||
@@ -121,8 +122,7 @@ static bc_status open_sized(store_part *part, const char *folder, const char *na
 
 static bc_status map_checked(store_part *part, uint64_t checksum, bc_error *error) {
     BC_TRY(store_part_map(part, error));
-    return store_checksum(part->map, part->size) == checksum ? BC_OK
-                                                             : store_part_damaged(part, error);
+    return store_part_verify(part, checksum, error);
 }
 
 static const char *take_string(bc_reader *reader) {

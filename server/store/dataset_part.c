@@ -145,6 +145,26 @@ uint64_t store_checksum(const void *bytes, size_t size) {
     return checksum;
 }
 
+bc_status store_part_fetch(const store_part *part, uint64_t offset, size_t size, bc_error *error) {
+    /* Linux before 5.14 does not know the advice, and then the pages are read when they are used.
+     */
+    if (size == 0 || madvise((char *)part->map + offset, size, MADV_POPULATE_READ) == 0 ||
+        (errno != EFAULT && errno != EHWPOISON)) {
+        return BC_OK;
+    }
+    return store_part_damaged(part, error);
+}
+
+bc_status store_part_verify(const store_part *part, uint64_t checksum, bc_error *error) {
+    uint64_t found = 0;
+    for (uint64_t at = 0; at < part->size; at += CHECKSUM_PIECE) {
+        size_t size = bc_min(CHECKSUM_PIECE, part->size - at);
+        BC_TRY(store_part_fetch(part, at, size, error));
+        found = XXH3_64bits_withSeed((const char *)part->map + at, size, found);
+    }
+    return found == checksum ? BC_OK : store_part_damaged(part, error);
+}
+
 bc_status store_part_checksum(const store_part *part, uint64_t *checksum, bc_error *error) {
     BC_SCRATCH(scratch);
     char *piece = BC_RESERVE(&scratch, char, bc_min(CHECKSUM_PIECE, part->size));

@@ -30,6 +30,10 @@ void store_part_start_sync(const store_part *part);
 bc_status store_part_sync(const store_part *part, bc_error *error);
 /* Sets `map`, which stays NULL for an empty file, and gives up the descriptor. */
 bc_status store_part_map(store_part *part, bc_error *error);
+/* Reads mapped pages in, and fails where using them would raise SIGBUS. `offset` starts a page. */
+bc_status store_part_fetch(const store_part *part, uint64_t offset, size_t size, bc_error *error);
+/* Fetches all of a mapped part, and compares its store_checksum. */
+bc_status store_part_verify(const store_part *part, uint64_t checksum, bc_error *error);
 bc_status store_part_damaged(const store_part *part, bc_error *error);
 
 /* XXH3 of each MiB, seeded with the result for the one before. */

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const char *const parts[] = {"manifest", "values", "text", "index"};
@@ -63,6 +64,26 @@ static void every_flipped_byte_and_every_cut_is_noticed(void **state) {
     }
 }
 
+/* A mapped page past the end of its file faults as one on a bad sector does. */
+static void a_page_that_cannot_be_read_is_damage(void **state) {
+    (void)state;
+    TEST_UPLOAD(upload);
+    store_small_table(&upload);
+    store_part part __attribute__((cleanup(store_part_close))) = {0};
+    assert_ok(store_part_open(&part, upload.folder, "values", &upload.error), upload.error);
+    assert_ok(store_part_map(&part, &upload.error), upload.error);
+    if (madvise(part.map, part.size, MADV_POPULATE_READ) != 0) {
+        skip();
+    }
+    uint64_t checksum = store_checksum(part.map, part.size);
+    assert_ok(store_part_verify(&part, checksum, &upload.error), upload.error);
+    int file = open_part(&upload, "values");
+    assert_int_equal(ftruncate(file, 0), 0);
+    close(file);
+    assert_refused(store_part_verify(&part, checksum, &upload.error), BC_ERR_CORRUPT, upload.error,
+                   "'values'");
+}
+
 static void a_lost_folder_is_damage(void **state) {
     (void)state;
     test_upload upload = {.folder = "/nonexistent"};
@@ -108,6 +129,7 @@ static void any_row_is_found_among_many_blocks(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_flipped_byte_and_every_cut_is_noticed),
+        cmocka_unit_test(a_page_that_cannot_be_read_is_damage),
         cmocka_unit_test(a_lost_folder_is_damage),
         cmocka_unit_test(a_newer_format_is_refused),
         cmocka_unit_test(any_row_is_found_among_many_blocks),
