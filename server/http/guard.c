@@ -99,9 +99,15 @@ static bc_status check_parameter(query_check *check, const char *name, bool has_
                        "This route takes no query, so remove \"%.40s\".", server_escape(name).text);
     }
     if (index < 0) {
-        return BC_FAIL(check->error, BC_ERR_UNKNOWN_FIELD,
-                       "The query has no parameter \"%.40s\". Did you mean \"%s\"?",
-                       server_escape(name).text, bc_nearest_name(name, check->names, check->count));
+        char all[128] = "";
+        for (size_t i = 0; i < check->count; i++) {
+            size_t used = strlen(all);
+            snprintf(all + used, sizeof all - used, "%s%s", i ? ", " : "", check->names[i]);
+        }
+        return BC_FAIL(
+            check->error, BC_ERR_UNKNOWN_FIELD,
+            "The query has no parameter \"%.40s\". Did you mean \"%s\"? This route takes %s.",
+            server_escape(name).text, bc_nearest_name(name, check->names, check->count), all);
     }
     if (has_nul || check->seen & (1U << index)) {
         return BC_FAIL(check->error, BC_ERR_FIELD,

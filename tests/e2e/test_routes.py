@@ -132,6 +132,7 @@ def test_a_key_makes_one_job_however_it_is_repeated(daemon):
     ("GET", "/v1/job", 404, "/v1/jobs"),
     ("GET", "/v1/jobs/%ff%0a", 404, "\\xff\\x0a"),
     ("GET", "/v1/jobs?limt=1", 422, '"limit"'),
+    ("POST", "/v1/datasets?sep=;", 422, "takes name, delimiter,"),
     ("GET", "/v1/health?x", 422, "no query"),
     ("GET", "/v1/jobs?limit=1&limit=2", 422, "once"),
     ("GET", "/v1/jobs?limit=1%00", 422, "NUL"),
