@@ -13,7 +13,8 @@ static const char *const doubts[] = {
         "rounding. Check that no predictor is computed from the response.",
     [BC_DOUBT_NO_MODE] =
         "The KL cannot be verified, because no proper mode of the full posterior was found. Give "
-        "every parameter a proper prior, or simplify the model. A log-likelihood with corners, as "
+        "every parameter a proper prior, and in a custom model a `start` near its answer. A "
+        "log-likelihood with corners, as "
         "from abs or double_exponential_lpdf, has none: sample it with all rows.",
     [BC_DOUBT_NOT_GAUSSIAN] =
         "The KL is only a rough guide, because the posterior is far from Gaussian, and the check "

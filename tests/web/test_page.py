@@ -62,6 +62,16 @@ def test_from_upload_to_a_mixtures_report(browser, daemon, tmp_path):
     assert [len(s["data"]) for s in browser.plotted("Rows coloured") if s["label"]] == [200] * 3
 
 
+def test_row_names_are_not_offered_as_a_predictor(browser, daemon):
+    header, *rows = logistic_csv().splitlines()
+    open_dataset(browser, daemon, "\n".join([f'"",{header}',
+                                             *(f"{i},{row}" for i, row in enumerate(rows))]))
+    browser.find('[data-pointer="/model/predictors"] [value="x2"]').click()
+    browser.click("Run")
+    browser.see("Verdict")
+    assert daemon.result(browser.shown_id())["resolved"]["columns"] == ["x1", "y"]
+
+
 def test_a_gzipped_file_and_a_dropped_one(browser, daemon):
     choose_file(browser, daemon, EXAMPLES / "randhie.csv.gz")
     browser.see("20,190 rows")

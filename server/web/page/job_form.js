@@ -93,11 +93,14 @@ function leavesOf(api, schema, pointer = '') {
 }
 
 /**
- * Never a coreset's own columns, or text that looks like IDs.
+ * Never a coreset's own columns, R's or pandas's row names, or text that looks like IDs.
  * @param {Column[]} columns
  */
 function usableNames(columns) {
+  const [first, second] = columns.map(({ name }) => name);
+  const hasRowNames = first === 'Unnamed: 0' || (first === 'column1' && second !== 'column2');
   return columns
+    .slice(hasRowNames ? 1 : 0)
     .filter(
       ({ name, type, level_count }) =>
         name !== '.row' &&
