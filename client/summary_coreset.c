@@ -81,7 +81,15 @@ static void put_parameters(bc_buffer *out, const json_t *parameters, bool full) 
     }
 }
 
-static const char *stop_in_words(const json_t *result) {
+static const char *stop_in_words(const json_t *spec, const json_t *result) {
+    const json_t *partition = json_object_get(spec, "partition");
+    if (client_says(result, "stop_reason", "size")) {
+        return client_says(partition, "merge", "refit") &&
+                       !client_says(partition, "strategy", "blocks")
+                   ? ", since the refit gave the others no weight"
+               : client_says(spec, "algorithm", "importance") ? ", since some were drawn twice"
+                                                              : "";
+    }
     return client_says(result, "stop_reason", "converged")        ? ", since it converged"
            : client_says(result, "stop_reason", "target_kl")      ? ", at the target KL"
            : client_says(result, "stop_reason", "max_iterations") ? ", at --max-iterations"
@@ -97,7 +105,7 @@ static void put_headline(bc_buffer *out, const json_t *spec, const json_t *resul
     if (client_number_at(result, "size") < client_number_at(spec, "size")) {
         client_put_paragraph(out, 0, "It stopped short of %s rows%s.",
                              client_count(client_number_at(spec, "size")).text,
-                             stop_in_words(result));
+                             stop_in_words(spec, result));
     }
 }
 

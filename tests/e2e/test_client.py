@@ -197,6 +197,15 @@ def test_the_summary_says_which_class_is_modelled(client, command, family, class
     assert words in prose(done.stdout)
 
 
+@pytest.mark.parametrize("options, words", [
+    (["--algorithm", "importance"], "some were drawn twice"),
+    (["--algorithm", "uniform", "--partition", "random"], "the refit gave the others no weight"),
+])
+def test_a_short_coreset_says_why(client, options, words):
+    shown = prose(client("coreset", "table.csv", *MODEL, "--size", 200, *options).stdout)
+    assert f"It stopped short of 200 rows, since {words}." in shown
+
+
 def test_laplace_draws_are_not_vouched_for_by_r_hat(client):
     shown = prose(client("posterior", "table.csv", *MODEL, "--method", "laplace").stdout)
     assert "Gaussian approximation" in shown and "Largest R-hat" not in shown
