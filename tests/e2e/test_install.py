@@ -68,6 +68,10 @@ def test_uninstall_leaves_no_file(made):
     assert [path for path in (made / "undone").rglob("*") if not path.is_dir()] == []
 
 
+def test_the_daemons_examples_keep_their_lines_in_its_man_page(prefix):
+    assert ".SH EXAMPLES\n.nf\n" in (prefix / "share/man/man1/bcored.1").read_text()
+
+
 def test_the_unit_names_the_installed_daemon(prefix):
     unit = (prefix / "lib/systemd/system/bcored.service").read_text()
     assert "ExecStart=/opt/bcore/bin/bcored\n" in unit
