@@ -91,6 +91,11 @@ static bc_status read_request(api_job *job, const json_t *object, coreset_reques
 static bc_status settle_partitions(coreset_request *request, const bc_model *model,
                                    bc_coreset_settings *settings, bc_error *error) {
     const bc_partitioner *partitioner = bc_partitioner_named(strategies[request->strategy]);
+    if (!partitioner && request->merge != BC_MERGE_REFIT) {
+        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, "/partition/merge",
+                             "The strategy \"blocks\" has no partitions to merge. Set \"strategy\" "
+                             "to \"random\" or \"ml\".");
+    }
     if (!partitioner) {
         return request->count <= 1
                    ? BC_OK

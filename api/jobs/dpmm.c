@@ -26,15 +26,14 @@ static void add_warnings(api_job *job, const bc_dpmm_settings *settings, const b
     if (used == settings->truncation) {
         bc_strings_add(&job->warnings, &job->arena,
                        "The fit uses every cluster that the truncation of %zu allows, so the data "
-                       "may hold more. Raise \"truncation\". Skewed or curved groups also take "
+                       "may hold more. Raise `truncation`. Skewed or curved groups also take "
                        "several normal clusters each, and a transformation such as log may help.",
                        settings->truncation);
     }
     if (!fit->converged) {
-        bc_strings_add(
-            &job->warnings, &job->arena,
-            "The fit had not converged after %zu iterations. Raise \"max_iterations\"%s.",
-            fit->iterations, settings->moves ? "" : " or \"batch_size\"");
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The fit had not converged after %zu iterations. Raise `max_iterations`%s.",
+                       fit->iterations, settings->moves ? "" : " or `batch_size`");
     }
 }
 

@@ -1,6 +1,7 @@
 #include "api/jobs/dpmm_request.h"
 
 #include "api/jobs/common_fields.h"
+#include "core/model/design/names.h"
 
 #include <math.h>
 #include <string.h>
@@ -70,9 +71,8 @@ static bc_strings offered_columns(api_job *job, const fields *read) {
     const bc_table *table = &job->dataset->table;
     for (size_t c = 0; !read->columns.items && c < table->column_count; c++) {
         const bc_column *column = &table->columns[c];
-        bool has_role = strcmp(column->name, ".row") == 0 || strcmp(column->name, ".weight") == 0 ||
-                        (read->weights && strcmp(column->name, read->weights) == 0);
-        if (column->type == BC_COLUMN_NUMBER && !column->row_names && !has_role) {
+        bool is_weights = read->weights && strcmp(column->name, read->weights) == 0;
+        if (column->type == BC_COLUMN_NUMBER && bc_used_by_default(column) && !is_weights) {
             bc_strings_add(&names, &job->arena, "%s", column->name);
         }
     }

@@ -11,6 +11,7 @@ typedef struct {
     const bc_data *data;
     bc_newton *at;
     double *origin, *scale, *earlier_curvature, *work;
+    double ridge;
 } climb;
 
 static bool all_finite(const double *values, size_t count) {
@@ -43,15 +44,29 @@ static bc_status evaluate(climb *c, bc_error *error) {
     return BC_OK;
 }
 
+/* √|Hᵢᵢ|, as long as H is positive. Where a parameter has no curvature of its own, as b in
+ * a exp(b x) at a = 0, it takes the scale at which its cross terms are at most 1. */
+static void set_scales(climb *c) {
+    size_t d = c->at->dimension;
+    const double *curvature = c->at->posterior.curvature;
+    for (size_t i = 0; i < d; i++) {
+        double square = fabs(curvature[i * d + i]);
+        for (size_t j = 0; curvature[i * d + i] == 0 && j < d; j++) {
+            double cross = fabs(curvature[i * d + j]), other = fabs(curvature[j * d + j]);
+            square = fmax(square, other > 0 ? cross / other * cross : cross);
+        }
+        square = square > 0 ? square : fabs(c->at->posterior.gradient[i]);
+        c->scale[i] = sqrt(fmax(square, 1e-100));
+    }
+}
+
 /* Factors the curvature at a unit diagonal, so that parameters of any scale keep their digits, and
  * with the least ridge that makes it positive. Then solves for the step. */
 static bc_status solve_step(climb *c, bc_error *error) {
     bc_newton *at = c->at;
     size_t d = at->dimension;
     const double *curvature = at->posterior.curvature;
-    for (size_t i = 0; i < d; i++) {
-        c->scale[i] = sqrt(fmax(fabs(curvature[i * d + i]), 1e-100));
-    }
+    set_scales(c);
     double ridge = 0;
     for (;;) {
         BC_TRY(bc_checkpoint(c->data->runtime, error));
@@ -75,6 +90,7 @@ static bc_status solve_step(climb *c, bc_error *error) {
             at->factor[j * d + i] *= c->scale[i];
         }
     }
+    c->ridge = ridge;
     at->positive = ridge < 1e-10;
     memcpy(at->step, at->posterior.gradient, d * sizeof(double));
     LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', (int)d, 1, at->factor, (int)d, at->step, (int)d);
@@ -147,6 +163,42 @@ static bc_status iterate(climb *c, double tolerance, bc_error *error) {
     return BC_OK;
 }
 
+/* Whether the direction in which pivot k is flat moves a parameter whose prior is curved. */
+static bool is_held(climb *c, size_t k, const double *prior_curvature) {
+    size_t d = c->at->dimension;
+    double *direction = memset(c->origin, 0, d * sizeof(double)), held = 0, all = 0;
+    direction[k] = 1;
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, (int)k + 1, c->at->factor,
+                (int)d, direction, 1);
+    for (size_t j = 0; j <= k; j++) {
+        double moved = fabs(direction[j]) * c->scale[j];
+        held += prior_curvature[j * d + j] > 0 ? moved : 0;
+        all += moved;
+    }
+    return held > 1e-6 * all;
+}
+
+/* Collinear terms leave a direction flat to rounding. A prior still makes the posterior proper,
+ * though its curvature is lost beside the likelihood's. With none, it is improper. */
+static bc_status check_flat_directions(climb *c, bc_error *error) {
+    bc_newton *at = c->at;
+    size_t d = at->dimension;
+    bc_derivatives prior = {0, memset(c->origin, 0, d * sizeof(double)), NULL};
+    for (size_t k = 0; k < d && at->positive; k++) {
+        double pivot = at->factor[k * d + k] / c->scale[k];
+        if (pivot * pivot > 1e-13 + 100 * c->ridge) {
+            continue;
+        }
+        BC_TRY(bc_checkpoint(c->data->runtime, error));
+        if (!prior.curvature) {
+            prior.curvature = memset(c->earlier_curvature, 0, d * d * sizeof(double));
+            bc_model_add_log_prior(c->data->model, at->theta, &prior, c->work);
+        }
+        at->positive = is_held(c, k, prior.curvature);
+    }
+    return BC_OK;
+}
+
 bc_status bc_newton_climb(const bc_data *data, const double *start, double tolerance,
                           bc_arena *arena, bc_newton *newton, bc_error *error) {
     size_t d = data->model->dimension, square = d * d;
@@ -172,5 +224,6 @@ bc_status bc_newton_climb(const bc_data *data, const double *start, double toler
                        "The log posterior or its derivatives are not finite at the starting "
                        "point. Rescale very large values, or give other starting values.");
     }
-    return iterate(&c, tolerance, error);
+    BC_TRY(iterate(&c, tolerance, error));
+    return check_flat_directions(&c, error);
 }

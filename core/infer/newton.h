@@ -11,7 +11,7 @@ typedef struct {
     double *factor; /* L, column-major, with L Lᵀ = the curvature, made positive if it was not */
     double *step;   /* from theta to the mode of the quadratic there */
     double decrement; /* gradient · step: twice the gain that the step promises */
-    bool positive;    /* the curvature needed no more than rounding-level help */
+    bool positive;    /* the curvature is, at least to rounding where a prior holds it */
     bool converged;
 } bc_newton;
 

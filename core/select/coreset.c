@@ -196,7 +196,7 @@ static bool worth_refining(const search *s, bool can_grow) {
     const attempt *best = &s->best;
     double seen = best->selection.residual * best->selection.residual / 2;
     if (!refines(s->settings) || best->quality.kl <= s->goal || !s->reference->posterior ||
-        s->reference->doubt == BC_DOUBT_EXACT_FIT ||
+        s->reference->doubt == BC_DOUBT_EXACT_FIT || s->reference->doubt == BC_DOUBT_NO_MODE ||
         best->selection.rows.count == (size_t)s->reference->data->model->rows_used) {
         return false;
     }
@@ -220,6 +220,10 @@ static bool is_finished(const search *s) {
     const attempt *best = &s->best;
     if (s->reference->doubt == BC_DOUBT_EXACT_FIT) {
         return best->selection.stop_reason == BC_STOP_CONVERGED;
+    }
+    /* There is no KL to steer by. */
+    if (s->reference->doubt == BC_DOUBT_NO_MODE) {
+        return true;
     }
     /* With a size and no target, more rows are wanted for as long as they make a difference. */
     return best->quality.kl <= (s->settings->target_kl > 0 ? s->settings->target_kl : 1e-5);

@@ -143,6 +143,7 @@ def test_a_size_is_shared_out(shared_daemon, table):
      "380 rows"),
     ({"partition": {"strategy": "random", "count": 0}}, "/partition/count", "count"),
     ({"partition": {"count": 4}}, "/partition/count", "random"),
+    ({"partition": {"merge": "union"}}, "/partition/merge", "random"),
     ({"partition": {"strategy": "randon"}}, "/partition/strategy", "random"),
     ({"partition": {"strategy": "ml", "merge": "unoin"}}, "/partition/merge", "union"),
     ({"algorithm": "frank-wolfe"}, "/algorithm", "frank_wolfe"),

@@ -317,3 +317,36 @@ def test_a_row_that_is_not_finite_is_refused_with_its_line(service, model):
     dataset = service.upload("x,y\n1,1\n\n2,3\n0,2\n0,5\n")
     reply = service.post_job("coreset", dataset=dataset, model=model)
     assert reply.problem(422, None, "not finite")["line"] == 5
+
+
+def curve(mean, prior=None):
+    return {"family": "custom", "log_likelihood": f"normal_lpdf(z, {mean}, s)",
+            "parameters": [{"name": "a"}, {"name": "b"}, {"name": "s", "lower": 0}],
+            **({"log_prior": prior} if prior else {})}
+
+
+@pytest.fixture(scope="module")
+def growth(service):
+    source = random.Random(1)
+    xs = [source.gauss(50, 10) for _ in range(3000)]
+    return service.upload(to_csv(["x", "z"], [(x, source.gauss(3 * math.exp(0.02 * x), 1))
+                                              for x in xs]))
+
+
+@pytest.mark.parametrize("mean, truth", [("a * exp(b * x)", {"a": 3, "b": 0.02}),
+                                         ("a * exp(a * b * x)", {"a": 3, "b": 0.02 / 3})])
+def test_a_parameter_that_is_hidden_at_the_start_is_found(service, growth, mean, truth):
+    assert_recovers(fit(service, growth, curve(mean)), {**truth, "s": 1})
+
+
+@pytest.mark.parametrize("mean", ["a + b", "(a + 3 * b) * x"])
+@pytest.mark.parametrize("prior", [None, "exponential_lpdf(s, 1)"])
+def test_an_improper_posterior_is_unverified_and_does_not_grow(service, growth, mean, prior):
+    result = service.run("coreset", dataset=growth, model=curve(mean, prior))
+    assert result["quality"]["verdict"] == "unverified" and result["size"] <= 32
+    assert any("no proper mode" in warning for warning in result["warnings"])
+
+
+def test_a_prior_holds_a_direction_that_is_flat_to_rounding(service, growth):
+    result = service.run("coreset", dataset=growth, model=curve("a + b", "normal_lpdf(b, 0, 1e5)"))
+    assert result["quality"]["verdict"] == "good"
