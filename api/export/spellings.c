@@ -34,7 +34,8 @@ static const spelling spellings[] = {
     SAME_IN_PYTHON("round", "round"),
     SAME_IN_PYTHON("sin", "sin"),
     SAME_IN_PYTHON("cos", "cos"),
-    SAME_IN_PYTHON("atan", "arctan"),
+    /* JAX 0.10.2 miscompiles arctan under jit(value_and_grad) on a CPU, to a wrong value. */
+    {"atan", 1, {NULL, "pt.arctan($1)", "jnp.arctan2(2.0 * ($1), 2.0)"}},
     SAME_IN_PYTHON("tanh", "tanh"),
     COMPARISON("<", "lt"),
     COMPARISON("<=", "le"),
