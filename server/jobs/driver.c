@@ -48,7 +48,20 @@ static bc_status run_prepared(jobs_job *job, const bc_runtime *local, json_t **r
     return status;
 }
 
+/* Its files were verified when it was submitted, and may have been damaged since. */
+static void forget_preparation(jobs_job *job) {
+    const jobs_options *options = &job->queue->options;
+    api_job_free(job->prepared);
+    job->prepared = NULL;
+    jobs_host_free(&job->host);
+    jobs_host_init(&job->host, options->store, &options->pool->permits, &job->monitor,
+                   job->id.text);
+}
+
 static bc_status compute(jobs_job *job, json_t **result, bc_error *error) {
+    if (job->waited) {
+        forget_preparation(job);
+    }
     if (!job->prepared) {
         json_auto_t *request = json_deep_copy(job->spec);
         BC_TRY(api_built(request, error));

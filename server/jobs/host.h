@@ -10,7 +10,8 @@ typedef struct {
     api_host api;
     store *store;
     jobs_permits *permits; /* of which the caller of `api` holds one */
-    const char *job;       /* its id */
+    bc_monitor *monitor;
+    const char *job; /* its id */
     bc_arena arena;
     bc_strings needs; /* ids of all that it has opened */
     struct jobs_opened *opened;
@@ -18,7 +19,8 @@ typedef struct {
     bool has_folder;
 } jobs_host;
 
-void jobs_host_init(jobs_host *host, store *data, jobs_permits *permits, const char *job);
+void jobs_host_init(jobs_host *host, store *data, jobs_permits *permits, bc_monitor *monitor,
+                    const char *job);
 /* Closes the files that the job wrote, and makes them durable. */
 bc_status jobs_host_sync(jobs_host *host, bc_error *error);
 /* Removes them. */

@@ -35,6 +35,7 @@ typedef struct jobs_job {
     /* For the thread that submits it, and then its driver. */
     jobs_host host;
     api_job *prepared; /* NULL after a restart */
+    bool waited;       /* in the queue, after it was prepared */
     server_call drive;
 } jobs_job;
 

@@ -104,6 +104,9 @@ static bc_status enqueue(jobs_job *job, const store_submission *submission, jobs
     if (status == BC_OK && !job->cancelled) {
         start_waiting(job);
         dispatch(queue);
+        if (job->place == JOBS_WAITING) {
+            job->waited = true;
+        }
     } else {
         take_out(job);
         job->references--;

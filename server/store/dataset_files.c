@@ -120,9 +120,10 @@ static bc_status open_sized(store_part *part, const char *folder, const char *na
     return part->size == size ? BC_OK : store_part_damaged(part, error);
 }
 
-static bc_status map_checked(store_part *part, uint64_t checksum, bc_error *error) {
+static bc_status map_checked(store_part *part, uint64_t checksum, const bc_runtime *runtime,
+                             bc_error *error) {
     BC_TRY(store_part_map(part, error));
-    return store_part_verify(part, checksum, error);
+    return store_part_verify(part, checksum, runtime, error);
 }
 
 static const char *take_string(bc_reader *reader) {
@@ -176,26 +177,28 @@ static bc_status read_columns(stored_dataset *self, bc_error *error) {
     return reader.failed ? store_part_damaged(&self->manifest, error) : BC_OK;
 }
 
-static bc_status open_parts(stored_dataset *self, const char *folder, bc_error *error) {
+static bc_status open_parts(stored_dataset *self, const char *folder, const bc_runtime *runtime,
+                            bc_error *error) {
     BC_TRY(open_manifest(self, folder, error));
     const store_manifest *facts = self->facts;
     BC_TRY(open_sized(&self->text, folder, "text", facts->text_size, error));
     BC_TRY(open_sized(&self->index, folder, "index", facts->index_size, error));
     BC_TRY(open_sized(&self->values, folder, "values", facts->rows * facts->fields * sizeof(double),
                       error));
-    BC_TRY(map_checked(&self->index, facts->index_checksum, error));
-    BC_TRY(map_checked(&self->values, facts->values_checksum, error));
+    BC_TRY(map_checked(&self->index, facts->index_checksum, runtime, error));
+    BC_TRY(map_checked(&self->values, facts->values_checksum, runtime, error));
     return read_columns(self, error);
 }
 
-bc_status store_dataset_open(const char *folder, api_dataset **dataset, bc_error *error) {
+bc_status store_dataset_open(const char *folder, const bc_runtime *runtime, api_dataset **dataset,
+                             bc_error *error) {
     *dataset = NULL;
     stored_dataset *self = calloc(1, sizeof *self);
     if (!self) {
         return BC_FAIL_MEMORY(error);
     }
     self->base = (api_dataset){.row_text = row_text, .line_of = line_of};
-    bc_status status = open_parts(self, folder, error);
+    bc_status status = open_parts(self, folder, runtime, error);
     if (status == BC_OK) {
         *dataset = &self->base;
     } else {

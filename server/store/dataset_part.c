@@ -155,10 +155,12 @@ bc_status store_part_fetch(const store_part *part, uint64_t offset, size_t size,
     return store_part_damaged(part, error);
 }
 
-bc_status store_part_verify(const store_part *part, uint64_t checksum, bc_error *error) {
+bc_status store_part_verify(const store_part *part, uint64_t checksum, const bc_runtime *runtime,
+                            bc_error *error) {
     uint64_t found = 0;
     for (uint64_t at = 0; at < part->size; at += CHECKSUM_PIECE) {
         size_t size = bc_min(CHECKSUM_PIECE, part->size - at);
+        BC_TRY(bc_checkpoint(runtime, error));
         BC_TRY(store_part_fetch(part, at, size, error));
         found = XXH3_64bits_withSeed((const char *)part->map + at, size, found);
     }

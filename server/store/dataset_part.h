@@ -1,7 +1,7 @@
 /* One file of a dataset's folder. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/base/runtime.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,7 +33,8 @@ bc_status store_part_map(store_part *part, bc_error *error);
 /* Reads mapped pages in, and fails where using them would raise SIGBUS. `offset` starts a page. */
 bc_status store_part_fetch(const store_part *part, uint64_t offset, size_t size, bc_error *error);
 /* Fetches all of a mapped part, and compares its store_checksum. */
-bc_status store_part_verify(const store_part *part, uint64_t checksum, bc_error *error);
+bc_status store_part_verify(const store_part *part, uint64_t checksum, const bc_runtime *runtime,
+                            bc_error *error);
 bc_status store_part_damaged(const store_part *part, bc_error *error);
 
 /* XXH3 of each MiB, seeded with the result for the one before. */

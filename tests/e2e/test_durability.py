@@ -186,14 +186,16 @@ def test_a_full_disk_refuses_work_until_something_is_deleted(start_daemon, tmp_p
     assert daemon.run(**small_job(dataset))["weights"] == kept["weights"]
 
 
-def test_a_waiting_job_fails_if_its_columns_were_damaged_meanwhile(start_daemon):
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_waiting_job_fails_if_its_columns_were_damaged_meanwhile(start_daemon, restart):
     daemon = start_daemon("--max-running", 1)
     damaged, sound = daemon.upload(TABLE), daemon.upload(TABLE)
     blocker = daemon.computing(daemon.submit(**slow_job(sound)))
     first, second = (daemon.submit(**small_job(dataset)) for dataset in (damaged, sound))
-    daemon.stop()
     os.truncate(daemon.data_dir / "datasets" / damaged / "values", 4096)
-    daemon.start().cancel(blocker)
+    if restart:
+        daemon.restart()
+    daemon.cancel(blocker)
     assert daemon.wait(first)["error"]["code"] == "corrupt_data"
     daemon.result(second)
 

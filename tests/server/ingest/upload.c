@@ -29,7 +29,9 @@ bc_status test_upload_run(test_upload *upload, ingest_options options, const voi
         status = ingest_finish(running, &upload->summary, error);
     }
     ingest_free(running);
-    return status == BC_OK ? store_dataset_open(upload->folder, &upload->dataset, error) : status;
+    return status == BC_OK
+               ? store_dataset_open(upload->folder, &(bc_runtime){0}, &upload->dataset, error)
+               : status;
 }
 
 void test_upload_free(test_upload *upload) {

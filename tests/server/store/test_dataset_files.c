@@ -25,7 +25,8 @@ static int open_part(const test_upload *upload, const char *name) {
 
 static bc_status read_everything(test_upload *upload) {
     api_dataset *dataset;
-    bc_status status = store_dataset_open(upload->folder, &dataset, &upload->error);
+    bc_status status =
+        store_dataset_open(upload->folder, &(bc_runtime){0}, &dataset, &upload->error);
     for (int64_t row = 0; status == BC_OK && row < dataset->table.rows; row++) {
         BC_SCRATCH(scratch);
         const char **fields;
@@ -64,6 +65,11 @@ static void every_flipped_byte_and_every_cut_is_noticed(void **state) {
     }
 }
 
+static bool never(bc_monitor *monitor) {
+    (void)monitor;
+    return false;
+}
+
 /* A mapped page past the end of its file faults as one on a bad sector does. */
 static void a_page_that_cannot_be_read_is_damage(void **state) {
     (void)state;
@@ -76,12 +82,15 @@ static void a_page_that_cannot_be_read_is_damage(void **state) {
         skip();
     }
     uint64_t checksum = store_checksum(part.map, part.size);
-    assert_ok(store_part_verify(&part, checksum, &upload.error), upload.error);
+    bc_runtime cancelled = {.monitor = &(bc_monitor){.proceed = never}};
+    assert_int_equal(store_part_verify(&part, checksum, &cancelled, &upload.error),
+                     BC_ERR_CANCELLED);
+    assert_ok(store_part_verify(&part, checksum, &(bc_runtime){0}, &upload.error), upload.error);
     int file = open_part(&upload, "values");
     assert_int_equal(ftruncate(file, 0), 0);
     close(file);
-    assert_refused(store_part_verify(&part, checksum, &upload.error), BC_ERR_CORRUPT, upload.error,
-                   "'values'");
+    assert_refused(store_part_verify(&part, checksum, &(bc_runtime){0}, &upload.error),
+                   BC_ERR_CORRUPT, upload.error, "'values'");
 }
 
 static void a_lost_folder_is_damage(void **state) {
