@@ -31,10 +31,10 @@ void bc_rows_append(bc_rows *rows, const bc_rows *from, size_t index, double wei
 
 void bc_rows_append_all(bc_rows *rows, const bc_rows *from) {
     size_t at = rows->count, count = from->count;
-    memcpy(rows->ids + at, from->ids, count * sizeof(int64_t));
-    memcpy(rows->weights + at, from->weights, count * sizeof(double));
+    memmove(rows->ids + at, from->ids, count * sizeof(int64_t));
+    memmove(rows->weights + at, from->weights, count * sizeof(double));
     for (size_t c = 0; c < rows->width; c++) {
-        memcpy(bc_rows_column(rows, c) + at, bc_rows_column(from, c), count * sizeof(double));
+        memmove(bc_rows_column(rows, c) + at, bc_rows_column(from, c), count * sizeof(double));
     }
     rows->count += count;
 }

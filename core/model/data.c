@@ -79,6 +79,50 @@ bc_status bc_data_load_all(const bc_data *data, bc_arena *arena, bc_rows *rows, 
     return copy_rows(data, NULL, span, capacity, arena, rows, error);
 }
 
+typedef struct {
+    const bc_data *data;
+    const int64_t *positions;
+    size_t count;
+    bc_rows *pieces;
+} scattered_rows;
+
+static bc_status gather_piece(void *context, size_t index, bc_error *error) {
+    const scattered_rows *all = context;
+    BC_SCRATCH(scratch);
+    double *work = BC_RESERVE(&scratch, double, all->data->model->work_size);
+    BC_TRY(bc_arena_status(&scratch, error));
+    size_t first = index * BC_CHUNK_ROWS;
+    gather_chunk(all->data, all->positions + first, bc_min(BC_CHUNK_ROWS, all->count - first),
+                 &all->pieces[index], work);
+    return BC_OK;
+}
+
+/* Each value is a cache miss, so threads share them out. Every piece goes straight to its place,
+ * and is moved up if an earlier one has lost rows. */
+static bc_status gather_in_parallel(const bc_data *data, const int64_t *positions, size_t count,
+                                    bc_arena *arena, bc_rows *rows, bc_error *error) {
+    BC_SCRATCH(scratch);
+    size_t pieces = (count + BC_CHUNK_ROWS - 1) / BC_CHUNK_ROWS;
+    scattered_rows all = {data, positions, count, BC_NEW(&scratch, bc_rows, pieces)};
+    *rows = bc_rows_new(arena, count, data->model->width);
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(bc_arena_status(arena, error));
+    rows->count = count;
+    for (size_t p = 0; p < pieces; p++) {
+        all.pieces[p] = bc_rows_slice(rows, p * BC_CHUNK_ROWS, BC_CHUNK_ROWS);
+    }
+    BC_TRY(bc_for_each(data->runtime, pieces, gather_piece, &all, error));
+    rows->count = 0;
+    for (size_t p = 0; p < pieces; p++) {
+        if (rows->count == p * BC_CHUNK_ROWS) {
+            rows->count += all.pieces[p].count;
+        } else {
+            bc_rows_append_all(rows, &all.pieces[p]);
+        }
+    }
+    return BC_OK;
+}
+
 /* Each position with the same chance: the gaps between them are geometric. */
 static void thin_positions(int64_t span, double chance, bc_random *random, bc_buffer *positions) {
     double per_gap = chance < 1 ? 1 / log1p(-chance) : 0;
@@ -113,8 +157,10 @@ bc_status bc_data_sample(const bc_data *data, size_t count, bc_random *random, b
         thin_positions(bc_data_span(data), chance, random, &positions);
         BC_TRY(bc_buffer_status(&positions, error));
         size_t drawn = positions.size / sizeof(int64_t);
-        BC_TRY(copy_rows(data, (const int64_t *)positions.bytes, drawn, bc_min(drawn, available),
-                         arena, rows, error));
+        const int64_t *at = (const int64_t *)positions.bytes;
+        /* Where most rows are left out, room for every position would be far too much. */
+        BC_TRY(drawn <= available ? gather_in_parallel(data, at, drawn, arena, rows, error)
+                                  : copy_rows(data, at, drawn, available, arena, rows, error));
     } while (rows->count < count && chance < 1);
     if (count < available) {
         keep_subset(rows, count, random);

@@ -27,7 +27,9 @@ bc_status jobs_job_prepare(jobs_job *job, json_t *request, bc_error *error) {
     bc_runtime runtime;
     api_job *prepared = NULL;
     BC_TRY(enter_pool(job, job->queue->options.max_memory, &runtime, error));
+    job->host.runtime = &runtime;
     bc_status status = api_job_prepare(request, &job->host.api, &runtime, &prepared, error);
+    job->host.runtime = NULL;
     leave_pool(job, &runtime);
     job->prepared = status == BC_OK ? prepared : NULL;
     return status;
@@ -50,12 +52,10 @@ static bc_status run_prepared(jobs_job *job, const bc_runtime *local, json_t **r
 
 /* Its files were verified when it was submitted, and may have been damaged since. */
 static void forget_preparation(jobs_job *job) {
-    const jobs_options *options = &job->queue->options;
     api_job_free(job->prepared);
     job->prepared = NULL;
     jobs_host_free(&job->host);
-    jobs_host_init(&job->host, options->store, &options->pool->permits, &job->monitor,
-                   job->id.text);
+    jobs_host_init(&job->host, job->queue->options.store, job->id.text);
 }
 
 static bc_status compute(jobs_job *job, json_t **result, bc_error *error) {

@@ -33,10 +33,8 @@ static bc_status open_dataset(api_host *self, const char *id, const api_dataset 
     BC_TRY(add_opened(host, id, error));
     BC_TRY(store_get(host->store, STORE_DATASET, id, &host->opened->document, error));
     api_dataset *files = NULL;
-    jobs_permit_release(host->permits); /* opening reads the whole of it, perhaps from the disk */
     bc_status status = store_dataset_open(store_folder(host->store, STORE_DATASET, id).text,
-                                          &(bc_runtime){.monitor = host->monitor}, &files, error);
-    jobs_permit_acquire(host->permits);
+                                          host->runtime, &files, error);
     if (status != BC_OK) {
         /* It is not damaged if it was deleted meanwhile. */
         BC_TRY(store_get(host->store, STORE_DATASET, id, NULL, error));
@@ -97,12 +95,9 @@ static bc_status close_file(api_host *self, FILE *file, bc_error *error) {
     return BC_OK;
 }
 
-void jobs_host_init(jobs_host *host, store *data, jobs_permits *permits, bc_monitor *monitor,
-                    const char *job) {
+void jobs_host_init(jobs_host *host, store *data, const char *job) {
     *host = (jobs_host){.api = {open_dataset, open_job, read_file, create_file, close_file},
                         .store = data,
-                        .permits = permits,
-                        .monitor = monitor,
                         .job = job};
 }
 

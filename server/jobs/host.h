@@ -3,15 +3,13 @@
 #pragma once
 
 #include "api/job.h"
-#include "server/jobs/permits.h"
 #include "server/store/store.h"
 
 typedef struct {
     api_host api;
     store *store;
-    jobs_permits *permits; /* of which the caller of `api` holds one */
-    bc_monitor *monitor;
-    const char *job; /* its id */
+    const bc_runtime *runtime; /* verifies datasets while the job is prepared */
+    const char *job;           /* its id */
     bc_arena arena;
     bc_strings needs; /* ids of all that it has opened */
     struct jobs_opened *opened;
@@ -19,8 +17,7 @@ typedef struct {
     bool has_folder;
 } jobs_host;
 
-void jobs_host_init(jobs_host *host, store *data, jobs_permits *permits, bc_monitor *monitor,
-                    const char *job);
+void jobs_host_init(jobs_host *host, store *data, const char *job);
 /* Closes the files that the job wrote, and makes them durable. */
 bc_status jobs_host_sync(jobs_host *host, bc_error *error);
 /* Removes them. */

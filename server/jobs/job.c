@@ -35,8 +35,7 @@ jobs_job *jobs_job_new(jobs_queue *queue, const char *id) {
                           .references = 1,
                           .drive = {.run = jobs_job_drive, .context = job}};
         snprintf(job->id.text, sizeof job->id.text, "%s", id);
-        jobs_host_init(&job->host, queue->options.store, &queue->options.pool->permits,
-                       &job->monitor, job->id.text);
+        jobs_host_init(&job->host, queue->options.store, job->id.text);
     }
     return job;
 }

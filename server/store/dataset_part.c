@@ -139,8 +139,8 @@ bc_status store_part_map(store_part *part, bc_error *error) {
 uint64_t store_checksum(const void *bytes, size_t size) {
     uint64_t checksum = 0;
     for (size_t at = 0; at < size; at += CHECKSUM_PIECE) {
-        checksum = XXH3_64bits_withSeed((const char *)bytes + at, bc_min(CHECKSUM_PIECE, size - at),
-                                        checksum);
+        checksum +=
+            XXH3_64bits_withSeed((const char *)bytes + at, bc_min(CHECKSUM_PIECE, size - at), at);
     }
     return checksum;
 }
@@ -155,16 +155,25 @@ bc_status store_part_fetch(const store_part *part, uint64_t offset, size_t size,
     return store_part_damaged(part, error);
 }
 
+typedef struct {
+    const store_part *part;
+    _Atomic uint64_t sum;
+} verification;
+
+static bc_status verify_piece(void *context, size_t index, bc_error *error) {
+    verification *found = context;
+    size_t at = index * CHECKSUM_PIECE, size = bc_min(CHECKSUM_PIECE, found->part->size - at);
+    BC_TRY(store_part_fetch(found->part, at, size, error));
+    found->sum += XXH3_64bits_withSeed((const char *)found->part->map + at, size, at);
+    return BC_OK;
+}
+
 bc_status store_part_verify(const store_part *part, uint64_t checksum, const bc_runtime *runtime,
                             bc_error *error) {
-    uint64_t found = 0;
-    for (uint64_t at = 0; at < part->size; at += CHECKSUM_PIECE) {
-        size_t size = bc_min(CHECKSUM_PIECE, part->size - at);
-        BC_TRY(bc_checkpoint(runtime, error));
-        BC_TRY(store_part_fetch(part, at, size, error));
-        found = XXH3_64bits_withSeed((const char *)part->map + at, size, found);
-    }
-    return found == checksum ? BC_OK : store_part_damaged(part, error);
+    verification found = {.part = part};
+    size_t pieces = (part->size + CHECKSUM_PIECE - 1) / CHECKSUM_PIECE;
+    BC_TRY(bc_for_each(runtime, pieces, verify_piece, &found, error));
+    return found.sum == checksum ? BC_OK : store_part_damaged(part, error);
 }
 
 bc_status store_part_checksum(const store_part *part, uint64_t *checksum, bc_error *error) {
@@ -175,7 +184,7 @@ bc_status store_part_checksum(const store_part *part, uint64_t *checksum, bc_err
     for (uint64_t at = 0; at < part->size; at += CHECKSUM_PIECE) {
         size_t size = bc_min(CHECKSUM_PIECE, part->size - at);
         BC_TRY(store_part_read(part, at, piece, size, error));
-        *checksum = XXH3_64bits_withSeed(piece, size, *checksum);
+        *checksum += XXH3_64bits_withSeed(piece, size, at);
     }
     return BC_OK;
 }

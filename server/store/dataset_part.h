@@ -37,6 +37,6 @@ bc_status store_part_verify(const store_part *part, uint64_t checksum, const bc_
                             bc_error *error);
 bc_status store_part_damaged(const store_part *part, bc_error *error);
 
-/* XXH3 of each MiB, seeded with the result for the one before. */
+/* The sum of the XXH3 of each MiB, seeded with its offset. Threads can share that out. */
 uint64_t store_checksum(const void *bytes, size_t size);
 bc_status store_part_checksum(const store_part *part, uint64_t *checksum, bc_error *error);

@@ -159,12 +159,30 @@ static void a_sample_gives_every_used_row_the_same_chance(void **state) {
     }
 }
 
+static void a_long_sample_keeps_each_row_whole_where_others_are_left_out(void **state) {
+    (void)state;
+    BC_SCRATCH(arena);
+    bc_table table;
+    bc_error error;
+    bc_data data = harmonic_data(&table, 9000, &arena);
+    data.runtime = &(bc_runtime){.executor = &(bc_executor){.for_each = run_backwards}};
+    bc_random random = bc_random_stream(1, "test", 0);
+    bc_rows sample;
+    assert_ok(bc_data_sample(&data, 3000, &random, &arena, &sample, &error), error);
+    assert_int_equal(sample.count, 3000);
+    for (size_t i = 0; i < sample.count; i++) {
+        assert_true(i == 0 || sample.ids[i] > sample.ids[i - 1]);
+        assert_true(sample.values[i] == 1.0 / (double)(sample.ids[i] + 1));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_are_joined_in_order_whenever_they_ran),
         cmocka_unit_test(a_cancelled_pass_reads_no_further),
         cmocka_unit_test(tasks_run_inline_and_share_the_progress),
         cmocka_unit_test(a_sample_gives_every_used_row_the_same_chance),
+        cmocka_unit_test(a_long_sample_keeps_each_row_whole_where_others_are_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

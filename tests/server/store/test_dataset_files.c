@@ -93,6 +93,17 @@ static void a_page_that_cannot_be_read_is_damage(void **state) {
                    BC_ERR_CORRUPT, upload.error, "'values'");
 }
 
+static void pieces_that_change_places_change_the_checksum(void **state) {
+    (void)state;
+    enum { MIB = 1 << 20 };
+    static char bytes[2 * MIB + 1];
+    bytes[0] = 1;
+    uint64_t before = store_checksum(bytes, sizeof bytes);
+    bytes[0] = 0;
+    bytes[MIB] = 1;
+    assert_true(store_checksum(bytes, sizeof bytes) != before);
+}
+
 static void a_lost_folder_is_damage(void **state) {
     (void)state;
     test_upload upload = {.folder = "/nonexistent"};
@@ -139,6 +150,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_flipped_byte_and_every_cut_is_noticed),
         cmocka_unit_test(a_page_that_cannot_be_read_is_damage),
+        cmocka_unit_test(pieces_that_change_places_change_the_checksum),
         cmocka_unit_test(a_lost_folder_is_damage),
         cmocka_unit_test(a_newer_format_is_refused),
         cmocka_unit_test(any_row_is_found_among_many_blocks),
