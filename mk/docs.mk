@@ -4,7 +4,7 @@ DOCS_PYTEST = BCORE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) -m 
 
 .PHONY: test-docs lint-links lint-r
 test-extra: test-docs
-lint: lint-r
+lint: lint-r lint-links
 
 test-docs: all
 	$(DOCS_PYTEST) tests/docs/test_manual.py $(PYTEST_FLAGS)
