@@ -2,7 +2,6 @@
 
 #include "core/base/simd.h"
 #include "core/infer/intervals.h"
-#include "core/infer/poisson_interval.h"
 
 #include <string.h>
 
@@ -20,7 +19,6 @@ typedef struct {
     const bc_model *model;
     const double *thetas;
     size_t draws, record_width;
-    bool poisson;
     bc_random random;
     double *work;
     bc_rows batch;
@@ -72,7 +70,6 @@ static bc_status begin(bc_block *block, bc_error *error) {
         .thetas = thetas,
         .draws = draws,
         .record_width = 1 + bc_prediction_width(model),
-        .poisson = model->family == bc_family_named("poisson"),
         .random = bc_random_stream(header ? header->seed : 0, "new observation", 0),
         .work = block->work,
         .batch = bc_rows_new(arena, BATCH_ROWS, model->width),
@@ -109,7 +106,8 @@ static void bound_new_observation(predictor *p, size_t index, const double *mean
         bc_normal_mixture_interval(means, p->noise_sds, p->draws, bounds);
         return;
     }
-    if (p->poisson && bc_poisson_mixture_interval(means, p->draws, p->spare, bounds)) {
+    if (model->family->exact_interval &&
+        model->family->exact_interval(means, p->draws, p->spare, bounds)) {
         return;
     }
     bc_random_seek(&p->random, row_key(model, &p->batch, index));

@@ -84,6 +84,9 @@ typedef struct {
                        const double *theta, double mean, bc_random *random);
     /* Optional, where a new y is normal about its mean: its standard deviation. */
     double (*noise_sd)(const bc_model *model, const double *theta);
+    /* Optional, where the mean fixes the distribution: the central 90% interval of a new y, given
+     * its mean at each draw. False leaves it to `simulate`. `work` has room for `draws` doubles. */
+    bool (*exact_interval)(const double *means, size_t draws, double *work, double bounds[2]);
 
     /* Optional, where bc_parameter cannot say them: the values of model->names at θ; and a prior,
      * which adds to `sums` as add_derivatives does, and to the value alone if gradient is NULL. */

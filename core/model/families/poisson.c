@@ -1,6 +1,7 @@
 /* y ~ Poisson(exp(η)), so log p = y η - exp(η) - log y! */
 #include "core/model/families/counts.h"
 #include "core/model/families/elementary.h"
+#include "core/model/families/poisson_interval.h"
 #include "core/model/families/regression.h"
 
 BC_KERNEL static void values(const bc_outcomes *outcomes, size_t draws, double *eta) {
@@ -67,4 +68,5 @@ const bc_family bc_poisson_family = {
     .pearson = bc_regression_pearson,
     .predict_mean = bc_log_predict_mean,
     .simulate = simulate,
+    .exact_interval = bc_poisson_mixture_interval,
 };

@@ -1,5 +1,5 @@
 /* It walks up the distribution function, by P(k + 1) = P(k) μ / (k + 1) for all means at once. */
-#include "core/infer/poisson_interval.h"
+#include "core/model/families/poisson_interval.h"
 
 #include "core/model/special.h"
 

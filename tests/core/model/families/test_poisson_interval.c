@@ -1,6 +1,6 @@
 #include "core/base/arena.h"
 #include "core/base/random.h"
-#include "core/infer/poisson_interval.h"
+#include "core/model/families/poisson_interval.h"
 #include "tests/support/check.h"
 
 enum { DRAWS = 101 };
