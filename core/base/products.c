@@ -11,7 +11,6 @@ enum {
     MOST_TERMS = 48 /* beyond which copying pays */
 };
 
-#define UNROLLED(i, count) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < (count); (i)++)
 /* GCC would load the values again for each product. */
 #define LOADED_ONCE(values) (*(const volatile bc_lanes *)(values))
 
@@ -33,29 +32,29 @@ BC_INLINE void add_dot_block(bc_columns a, size_t i, bc_columns b, size_t j, siz
                              size_t end, double *sums, size_t stride) {
     const double *left[4], *right[2] = {column_at(b, j), column_at(b, j + 1)};
     bc_lanes partial[8];
-    UNROLLED(k, 8) {
+    BC_UNROLLED(k, 8) {
         left[k / 2] = column_at(a, i + k / 2);
         partial[k] = (bc_lanes){0};
     }
     size_t at = first;
     for (; at + BC_LANES <= end; at += BC_LANES) {
         bc_lanes one = LOADED_ONCE(right[0] + at), two = LOADED_ONCE(right[1] + at);
-        UNROLLED(k, 4) {
+        BC_UNROLLED(k, 4) {
             bc_lanes own = LOADED_ONCE(left[k] + at);
             partial[2 * k] += own * one;
             partial[2 * k + 1] += own * two;
         }
     }
     double total[8];
-    UNROLLED(k, 8) {
+    BC_UNROLLED(k, 8) {
         total[k] = (partial[k][0] + partial[k][2]) + (partial[k][1] + partial[k][3]);
     }
     for (; at < end; at++) {
-        UNROLLED(k, 8) {
+        BC_UNROLLED(k, 8) {
             total[k] += left[k / 2][at] * right[k % 2][at];
         }
     }
-    UNROLLED(k, 8) {
+    BC_UNROLLED(k, 8) {
         if (i + k / 2 < a.count && j + k % 2 < b.count) {
             sums[(i + k / 2) * stride + j + k % 2] += total[k];
         }
@@ -89,19 +88,19 @@ BC_INLINE void combine_block(bc_columns x, size_t length, const double *betas, s
                              const double *offset, size_t first, size_t groups, size_t count,
                              double *out) {
     bc_lanes sums[8];
-    UNROLLED(k, groups * count) {
+    BC_UNROLLED(k, groups * count) {
         sums[k] = offset ? BC_LANES_AT(offset + first + k % groups * BC_LANES) : (bc_lanes){0};
     }
     const double *column = x.values + first;
     for (size_t j = 0; j < x.count; j++, column += x.stride) {
-        UNROLLED(g, groups) {
+        BC_UNROLLED(g, groups) {
             bc_lanes own = LOADED_ONCE(column + g * BC_LANES);
-            UNROLLED(s, count) {
+            BC_UNROLLED(s, count) {
                 sums[s * groups + g] += betas[s * stride + j] * own;
             }
         }
     }
-    UNROLLED(k, groups * count) {
+    BC_UNROLLED(k, groups * count) {
         *(bc_lanes *)(out + k / groups * length + first + k % groups * BC_LANES) = sums[k];
     }
 }

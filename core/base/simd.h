@@ -26,5 +26,7 @@ enum { BC_LANES = 4 };
 typedef double bc_lanes
     __attribute__((vector_size(BC_LANES * sizeof(double)), aligned(8), may_alias));
 #define BC_LANES_AT(values) (*(const bc_lanes *)(values))
+/* A loop over a constant count of at most 8. */
+#define BC_UNROLLED(i, count) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < (count); (i)++)
 
 #define BC_LOG_2PI 1.8378770664093454836

@@ -11,7 +11,6 @@
 enum { ROWS = BC_CHUNK_ROWS, STRIDE = BC_WORK_STRIDE, SMALL = 24, TILE = 32 };
 
 enum { VECTORS = TILE / BC_LANES };
-#define EACH_VECTOR(v) _Pragma("GCC unroll 8") for (size_t v = 0; (v) < VECTORS; (v)++)
 
 static const double LEAST_LOG_SHARE = -25;
 
@@ -82,7 +81,7 @@ BC_INLINE void measure_tile(bc_shape shape, const double *kernel, const bc_rows 
     size_t d = shape.dimension;
     bool full = shape.covariance == BC_COVARIANCE_FULL;
     _Alignas(64) bc_lanes centred[SMALL][VECTORS], sum[VECTORS];
-    EACH_VECTOR(v) {
+    BC_UNROLLED(v, VECTORS) {
         sum[v] = (bc_lanes){0};
     }
     for (size_t i = 0; i < d; i++) {
@@ -90,21 +89,21 @@ BC_INLINE void measure_tile(bc_shape shape, const double *kernel, const bc_rows 
         const double *row = kernel + 1 + d + i;
         double centre = kernel[1 + i], diagonal = row[full ? i * d : 0];
         bc_lanes y[VECTORS];
-        EACH_VECTOR(v) {
+        BC_UNROLLED(v, VECTORS) {
             centred[i][v] = x[v] - centre;
             y[v] = diagonal * centred[i][v];
         }
         for (size_t j = 0; full && j < i; j++) {
-            EACH_VECTOR(v) {
+            BC_UNROLLED(v, VECTORS) {
                 y[v] += row[j * d] * centred[j][v];
             }
         }
-        EACH_VECTOR(v) {
+        BC_UNROLLED(v, VECTORS) {
             sum[v] += y[v] * y[v];
         }
     }
     out += first;
-    EACH_VECTOR(v) {
+    BC_UNROLLED(v, VECTORS) {
         ((bc_lanes *)out)[v] = sum[v];
     }
 #pragma omp simd
