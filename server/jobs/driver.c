@@ -52,8 +52,7 @@ static bc_status run_prepared(jobs_job *job, const bc_runtime *local, json_t **r
 
 /* Its files were verified when it was submitted, and may have been damaged since. */
 static void forget_preparation(jobs_job *job) {
-    api_job_free(job->prepared);
-    job->prepared = NULL;
+    jobs_job_unprepare(job);
     jobs_host_free(&job->host);
     jobs_host_init(&job->host, job->queue->options.store, job->id.text);
 }
@@ -126,10 +125,7 @@ void jobs_job_drive(void *context) {
             record_failure(job, &failure);
         }
     }
-    if (job->prepared) {
-        api_job_free(job->prepared);
-        job->prepared = NULL;
-    }
+    jobs_job_unprepare(job);
     return_free_memory(job->queue);
     jobs_driver_done(job);
 }

@@ -40,13 +40,18 @@ jobs_job *jobs_job_new(jobs_queue *queue, const char *id) {
     return job;
 }
 
+void jobs_job_unprepare(jobs_job *job) {
+    if (job->prepared) {
+        api_job_free(job->prepared);
+        job->prepared = NULL;
+    }
+}
+
 void jobs_job_release(jobs_job *job) {
     if (--job->references > 0) {
         return;
     }
-    if (job->prepared) {
-        api_job_free(job->prepared);
-    }
+    jobs_job_unprepare(job);
     jobs_host_free(&job->host);
     json_decref(job->spec);
     free(job);

@@ -70,6 +70,8 @@ bc_status jobs_job_record(jobs_job *job, store_state state, const json_t *result
 /* driver.c: a job's numerical work. */
 
 bc_status jobs_job_prepare(jobs_job *job, json_t *request, bc_error *error);
+/* Frees what that made, if anything. */
+void jobs_job_unprepare(jobs_job *job);
 /* Runs the job that is `context` on this thread, and records its end. */
 void jobs_job_drive(void *context);
 
