@@ -11,7 +11,7 @@ static const char *const column_types[] = {
     [BC_COLUMN_NUMBER] = "number", [BC_COLUMN_CATEGORY] = "category", [BC_COLUMN_MIXED] = "mixed"};
 
 json_t *api_model_save(const bc_model *model) {
-    const bc_summary *summary = &model->design->summary;
+    const bc_table_summary *summary = &model->design->summary;
     json_t *columns = json_array(), *levels = json_array(), *cells = json_array();
     for (size_t c = 0; c < summary->header.column_count; c++) {
         const bc_column *column = &summary->header.columns[c];
@@ -65,7 +65,7 @@ static bool read_strings(const json_t *array, bc_arena *arena, bc_strings *list)
     return json_is_array(array);
 }
 
-static bc_status read_summary(json_t *saved, bc_arena *arena, bc_summary *summary,
+static bc_status read_summary(json_t *saved, bc_arena *arena, bc_table_summary *summary,
                               bc_error *error) {
     json_t *columns, *levels, *cells;
     json_int_t rows;
@@ -133,7 +133,7 @@ static bc_status rebuild(const json_t *saved, bc_arena *arena, const bc_model **
     bc_model_spec *spec = BC_NEW(arena, bc_model_spec, 1);
     BC_TRY(bc_arena_status(arena, error));
     const bc_family *family;
-    bc_summary summary = {0};
+    bc_table_summary summary = {0};
     BC_TRY(api_model_spec_read_saved(json_object_get(saved, "spec"), arena, spec, &family, error));
     keep_text(spec, arena);
     BC_TRY(read_summary((json_t *)saved, arena, &summary, error));

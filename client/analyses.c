@@ -51,7 +51,7 @@ static bc_status run_on_table(client_session *session, json_t *spec, bc_buffer *
     if (status != BC_OK || client_value(&session->arguments, "json")) {
         bc_error unseen; /* no summary will show them, and they may explain a failure */
         client_progress_clear(&session->progress);
-        client_print(summary, stderr, &unseen);
+        (void)client_print(summary, stderr, &unseen);
     }
     return status;
 }

@@ -99,7 +99,7 @@ int client_report_failure(client_session *session, const bc_error *error) {
     if (client_value(&session->arguments, "json") && !session->answered) {
         json_auto_t *problem =
             session->problem ? json_incref(session->problem) : api_problem(error);
-        client_answer(session, problem, NULL, &unseen);
+        (void)client_answer(session, problem, NULL, &unseen);
     }
     if (session->exit_status) {
         return session->exit_status;

@@ -39,7 +39,7 @@ static const api_field job_fields[] = {
 
 static const char *const norms[] = {[BC_NORM_L2] = "l2", [BC_NORM_FISHER] = "fisher", NULL};
 static const char *const samplers[] = {
-    [BC_SAMPLER_LAPLACE] = "laplace", [BC_SAMPLER_RWMH] = "rwmh", NULL};
+    [BC_DRAWS_BY_LAPLACE] = "laplace", [BC_DRAWS_BY_RWMH] = "rwmh", NULL};
 static const api_field projection_fields[] = {
     {"norm", API_CHOICE, AT(norm), .choices = norms},
     {"sampler", API_CHOICE, AT(sampler), .choices = samplers},
@@ -132,7 +132,7 @@ static bc_status check_log_lik(const coreset_request *request, const bc_model *m
         const char *pointer, *choice;
     } needs[] = {
         {settings->norm == BC_NORM_FISHER, "/projection/norm", norms[settings->norm]},
-        {settings->sampler == BC_SAMPLER_RWMH, "/projection/sampler", samplers[settings->sampler]},
+        {settings->sampler == BC_DRAWS_BY_RWMH, "/projection/sampler", samplers[settings->sampler]},
         {settings->selector->needs_parameters, "/algorithm", settings->selector->name},
         {partitioner && bc_partitioner_needs_parameters(partitioner), "/partition/strategy",
          strategies[request->strategy]},

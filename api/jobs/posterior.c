@@ -172,7 +172,7 @@ static bc_status summarize(const bc_runtime *runtime, bc_arena *arena, api_poste
     size_t total = draws->chains * draws->length, count = model->names.count;
     bc_progress(runtime, "diagnostics", 0.9);
     report->values = bc_arena_reserve(arena, total, count * sizeof(double));
-    report->summaries = BC_NEW(arena, bc_summary, count);
+    report->summaries = BC_NEW(arena, bc_draw_summary, count);
     BC_TRY(bc_arena_status(arena, error));
     for (size_t s = 0; s < total; s++) {
         if (s % 1024 == 0) {
@@ -188,7 +188,7 @@ static bc_status summarize(const bc_runtime *runtime, bc_arena *arena, api_poste
 static json_t *parameters_of(const api_posterior_report *report) {
     json_t *parameters = json_array();
     for (size_t j = 0; j < report->model->names.count; j++) {
-        const bc_summary *s = &report->summaries[j];
+        const bc_draw_summary *s = &report->summaries[j];
         const struct {
             const char *name;
             double value;

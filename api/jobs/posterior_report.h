@@ -9,8 +9,8 @@ typedef struct {
     const bc_model *model;
     const bc_sample_settings *settings;
     bc_chains draws;
-    double *values;        /* [draw × model->names], in the data's units */
-    bc_summary *summaries; /* [model->names] */
+    double *values;             /* [draw × model->names], in the data's units */
+    bc_draw_summary *summaries; /* [model->names] */
     size_t divergences;
 } api_posterior_report;
 

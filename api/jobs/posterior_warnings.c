@@ -49,7 +49,7 @@ void api_warn_of_chains(api_job *job, const api_posterior_report *report) {
     const bc_strings *names = &report->model->names;
     failures unmixed = {0}, scarce = {0}, unjudged = {0}, infinite = {0};
     for (size_t j = 0; j < names->count; j++) {
-        const bc_summary *summary = &report->summaries[j];
+        const bc_draw_summary *summary = &report->summaries[j];
         note(&unmixed, names->items[j], summary->rhat - highest_rhat);
         note(&scarce, names->items[j], least_ess - fmin(summary->ess_bulk, summary->ess_tail));
         note(isfinite(summary->mean) ? &unjudged : &infinite, names->items[j],

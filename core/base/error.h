@@ -3,7 +3,14 @@
 
 #include <stdint.h>
 
-typedef enum {
+/* A status may not be ignored. GCC takes the attribute on a type only in C23's spelling. */
+#if defined(__clang__)
+#define BC_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define BC_MUST_CHECK [[nodiscard]]
+#endif
+
+typedef enum BC_MUST_CHECK {
     BC_OK = 0,
     BC_ERR_MALFORMED,      /* cannot be parsed */
     BC_ERR_TOO_LARGE,      /* a request past a size limit */

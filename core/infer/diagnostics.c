@@ -17,7 +17,7 @@ typedef struct {
     const double *values;
     size_t count, chains, length;
     const bc_runtime *runtime;
-    bc_summary *summaries;
+    bc_draw_summary *summaries;
     size_t shares;  /* how many threads share the quantities */
     double *scores; /* [2r - 2] is the normal score of rank r = 1, 1.5, 2, … */
 } summary_job;
@@ -161,7 +161,7 @@ static double effective_size_below(const workspace *room, double bound) {
     return effective_size(room);
 }
 
-static void diagnose(const workspace *room, const double *scores, bc_summary *summary) {
+static void diagnose(const workspace *room, const double *scores, bc_draw_summary *summary) {
     rank_normalize(room, room->sorted, scores);
     summary->ess_bulk = effective_size(room);
     double bulk = rhat(room);
@@ -174,8 +174,8 @@ static void diagnose(const workspace *room, const double *scores, bc_summary *su
     summary->ess_tail = isnan(low + high) ? NAN : fmin(low, high);
 }
 
-static bc_summary summarize(const summary_job *job, const workspace *room, size_t quantity) {
-    bc_summary summary = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+static bc_draw_summary summarize(const summary_job *job, const workspace *room, size_t quantity) {
+    bc_draw_summary summary = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     size_t n = room->half_length, placed = 0;
     double origin = job->values[quantity], sum = 0, square = 0;
     for (size_t i = 0; i < room->total; i++) {
@@ -223,7 +223,7 @@ static bc_status summarize_share(void *context, size_t share, bc_error *error) {
 }
 
 bc_status bc_summarize(const double *values, size_t count, size_t chains, size_t length,
-                       const bc_runtime *runtime, bc_summary *summaries, bc_error *error) {
+                       const bc_runtime *runtime, bc_draw_summary *summaries, bc_error *error) {
     size_t ranks = 2 * chains * (length / 2);
     BC_SCRATCH(scratch);
     summary_job job = {.values = values,

@@ -9,10 +9,10 @@
 typedef struct {
     double mean, sd, q05, q50, q95;
     double ess_bulk, ess_tail, rhat; /* rank-normalised, on chains split in two */
-} bc_summary;
+} bc_draw_summary;
 
 /* values[(c * length + t) * count + j] is quantity j at draw t of chain c. */
 bc_status bc_summarize(const double *values, size_t count, size_t chains, size_t length,
-                       const bc_runtime *runtime, bc_summary *summaries, bc_error *error);
+                       const bc_runtime *runtime, bc_draw_summary *summaries, bc_error *error);
 /* The bytes that it allocates. */
 size_t bc_summarize_memory(size_t chains, size_t length, size_t threads);

@@ -9,8 +9,8 @@ struct bc_binding {
     bc_table_reader reader;
 };
 
-static bc_status check_new_rows(void *context, size_t block, const bc_selection *rows, double *work,
-                                bc_error *error) {
+static bc_status check_new_rows(void *context, size_t block, const bc_row_subset *rows,
+                                double *work, bc_error *error) {
     (void)block;
     const bc_binding *binding = context;
     return bc_check_rows(binding->model->family, &binding->reader, rows, work, error);
@@ -47,7 +47,7 @@ bool bc_binding_uses(const bc_binding *binding, size_t column) {
 }
 
 static void load_effect(const bc_binding *binding, const bc_effect *effect,
-                        const bc_selection *selected, bc_rows *rows, double *work) {
+                        const bc_row_subset *selected, bc_rows *rows, double *work) {
     const bc_term *terms = binding->model->terms;
     const ptrdiff_t *term_of_cell = binding->model->design->term_of_cell + effect->first_cell;
     bc_effect_values read = bc_read_effect(&binding->reader, effect, selected, work);
@@ -71,7 +71,7 @@ static void load_effect(const bc_binding *binding, const bc_effect *effect,
 
 /* Sets `out` to (variable - center) · factor, or to NaN if the table does not have the variable. */
 static void load_variable(const bc_table_reader *reader, ptrdiff_t variable, double center,
-                          double factor, const bc_selection *selected, double *out, double *work) {
+                          double factor, const bc_row_subset *selected, double *out, double *work) {
     size_t v = (size_t)variable;
     if (!reader->variables[v].sources) {
         bc_rescale(selected->count, NULL, NAN, 1, out);
@@ -82,11 +82,11 @@ static void load_variable(const bc_table_reader *reader, ptrdiff_t variable, dou
     }
 }
 
-void bc_binding_read(const bc_binding *binding, bc_selection wanted, bc_rows *rows, double *work) {
+void bc_binding_read(const bc_binding *binding, bc_row_subset wanted, bc_rows *rows, double *work) {
     const bc_model *model = binding->model;
     const bc_design *design = model->design;
     const bc_table_reader *reader = &binding->reader;
-    bc_selection selected = bc_select(reader, wanted, rows->ids, work);
+    bc_row_subset selected = bc_select(reader, wanted, rows->ids, work);
     int64_t *ids = rows->ids;
     rows->count = selected.count;
     if (!selected.ids) {
@@ -128,10 +128,10 @@ void bc_binding_read(const bc_binding *binding, bc_selection wanted, bc_rows *ro
 
 void bc_binding_load(const bc_binding *binding, int64_t first, size_t count, bc_rows *rows,
                      double *work) {
-    bc_binding_read(binding, (bc_selection){.first = first, .count = count}, rows, work);
+    bc_binding_read(binding, (bc_row_subset){.first = first, .count = count}, rows, work);
 }
 
 void bc_binding_gather(const bc_binding *binding, const int64_t *ids, size_t count, bc_rows *rows,
                        double *work) {
-    bc_binding_read(binding, (bc_selection){.ids = ids, .count = count}, rows, work);
+    bc_binding_read(binding, (bc_row_subset){.ids = ids, .count = count}, rows, work);
 }

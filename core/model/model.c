@@ -94,7 +94,7 @@ bc_status bc_model_fit(const bc_family *family, const bc_model_spec *spec, const
 }
 
 bc_status bc_model_rebuild(const bc_family *family, const bc_model_spec *spec,
-                           const bc_summary *summary, bc_arena *arena, const bc_model **model,
+                           const bc_table_summary *summary, bc_arena *arena, const bc_model **model,
                            bc_error *error) {
     bc_model *made;
     bc_design *design;

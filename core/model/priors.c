@@ -52,7 +52,7 @@ static bc_status find_density(const bc_syntax *call, bool positive, const bc_fun
     char name[64];
     snprintf(name, sizeof name, "%.50s_lpdf", call->text);
     *density = call->kind == BC_SYNTAX_CALL ? bc_function_named(name, call->count + 1) : NULL;
-    bc_support support = *density ? (*density)->support : BC_NOT_A_DENSITY;
+    bc_density_domain support = *density ? (*density)->support : BC_NOT_A_DENSITY;
     if (support != BC_ON_REALS && !(positive && support == BC_ON_POSITIVES)) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
                           "%s Use normal, student_t, cauchy, logistic%s, as in \"normal(0, 1)\".%s",

@@ -15,7 +15,7 @@ typedef struct {
     double target_kl;             /* grow only until this is reached; 0 to select `size` at once */
     size_t max_iterations;        /* 0 for the default */
     bc_norm norm;
-    bc_sampler sampler;
+    bc_draw_source sampler;
     size_t draws; /* 0 for the default */
     uint64_t seed;
 } bc_coreset_settings;

@@ -43,7 +43,7 @@ static bc_status draw_thetas(const bc_reference *reference, const bc_training *t
         copy_within_reach(posterior, training->extra,
                           draws->thetas + training->draws * posterior->dimension);
     }
-    if (training->sampler == BC_SAMPLER_RWMH) {
+    if (training->sampler == BC_DRAWS_BY_RWMH) {
         return bc_rwmh_draw(reference->data, posterior, training->seed, training->draws,
                             draws->thetas, error);
     }
@@ -77,7 +77,7 @@ bc_status bc_training_prepare(const bc_reference *reference, const bc_training *
         problem->near_gaussian = training->norm == BC_NORM_L2;
         return BC_OK;
     }
-    if (training->sampler == BC_SAMPLER_RWMH && !training->extra) {
+    if (training->sampler == BC_DRAWS_BY_RWMH && !training->extra) {
         return BC_OK;
     }
     BC_TRY(bc_draws_tame(data, reference->posterior, &draws, error));

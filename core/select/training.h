@@ -4,11 +4,11 @@
 #include "core/select/quality.h"
 #include "core/select/selector.h"
 
-typedef enum { BC_SAMPLER_LAPLACE, BC_SAMPLER_RWMH } bc_sampler;
+typedef enum { BC_DRAWS_BY_LAPLACE, BC_DRAWS_BY_RWMH } bc_draw_source;
 
 typedef struct {
     bc_norm norm;
-    bc_sampler sampler;
+    bc_draw_source sampler;
     size_t draws;
     uint64_t seed;
     /* A Taylor expansion may stand in for the target if the terms that it leaves out are worth less

@@ -161,7 +161,7 @@ static void take_body(http_exchange *exchange, const char *bytes, size_t size) {
         return;
     }
     if (!request->route->stream && exchange->body_bytes > request->route->max_body) {
-        http_fail_too_large(request, &error);
+        (void)http_fail_too_large(request, &error);
         refuse(exchange, &error);
         return;
     }

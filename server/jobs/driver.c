@@ -120,7 +120,7 @@ void jobs_job_drive(void *context) {
         jobs_host_discard(&job->host);
         if (status == BC_ERR_CANCELLED && job->queue->stopping) {
             /* If this fails, the next daemon counts a crash and still runs the job. */
-            jobs_job_record(job, STORE_QUEUED, NULL, NULL, &ignored);
+            (void)jobs_job_record(job, STORE_QUEUED, NULL, NULL, &ignored);
         } else if (!job->cancelled) {
             record_failure(job, &failure);
         }

@@ -60,7 +60,7 @@ typedef struct {
     bc_spread *cells;
     size_t cell_count;
     bc_spread response; /* of a real response, less its offset */
-} bc_summary;
+} bc_table_summary;
 
 typedef struct bc_design {
     bc_variable *variables;
@@ -75,7 +75,7 @@ typedef struct bc_design {
     /* Of a custom model. Data column i is term i. The prior may be NULL. */
     const bc_syntax *log_likelihood, *log_prior;
 
-    bc_summary summary;
+    bc_table_summary summary;
     const ptrdiff_t *term_of_cell; /* or -1 */
     double weight_scale;
 } bc_design;
@@ -83,7 +83,7 @@ typedef struct bc_design {
 /* The model that bc_model_fit gave, from its design->summary. `spec` and what `summary` points to
  * must live as long as `arena`. */
 bc_status bc_model_rebuild(const bc_family *family, const bc_model_spec *spec,
-                           const bc_summary *summary, bc_arena *arena, const bc_model **model,
+                           const bc_table_summary *summary, bc_arena *arena, const bc_model **model,
                            bc_error *error);
 
 /* The steps of a fit, in order. */

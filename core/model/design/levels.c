@@ -41,7 +41,7 @@ static void tally_entry(bc_tally *tally, bc_tally_entry more, bc_arena *arena) {
     }
 }
 
-void bc_tally_add(bc_tally *tally, const double *values, const bc_selection *rows,
+void bc_tally_add(bc_tally *tally, const double *values, const bc_row_subset *rows,
                   bc_arena *arena) {
     for (size_t i = 0; i < rows->count && tally->count <= BC_MAX_LEVELS; i++) {
         double value = values[i] + 0; /* -0 becomes 0 */

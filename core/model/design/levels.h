@@ -15,7 +15,8 @@ typedef struct {
 } bc_tally;
 
 /* A failure marks the arena. */
-void bc_tally_add(bc_tally *tally, const double *values, const bc_selection *rows, bc_arena *arena);
+void bc_tally_add(bc_tally *tally, const double *values, const bc_row_subset *rows,
+                  bc_arena *arena);
 /* `later` is of later rows. */
 void bc_tally_join(bc_tally *tally, const bc_tally *later, bc_arena *arena);
 

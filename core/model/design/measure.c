@@ -48,7 +48,7 @@ static void add_to_cells(size_t count, bc_effect_values effect, const double *we
     }
 }
 
-static void add_response(const bc_table_reader *reader, const bc_selection *rows,
+static void add_response(const bc_table_reader *reader, const bc_row_subset *rows,
                          const double *weights, double *work, shifted_sums *sums) {
     const bc_design *design = reader->design;
     double values[BC_CHUNK_ROWS];
@@ -63,7 +63,7 @@ static void add_response(const bc_table_reader *reader, const bc_selection *rows
     add_column(rows->count, values, weights, sums);
 }
 
-static bc_status add_rows(void *context, size_t block, const bc_selection *rows, double *work,
+static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows, double *work,
                           bc_error *error) {
     (void)error;
     const measurer *m = context;
@@ -108,7 +108,7 @@ static moments joined(moments a, moments b) {
 }
 
 static bc_spread spread_of(const measurer *m, size_t cell) {
-    const bc_summary *summary = &m->reader.design->summary;
+    const bc_table_summary *summary = &m->reader.design->summary;
     moments all = {0};
     int64_t rows = 0;
     for (size_t b = 0; b < bc_sweep_blocks(m->reader.table); b++) {
@@ -135,7 +135,7 @@ bc_status bc_design_measure(const bc_model *model, bc_design *design, const bc_t
     BC_TRY(bc_reader_match_levels(&m.reader, &scratch, error));
     BC_TRY(bc_sweep_run(&(bc_sweep){&m.reader, design->work_size, add_rows, &m}, runtime, error));
 
-    bc_summary *summary = &design->summary;
+    bc_table_summary *summary = &design->summary;
     summary->cell_count = design->cell_count;
     summary->cells = BC_NEW(arena, bc_spread, design->cell_count);
     BC_TRY(bc_arena_status(arena, error));

@@ -46,7 +46,7 @@ BC_KERNEL static void multiply(size_t count, const double *x, double *product) {
 
 /* The column's values in place, or gathered into `room`. */
 static const double *read_column(const bc_table *table, const double *values,
-                                 const bc_selection *rows, double *room) {
+                                 const bc_row_subset *rows, double *room) {
     if (!rows->ids) {
         return values + (rows->first - table->first_row);
     }
@@ -56,8 +56,8 @@ static const double *read_column(const bc_table *table, const double *values,
     return room;
 }
 
-bc_selection bc_select(const bc_table_reader *reader, bc_selection rows, int64_t *ids,
-                       double *work) {
+bc_row_subset bc_select(const bc_table_reader *reader, bc_row_subset rows, int64_t *ids,
+                        double *work) {
     if (!reader->incomplete_count && !reader->weights) {
         return rows;
     }
@@ -70,7 +70,7 @@ bc_selection bc_select(const bc_table_reader *reader, bc_selection rows, int64_t
     }
     const double *weights =
         reader->weights ? read_column(reader->table, reader->weights, &rows, room) : NULL;
-    bc_selection kept = {.ids = ids};
+    bc_row_subset kept = {.ids = ids};
     for (size_t i = 0; i < rows.count; i++) {
         bool complete = probe[i] == 0, weightless = weights && weights[i] == 0;
         ids[kept.count] = bc_selected_row(&rows, i);
@@ -88,13 +88,13 @@ static const double *look_up(size_t count, const double *codes, const double *ma
 }
 
 static const double *read_source(const bc_table *table, const bc_bound_source *source,
-                                 const bc_selection *rows, double *room) {
+                                 const bc_row_subset *rows, double *room) {
     const double *values = read_column(table, source->column->values, rows, room);
     return source->map ? look_up(rows->count, values, source->map, room) : values;
 }
 
 const double *bc_read_values(const bc_table_reader *reader, size_t variable,
-                             const bc_selection *rows, double *work) {
+                             const bc_row_subset *rows, double *work) {
     const bc_variable *plan = &reader->design->variables[variable];
     const bc_bound_source *sources = reader->variables[variable].sources;
     if (!plan->program) {
@@ -139,7 +139,7 @@ static void match_many(size_t count, const double *values, const bc_level_value 
 }
 
 const double *bc_read_levels(const bc_table_reader *reader, size_t variable,
-                             const bc_selection *rows, double *work) {
+                             const bc_row_subset *rows, double *work) {
     const bc_bound_variable *bound = &reader->variables[variable];
     const double *values = bc_read_values(reader, variable, rows, work);
     double *levels = work_column(work, LEVELS);
@@ -163,7 +163,7 @@ BC_KERNEL static void add_cells(size_t count, const double *levels, double first
 }
 
 bc_effect_values bc_read_effect(const bc_table_reader *reader, const bc_effect *effect,
-                                const bc_selection *rows, double *work) {
+                                const bc_row_subset *rows, double *work) {
     double *cells = work_column(work, CELLS), *product = work_column(work, PRODUCT);
     bc_effect_values out = {0};
     size_t stride = 1;

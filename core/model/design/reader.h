@@ -37,9 +37,9 @@ typedef struct {
     const int64_t *ids; /* NULL if they are consecutive from `first` */
     size_t count;
     size_t weightless; /* how many complete rows were left out for their weight of 0 */
-} bc_selection;
+} bc_row_subset;
 
-static inline int64_t bc_selected_row(const bc_selection *rows, size_t index) {
+static inline int64_t bc_selected_row(const bc_row_subset *rows, size_t index) {
     return rows->ids ? rows->ids[index] : rows->first + (int64_t)index;
 }
 
@@ -52,14 +52,14 @@ size_t bc_reader_work_size(const bc_design *design);
 /* The functions below take `work` of that size, and what they give lasts until its next use. */
 
 /* Those of `rows` that miss no value and have weight. `ids` is room for their numbers. */
-bc_selection bc_select(const bc_table_reader *reader, bc_selection rows, int64_t *ids,
-                       double *work);
+bc_row_subset bc_select(const bc_table_reader *reader, bc_row_subset rows, int64_t *ids,
+                        double *work);
 /* A variable's numbers. For a text column they are the column's own codes. */
 const double *bc_read_values(const bc_table_reader *reader, size_t variable,
-                             const bc_selection *rows, double *work);
+                             const bc_row_subset *rows, double *work);
 /* A factor's positions in its levels: NaN where missing, and -1 for a level that it lacks. */
 const double *bc_read_levels(const bc_table_reader *reader, size_t variable,
-                             const bc_selection *rows, double *work);
+                             const bc_row_subset *rows, double *work);
 
 /* In each row, an effect is 0 in all of its cells but at most one. */
 typedef struct {
@@ -68,6 +68,6 @@ typedef struct {
 } bc_effect_values;
 
 bc_effect_values bc_read_effect(const bc_table_reader *reader, const bc_effect *effect,
-                                const bc_selection *rows, double *work);
+                                const bc_row_subset *rows, double *work);
 /* Sets out[i] to (values[i] - center) · factor, or to -center · factor if `values` is NULL. */
 void bc_rescale(size_t count, const double *values, double center, double factor, double *out);

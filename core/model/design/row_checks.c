@@ -8,7 +8,7 @@
 typedef struct {
     const bc_table_reader *reader;
     size_t variable;
-    const bc_selection *rows;
+    const bc_row_subset *rows;
     double *work;
 } chunk;
 
@@ -123,7 +123,7 @@ static bc_status check_weights(const chunk *c, bc_error *error) {
 }
 
 bc_status bc_check_rows(const bc_family *family, const bc_table_reader *reader,
-                        const bc_selection *rows, double *work, bc_error *error) {
+                        const bc_row_subset *rows, double *work, bc_error *error) {
     const bc_design *design = reader->design;
     for (size_t v = 0; v < design->variable_count; v++) {
         chunk c = {reader, v, rows, work};

@@ -29,7 +29,7 @@ static void free_survey(survey *s) {
     }
 }
 
-static bc_status add_rows(void *context, size_t block, const bc_selection *rows, double *work,
+static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows, double *work,
                           bc_error *error) {
     survey *s = context;
     const bc_design *design = s->reader.design;
@@ -180,7 +180,7 @@ bc_status bc_design_survey(const bc_model *model, bc_design *design, const bc_ta
     if (design->weights >= 0) {
         BC_TRY(report_weights(&s, all, arena, warnings, error));
     }
-    bc_summary *summary = &design->summary;
+    bc_table_summary *summary = &design->summary;
     summary->rows = all->rows;
     summary->weight = all->weight;
     summary->variable_count = design->variable_count;

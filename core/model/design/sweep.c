@@ -23,9 +23,9 @@ static bc_status run_block(void *context, size_t block, bc_error *error) {
     for (size_t chunk = chunks * block / blocks; chunk < chunks * (block + 1) / blocks; chunk++) {
         int64_t ids[BC_CHUNK_ROWS];
         size_t first = chunk * BC_CHUNK_ROWS;
-        bc_selection all = {.first = table->first_row + (int64_t)first,
-                            .count = bc_min(BC_CHUNK_ROWS, rows - first)};
-        bc_selection used = bc_select(sweep->reader, all, ids, work);
+        bc_row_subset all = {.first = table->first_row + (int64_t)first,
+                             .count = bc_min(BC_CHUNK_ROWS, rows - first)};
+        bc_row_subset used = bc_select(sweep->reader, all, ids, work);
         BC_TRY(bc_checkpoint(run->runtime, error));
         BC_TRY(sweep->add(sweep->context, block, &used, work, error));
     }

@@ -180,7 +180,7 @@ static bc_status add_terms(bc_model *model, const bc_design *design, bc_term *te
 
 bc_status bc_design_set_terms(bc_model *model, bc_design *design, bc_arena *arena,
                               bc_strings *warnings, bc_error *error) {
-    const bc_summary *summary = &design->summary;
+    const bc_table_summary *summary = &design->summary;
     bool normalize = model->spec->normalize_weights;
     model->rows_used = summary->rows;
     model->total_weight = normalize ? (double)summary->rows : summary->weight;

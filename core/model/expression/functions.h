@@ -50,7 +50,7 @@ typedef enum {
     BC_ON_POSITIVES,
     BC_ON_INTERVAL,
     BC_ON_COUNTS
-} bc_support;
+} bc_density_domain;
 
 typedef struct {
     const char *name;
@@ -60,7 +60,7 @@ typedef struct {
     const char *partials[BC_MAX_OPERANDS];
     /* Optional: a smooth stand-in for a definition with a corner, and nowhere above it. */
     const char *rounded;
-    bc_support support;
+    bc_density_domain support;
     bool internal; /* only for definitions and partials */
     bool folds;    /* f(a, b, c) is f(f(a, b), c) */
 } bc_function;

@@ -142,7 +142,7 @@ typedef struct {
 } start_check;
 
 /* The chunk's values follow the model's own work. */
-static bc_status check_chunk(void *context, size_t block, const bc_selection *selected,
+static bc_status check_chunk(void *context, size_t block, const bc_row_subset *selected,
                              double *work, bc_error *error) {
     (void)block;
     const start_check *check = context;

@@ -7,7 +7,7 @@
 typedef struct {
     size_t chains, length;
     double correlation, shift, grid;
-    bc_summary expected;
+    bc_draw_summary expected;
 } example;
 
 /* From mean, sd, quantile, ess_bulk, ess_tail and rhat, in R with posterior 1.4.0. */
@@ -76,15 +76,15 @@ static const example examples[] = {
       44.1582898733, 37.4789391576, 1.03008869534}},
 };
 
-static bc_summary summary_of(const double *values, size_t chains, size_t length) {
+static bc_draw_summary summary_of(const double *values, size_t chains, size_t length) {
     bc_runtime runtime = {0};
-    bc_summary summary;
+    bc_draw_summary summary;
     bc_error error;
     assert_ok(bc_summarize(values, 1, chains, length, &runtime, &summary, &error), error);
     return summary;
 }
 
-static bc_summary summary_of_example(const example *e) {
+static bc_draw_summary summary_of_example(const example *e) {
     BC_SCRATCH(arena);
     double *values = bc_arena_alloc(&arena, e->chains * e->length, sizeof(double));
     uint64_t state = 1;
@@ -103,7 +103,7 @@ static bc_summary summary_of_example(const example *e) {
 static void matches_r(void **state) {
     (void)state;
     for (const example *e = examples; e < examples + BC_COUNT(examples); e++) {
-        bc_summary found = summary_of_example(e);
+        bc_draw_summary found = summary_of_example(e);
         assert_close(found.mean, e->expected.mean, 1e-10);
         assert_close(found.sd, e->expected.sd, 1e-10);
         assert_close(found.q05, e->expected.q05, 1e-10);
@@ -117,17 +117,17 @@ static void matches_r(void **state) {
 
 static void finds_the_effective_size_of_a_long_autoregression(void **state) {
     (void)state;
-    bc_summary found = summary_of_example(&(example){4, 20000, .correlation = 0.9});
+    bc_draw_summary found = summary_of_example(&(example){4, 20000, .correlation = 0.9});
     assert_close(found.ess_bulk, 80000 * (1 - 0.9) / (1 + 0.9), 0.1);
 }
 
 static void says_nan_where_nothing_can_be_estimated(void **state) {
     (void)state;
     double values[40] = {0};
-    bc_summary constant = summary_of(values, 2, 20);
+    bc_draw_summary constant = summary_of(values, 2, 20);
     assert_true(constant.sd == 0 && isnan(constant.rhat) && isnan(constant.ess_bulk));
     values[0] = 3;
-    bc_summary single = summary_of(values, 1, 1);
+    bc_draw_summary single = summary_of(values, 1, 1);
     assert_true(single.mean == 3 && single.q95 == 3 && isnan(single.sd) && isnan(single.rhat));
     assert_true(isnan(summary_of(values, 2, 5).ess_bulk));
     values[7] = INFINITY;
