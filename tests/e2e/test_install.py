@@ -19,7 +19,8 @@ def made(tmp_path_factory):
     """A folder with the tree `staged`, the package `bcore.deb`, and that unpacked in `unpacked`."""
     folder = tmp_path_factory.mktemp("install")
     checkout = folder / "checkout"
-    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "build", "node_modules"))
+    shutil.copytree(ROOT, checkout,
+                    ignore=shutil.ignore_patterns(".*", "build", "node_modules", "__pycache__"))
     (checkout / "build").mkdir()
     for program in PROGRAMS:
         shutil.copy(BUILD / program, checkout / "build")
