@@ -65,6 +65,11 @@ static bc_status read_number(const json_t *value, const api_field *field, const 
         return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer,
                              "\"%s\" must be at most %.16g, not %.16g.", field->name, max, number);
     }
+    if (whole && json_is_integer(value) && json_integer_value(value) != (json_int_t)number) {
+        return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer,
+                             "\"%s\" must be at most %.16g, not %" JSON_INTEGER_FORMAT ".",
+                             field->name, max, json_integer_value(value));
+    }
     if (whole) {
         *(size_t *)into = (size_t)number;
     } else {

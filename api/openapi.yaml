@@ -705,6 +705,11 @@ components:
           description: >-
             With its defaults filled in, and `null` where they come from the data. Submitting it
             again repeats the job.
+        request:
+          $ref: "#/components/schemas/JobSpec"
+          description: >-
+            As it was submitted. Change this, not `spec`, to have the defaults follow the change.
+            A job that version 0.1.0 stored may lack it.
         progress:
           type: object
           required: [stage, fraction]
@@ -1236,6 +1241,14 @@ components:
               mean_sd:
                 $ref: "#/components/schemas/Numbers"
                 description: The uncertainty of `mean`.
+              rows_mean:
+                $ref: "#/components/schemas/Numbers"
+                description: >-
+                  Of the rows, each weighted by its chance of being in the cluster. Unlike `mean`
+                  and `covariance`, it has no part of the prior.
+              rows_sd:
+                $ref: "#/components/schemas/Numbers"
+                description: The same rows' standard deviation, with their total weight as divisor.
               covariance:
                 type: array
                 items: {type: [array, number], items: {type: number}}

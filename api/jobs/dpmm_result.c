@@ -14,7 +14,7 @@ static size_t matrix_entries(bc_shape shape) {
 
 size_t api_dpmm_json_memory(bc_shape shape, size_t clusters) {
     const size_t bytes_a_number = 96;
-    return bytes_a_number * clusters * (matrix_entries(shape) + 4 * shape.dimension + 64);
+    return bytes_a_number * clusters * (matrix_entries(shape) + 6 * shape.dimension + 64);
 }
 
 /* The record's symmetric matrix, as rows. */
@@ -32,12 +32,22 @@ static json_t *matrix_of(bc_shape shape, const double *record) {
     return rows;
 }
 
+/* √(scatter / weight) of each column: the rows alone, without the prior. */
+static json_t *spread_of(bc_shape shape, const double *moments) {
+    json_t *spread = json_array();
+    for (size_t j = 0; j < shape.dimension; j++) {
+        double scatter = fmax(moments[bc_diagonal_at(shape, j)], 0);
+        api_append(&spread, api_number(scatter > 0 ? sqrt(scatter / moments[0]) : 0));
+    }
+    return spread;
+}
+
 static json_t *cluster_of(const api_dpmm_state *fit, size_t c) {
     const bc_cluster_prior *prior = &fit->mixture.prior;
     size_t d = prior->shape.dimension;
     double *record = fit->mixture.work;
-    bc_component_summary(prior, bc_mixture_moments(&fit->mixture, fit->listing.components[c]),
-                         record);
+    const double *moments = bc_mixture_moments(&fit->mixture, fit->listing.components[c]);
+    bc_component_summary(prior, moments, record);
     json_t *mean_sd = json_array();
     for (size_t j = 0; j < d; j++) {
         double variance = record[bc_diagonal_at(prior->shape, j)];
@@ -48,6 +58,8 @@ static json_t *cluster_of(const api_dpmm_state *fit, size_t c) {
     api_set(&cluster, "rows", json_integer((json_int_t)fit->listing.rows[c]));
     api_set(&cluster, "mean", api_numbers(record + 1, d));
     api_set(&cluster, "mean_sd", mean_sd);
+    api_set(&cluster, "rows_mean", api_numbers(moments + 1, d));
+    api_set(&cluster, "rows_sd", spread_of(prior->shape, moments));
     api_set(&cluster, "covariance",
             matrix_entries(prior->shape) == d * d ? matrix_of(prior->shape, record)
                                                   : api_numbers(record + 1 + d, d));

@@ -54,6 +54,7 @@ void jobs_job_release(jobs_job *job) {
     jobs_job_unprepare(job);
     jobs_host_free(&job->host);
     json_decref(job->spec);
+    json_decref(job->request);
     free(job);
 }
 
@@ -74,6 +75,9 @@ json_t *jobs_job_document(const jobs_job *job, const jobs_status *status, const 
     api_set(&document, "type", json_incref(json_object_get(job->spec, "type")));
     api_set(&document, "state", json_string(store_state_names[status->state]));
     api_set(&document, "spec", json_incref(job->spec));
+    if (job->request) {
+        api_set(&document, "request", json_incref(job->request));
+    }
     api_set(&document, "progress", jobs_progress_document(status));
     api_set(&document, "error", failure ? api_problem(failure) : json_null());
     api_set(&document, "created_at", time_or_null(&job->created_at));

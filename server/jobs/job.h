@@ -19,7 +19,7 @@ typedef struct jobs_job {
     atomic_size_t references;
     atomic_bool cancelled;
     /* Fixed once it is in the queue's list. */
-    json_t *spec;
+    json_t *spec, *request; /* the request is NULL if the store did not keep it */
     server_timestamp created_at;
     size_t least_memory, wanted_memory;
     int crashes;

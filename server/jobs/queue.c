@@ -86,6 +86,8 @@ static bc_status enqueue(jobs_job *job, const store_submission *submission, jobs
     job->least_memory = job->prepared->least_memory;
     job->wanted_memory = job->prepared->wanted_memory;
     job->spec = json_deep_copy(job->prepared->spec);
+    job->request = json_deep_copy(job->prepared->request);
+    BC_TRY(api_built(job->request, error));
     json_auto_t *queued = jobs_job_document(job, &job->status, NULL);
     BC_TRY(api_built(queued, error));
     BC_TRY(receipt.write(receipt.context, queued, error));
@@ -290,6 +292,7 @@ static bc_status recover(void *context, const store_job *record, bc_error *error
         return BC_FAIL_MEMORY(error);
     }
     job->spec = json_incref(json_object_get(record->document, "spec"));
+    job->request = json_incref(json_object_get(record->document, "request"));
     job->least_memory = record->least_memory;
     job->wanted_memory = record->wanted_memory;
     job->crashes = record->crashes;
