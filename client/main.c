@@ -1,9 +1,9 @@
 #include "api/version.h"
-#include "client/deliver.h"
-#include "client/failure.h"
-#include "client/help.h"
-#include "client/interrupt.h"
-#include "client/text.h"
+#include "client/command_line/help.h"
+#include "client/commands/deliver.h"
+#include "client/connection/interrupt.h"
+#include "client/display/failure.h"
+#include "client/display/text.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A command line for a test: `PARSED(&arena, "coreset", "a.csv")`. */
 #pragma once
 
-#include "client/arguments.h"
+#include "client/command_line/arguments.h"
 #include "tests/support/check.h"
 
 /* `words` starts with the program's name and ends with NULL. */

@@ -1,4 +1,4 @@
-#include "client/spec.h"
+#include "client/command_line/spec.h"
 #include "tests/client/command_line.h"
 
 #include <stdio.h>

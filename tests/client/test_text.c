@@ -1,6 +1,6 @@
-#include "client/advice.h"
-#include "client/failure.h"
-#include "client/table.h"
+#include "client/display/advice.h"
+#include "client/display/failure.h"
+#include "client/display/table.h"
 #include "tests/support/check.h"
 
 static void control_characters_become_escapes(void **state) {

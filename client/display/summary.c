@@ -1,0 +1,124 @@
+#include "client/display/summary.h"
+
+#include "client/display/advice.h"
+#include "client/display/listing.h"
+
+enum { LONG_TABLE = 60, CUT_TABLE = 40 };
+
+void client_begin_block(bc_buffer *out) {
+    if (out->size > 0) {
+        bc_buffer_printf(out, "\n");
+    }
+}
+
+size_t client_rows_shown(size_t count, bool full) {
+    return full || count <= LONG_TABLE ? count : CUT_TABLE;
+}
+
+void client_finish_cut_table(client_table *table, size_t count, bool full, bc_buffer *out) {
+    client_begin_block(out);
+    client_table_finish(table, out);
+    size_t hidden = count - client_rows_shown(count, full);
+    if (hidden > 0) {
+        bc_buffer_printf(out, "... and %s more, which --full shows.\n", client_count(hidden).text);
+    }
+}
+
+void client_put_modelled_class(bc_buffer *out, const json_t *result) {
+    const json_t *resolved = json_object_get(result, "resolved");
+    const json_t *classes = json_object_get(resolved, "classes");
+    const char *positive = client_text_at(resolved, "positive_class");
+    if (json_array_size(classes) > 0) {
+        client_begin_block(out);
+        client_put_paragraph(
+            out, 0, "The coefficients are log odds of %s being %s%s%s, against \"%s\".",
+            client_text_at(resolved, "response"), *positive ? "\"" : "each class", positive,
+            *positive ? "\"" : "", client_text_of(json_array_get(classes, 0)));
+    }
+}
+
+client_number client_duration(const json_t *result) {
+    double seconds = client_number_at(json_object_get(result, "timings"), "total");
+    client_number duration;
+    snprintf(duration.text, sizeof duration.text, "%.30s s",
+             client_decimals(seconds, seconds < 10 ? 2 : 0).text);
+    return duration;
+}
+
+void client_put_warnings(bc_buffer *out, const json_t *owner, const client_command *command) {
+    const json_t *warnings = json_object_get(owner, "warnings");
+    if (json_array_size(warnings) > 0) {
+        client_begin_block(out);
+    }
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        BC_SCRATCH_BUFFER(text);
+        client_put_with_flags(&text, command, client_text_of(json_array_get(warnings, i)));
+        client_put_paragraph(out, 2, "Warning: %s", text.bytes ? text.bytes : "");
+        out->failed |= text.failed;
+    }
+}
+
+static void put_predictions(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
+    (void)full;
+    static const char *const meanings[][2] = {
+        {"accuracy", "the share of rows in the likeliest class"},
+        {"rmse", "the root mean squared error"},
+        {"log_loss", "the mean negative log density, in nats"}};
+    double rows = client_number_at(result, "rows");
+    const char *response = client_text_at(json_object_get(result, "resolved"), "response");
+    client_put_paragraph(out, 0, "Predicted %s%s%s row%s from job %s, in %s.", response,
+                         *response ? " for " : "", client_count(rows).text, client_plural(rows),
+                         client_text_at(spec, "fit"), client_duration(result).text);
+    const json_t *metrics = json_object_get(result, "metrics");
+    client_table table = {.alignment = "lrl"};
+    for (size_t i = 0; i < BC_COUNT(meanings); i++) {
+        double value = client_number_at(metrics, meanings[i][0]);
+        if (json_object_get(metrics, meanings[i][0])) {
+            client_table_add(&table, meanings[i][0], client_digits(value, 4).text, meanings[i][1],
+                             NULL);
+        }
+    }
+    if (table.cells.count > 0) {
+        client_begin_block(out);
+    }
+    client_table_finish(&table, out);
+}
+
+static void put_unknown_type(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
+    (void)spec, (void)full;
+    client_put_members(out, result);
+}
+
+void client_put_result(bc_buffer *out, const json_t *job, const json_t *result, bool full) {
+    static const struct {
+        const char *type;
+        client_summary *put;
+    } summaries[] = {{"coreset", client_put_coreset},
+                     {"check", client_put_check},
+                     {"posterior", client_put_posterior},
+                     {"dpmm", client_put_clusters},
+                     {"predict", put_predictions}};
+    client_summary *put = put_unknown_type;
+    for (size_t i = 0; i < BC_COUNT(summaries); i++) {
+        put = client_says(job, "type", summaries[i].type) ? summaries[i].put : put;
+    }
+    client_begin_block(out);
+    put(out, json_object_get(job, "spec"), result, full);
+    client_put_warnings(out, result, client_command_named(client_text_at(job, "type")));
+}
+
+void client_put_job_ids(bc_buffer *out, const json_t *job, const json_t *result) {
+    const char *coreset = client_text_at(json_object_get(job, "spec"), "coreset");
+    client_begin_block(out);
+    client_put_paragraph(out, 0, "Job:   %s%s%s", client_text_at(job, "id"),
+                         *coreset ? ", of coreset " : "", coreset);
+    const json_t *files = json_object_get(result, "files");
+    BC_SCRATCH_BUFFER(names);
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        bc_buffer_printf(&names, " %s", client_text_of(json_array_get(files, i)));
+    }
+    if (names.bytes) {
+        client_put_paragraph(out, 7, "Files:%s", names.bytes);
+    }
+    out->failed |= names.failed;
+}
