@@ -11,6 +11,8 @@
 static const client_option general[] = {
     OPTION("json", NULL, SETTING, NULL, "Print the API's JSON in place of a summary."),
     OPTION("quiet", NULL, SETTING, NULL, "Show no progress.", .letter = 'q'),
+    OPTION("timeout", "SECONDS", SETTING, "BCORE_TIMEOUT",
+           "Give up on a daemon that answers nothing for this long (default: 60)."),
     OPTION("help", NULL, SETTING, NULL, "Show this help.", .letter = 'h'),
     OPTION("version", NULL, SETTING, NULL, "Show the version."),
 };
@@ -45,6 +47,8 @@ static const client_option upload[] = {
     OPTION("charset", "NAME", SETTING, NULL, "Such as windows-1252 or utf-16 (default: utf-8)."),
     OPTION("transpose", NULL, QUERY, "transpose", "Swap the axes of an npy array."),
     OPTION("name", "TEXT", QUERY, "name", "The dataset's name (default: the file's)."),
+    OPTION("extends", "ID", QUERY, "extends",
+           "Make a dataset of that one's rows and then the file's. Only the file's are sent."),
 };
 GROUP(upload, "Reading the table");
 

@@ -7,6 +7,8 @@
 #include "client/connection/upload.h"
 #include "client/display/summary.h"
 
+static const char one_step_algorithm[] = "nnls";
+
 /* `groups` ends with NULL. */
 static bc_status new_spec(const client_session *session, const char *type,
                           const client_group *const *groups, json_t **spec, bc_error *error) {
@@ -25,12 +27,17 @@ static bc_status set_text(json_t *spec, const char *key, const char *text, bc_er
 }
 
 /* Said before a long upload, not after it. */
-static bc_status need_family(const json_t *spec, bc_error *error) {
+static bc_status need_family(const client_session *session, const json_t *spec, bc_error *error) {
     if (json_object_get(json_object_get(spec, "model"), "family")) {
         return BC_OK;
     }
-    return CLIENT_FAIL_USAGE(error, "Name the model with --family, which is one of: %s.",
-                             client_model_options.options[0].choices);
+    const char *file = client_value(&session->arguments, "model");
+    const char *families = client_model_options.options[0].choices;
+    if (file) {
+        return CLIENT_FAIL_USAGE(error, "The object in %s needs a \"family\" at its top level: %s.",
+                                 file, families);
+    }
+    return CLIENT_FAIL_USAGE(error, "Name the model with --family, which is one of: %s.", families);
 }
 
 /* Runs `spec` on the command's table. The upload's warnings go into `summary`. */
@@ -73,7 +80,7 @@ static bc_status analyse(client_session *session, const json_t *spec, bc_error *
 static bc_status coreset_spec(const client_session *session, json_t **spec, bc_error *error) {
     BC_TRY(new_spec(session, "coreset", GROUPS(&client_model_options, &client_coreset_options),
                     spec, error));
-    return need_family(*spec, error);
+    return need_family(session, *spec, error);
 }
 
 bc_status client_run_coreset(client_session *session, bc_error *error) {
@@ -101,20 +108,87 @@ static bc_status sample_stored_coreset(client_session *session, const json_t *sp
     return analyse(session, spec, error);
 }
 
-static bc_status sample_new_coreset(client_session *session, json_t *spec, bc_error *error) {
-    json_auto_t *first = NULL, *first_job = NULL, *coreset = NULL, *job = NULL, *result = NULL;
-    BC_SCRATCH_BUFFER(summary);
-    BC_TRY(coreset_spec(session, &first, error));
-    BC_TRY(run_on_table(session, first, &summary, &first_job, &coreset, error));
-    BC_TRY(set_text(spec, "coreset", client_text_at(first_job, "id"), error));
-    BC_TRY(client_job_run(session, spec, &job, &result, error));
-    client_put_coreset_in_brief(&summary, first_job, coreset);
-    BC_TRY(client_deliver(session, job, result, &summary, error));
+/* Whether the command line says which coreset it wants, and not only how close. */
+static bool chooses_coreset(const client_arguments *arguments) {
+    for (size_t i = 0; i < arguments->given_count; i++) {
+        const client_given *given = &arguments->given[i];
+        if (given->group == &client_coreset_options &&
+            strcmp(given->option->name, "target-kl") != 0) {
+            return true;
+        }
+    }
+    return false;
+}
 
-    const char *save = client_value(&session->arguments, "save");
+/* A posterior job and the coreset job that it drew from, if any, with their results. */
+typedef struct {
+    json_t *coreset_job, *coreset, *job, *result;
+} sampling;
+
+static void sampling_clear(sampling *self) {
+    json_decref(self->coreset_job);
+    json_decref(self->coreset);
+    json_decref(self->job);
+    json_decref(self->result);
+    *self = (sampling){0};
+}
+
+static bc_status sample_coreset(client_session *session, json_t *spec, sampling *self,
+                                bc_error *error) {
+    BC_TRY(set_text(spec, "coreset", client_text_at(self->coreset_job, "id"), error));
+    return client_job_run(session, spec, &self->job, &self->result, error);
+}
+
+/* Until the verdict is good: a coreset at a tenth of the KL, and then all rows. */
+static bc_status improve(client_session *session, json_t *first, json_t *spec, sampling *self,
+                         bc_error *error) {
+    if (client_says(self->result, "verdict", "good")) {
+        return BC_OK;
+    }
+    client_progress_note(&session->progress, "The verdict is %s. Trying a closer coreset.",
+                         client_text_at(self->result, "verdict"));
+    double target = client_number_at(json_object_get(self->coreset_job, "spec"), "target_kl");
+    if (json_object_set_new(first, "target_kl", json_real(target / 10)) != 0) {
+        return BC_FAIL_MEMORY(error);
+    }
+    sampling_clear(self);
+    BC_TRY(client_job_run(session, first, &self->coreset_job, &self->coreset, error));
+    BC_TRY(sample_coreset(session, spec, self, error));
+    if (client_says(self->result, "verdict", "good")) {
+        return BC_OK;
+    }
+    client_progress_note(&session->progress, "The verdict is %s. Sampling with all rows.",
+                         client_text_at(self->result, "verdict"));
+    sampling_clear(self);
+    json_object_del(spec, "coreset");
+    BC_TRY(set_text(spec, "dataset", client_text_at(first, "dataset"), error));
+    json_auto_t *model = json_pack("{s:O, s:O*}", "model", json_object_get(first, "model"),
+                                   "missing", json_object_get(first, "missing"));
+    if (json_object_update(spec, model) != 0) {
+        return BC_FAIL_MEMORY(error);
+    }
+    return client_job_run(session, spec, &self->job, &self->result, error);
+}
+
+static bc_status sample_new_coreset(client_session *session, json_t *spec, bc_error *error) {
+    json_auto_t *first = NULL;
+    __attribute__((cleanup(sampling_clear))) sampling made = {0};
+    BC_SCRATCH_BUFFER(summary);
+    bool chosen = chooses_coreset(&session->arguments);
+    BC_TRY(coreset_spec(session, &first, error));
+    BC_TRY(chosen ? BC_OK : set_text(first, "algorithm", one_step_algorithm, error));
+    BC_TRY(run_on_table(session, first, &summary, &made.coreset_job, &made.coreset, error));
+    BC_TRY(sample_coreset(session, spec, &made, error));
+    BC_TRY(chosen ? BC_OK : improve(session, first, spec, &made, error));
+    if (made.coreset) {
+        client_put_coreset_in_brief(&summary, made.coreset_job, made.coreset);
+    }
+    BC_TRY(client_deliver(session, made.job, made.result, &summary, error));
+
+    const char *save = made.coreset ? client_value(&session->arguments, "save") : NULL;
     const char *folder = save ? bc_arena_printf(&session->arena, "%s/coreset", save) : NULL;
     BC_TRY(bc_arena_status(&session->arena, error));
-    return folder ? client_save_all(session, coreset, folder, error) : BC_OK;
+    return folder ? client_save_all(session, made.coreset, folder, error) : BC_OK;
 }
 
 bc_status client_run_posterior(client_session *session, bc_error *error) {
@@ -133,7 +207,7 @@ bc_status client_run_posterior(client_session *session, bc_error *error) {
     }
     BC_TRY(refuse_group(session, &client_coreset_options, "--all-rows", error));
     BC_TRY(client_spec_apply(arguments, &client_model_options, spec, error));
-    BC_TRY(need_family(spec, error));
+    BC_TRY(need_family(session, spec, error));
     return analyse_table(session, spec, error);
 }
 

@@ -1,6 +1,7 @@
 #include "client/connection/job.h"
 
 #include "client/connection/interrupt.h"
+#include "client/connection/random_text.h"
 #include "client/connection/reply.h"
 #include "client/connection/request.h"
 
@@ -15,12 +16,16 @@ bc_status client_job_submit(client_session *session, const json_t *spec, json_t 
     if (key && (!*key || strpbrk(key, "\r\n"))) {
         return CLIENT_FAIL_USAGE(error, "--idempotency-key takes one line of text.");
     }
+    /* libcurl sends a request again if a reused connection dies, which must not start two jobs. */
+    if (!key) {
+        BC_TRY(client_random_text(&session->arena, &key, error));
+    }
     /* Only the reply tells which job Ctrl-C must cancel. */
-    client_request request = {
-        .path = "/v1/jobs",
-        .header = key ? bc_arena_printf(&session->arena, "Idempotency-Key: %s", key) : NULL,
-        .body = spec,
-        .uninterruptible = client_keeps_things(&session->arguments)};
+    client_request request = {.path = "/v1/jobs",
+                              .header =
+                                  bc_arena_printf(&session->arena, "Idempotency-Key: %s", key),
+                              .body = spec,
+                              .uninterruptible = client_keeps_things(&session->arguments)};
     return client_send(session, &request, job, error);
 }
 
@@ -65,7 +70,8 @@ static bc_status follow(client_session *session, const char *id, json_t **job, b
             if (is_active(newer)) {
                 show_progress(session, newer);
             }
-        } else if (lost && !session->local.keeper && failures++ < RECONNECT_SECONDS) {
+        } else if (lost && !session->silent && !session->local.keeper &&
+                   failures++ < RECONNECT_SECONDS) {
             client_forget_failure(session);
             client_progress_show(&session->progress, "waiting for the daemon", NAN, "");
             sleep(1);

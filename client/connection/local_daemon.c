@@ -1,6 +1,7 @@
 #include "client/connection/local_daemon.h"
 
 #include "client/connection/interrupt.h"
+#include "client/connection/random_text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,11 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TOKEN_BYTES = 24, STOP_SECONDS = 10, LIFELINE_FD = 3 };
+enum { STOP_SECONDS = 10, LIFELINE_FD = 3 };
 
 /* The options that the daemon takes under the same name. */
 static const char *const limits[] = {"threads", "max-memory", "max-upload"};
@@ -44,18 +44,9 @@ static const char *find_program(bc_arena *arena) {
 
 static bc_status write_token(client_local_daemon *daemon, const char *path, bc_arena *arena,
                              bc_error *error) {
-    unsigned char bytes[TOKEN_BYTES];
-    char *token = BC_NEW(arena, char, 2 * sizeof bytes + 1);
-    BC_TRY(bc_arena_status(arena, error));
-    if (getentropy(bytes, sizeof bytes) != 0) {
-        return fail_system(error, "make", "a token");
-    }
-    for (size_t i = 0; i < sizeof bytes; i++) {
-        snprintf(token + 2 * i, 3, "%02x", bytes[i]);
-    }
-    daemon->token = token;
+    BC_TRY(client_random_text(arena, &daemon->token, error));
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool written = file >= 0 && dprintf(file, "%s\n", token) > 0;
+    bool written = file >= 0 && dprintf(file, "%s\n", daemon->token) > 0;
     return file >= 0 && close(file) == 0 && written ? BC_OK : fail_system(error, "write", path);
 }
 

@@ -12,8 +12,12 @@
 enum { CONNECT_SECONDS = 10, UPLOAD_BUFFER_BYTES = 1 << 19 };
 
 typedef struct {
+    client_session *session;
     CURL *curl;
     const client_request *request;
+    bool probe;
+    curl_off_t moved; /* bytes, either way */
+    double heard_at;  /* seconds into the exchange */
     bc_buffer text;
     int write_errno;
     char reason[CURL_ERROR_SIZE];
@@ -36,14 +40,46 @@ static size_t receive(char *bytes, size_t one, size_t size, void *context) {
     return self->text.failed ? 0 : size;
 }
 
+static bool set_connection(const client_session *session, exchange *self);
+
+/* A daemon at work, as on a large upload, is silent but answers another request. */
+static bool answers_probe(const exchange *waiting) {
+    client_session *session = waiting->session;
+    BC_SCRATCH_BUFFER(url);
+    bc_buffer_printf(&url, "%s/v1/health", session->url);
+    client_request request = {.uninterruptible = waiting->request->uninterruptible};
+    exchange self = {
+        .session = session, .curl = curl_easy_init(), .request = &request, .probe = true};
+    bool answers =
+        self.curl && !url.failed && set_connection(session, &self) &&
+        !curl_easy_setopt(self.curl, CURLOPT_URL, url.bytes) &&
+        !curl_easy_setopt(self.curl, CURLOPT_TIMEOUT_MS, (long)(500 * session->timeout)) &&
+        curl_easy_perform(self.curl) == CURLE_OK;
+    curl_easy_cleanup(self.curl);
+    bc_buffer_free(&self.text);
+    return answers;
+}
+
+/* Half of the timeout passes before the probe, and half in it. */
 static int should_stop(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
                        curl_off_t sent) {
-    (void)to_get, (void)got, (void)to_send, (void)sent;
-    return client_interrupted() && !((exchange *)context)->request->uninterruptible;
+    (void)to_get, (void)to_send;
+    exchange *self = context;
+    double now = 0;
+    curl_easy_getinfo(self->curl, CURLINFO_TOTAL_TIME, &now);
+    if (got + sent != self->moved) {
+        self->moved = got + sent;
+        self->heard_at = now;
+    } else if (!self->probe && !self->session->silent &&
+               now - self->heard_at > self->session->timeout / 2) {
+        self->session->silent = !answers_probe(self);
+        self->heard_at = now;
+    }
+    return self->session->silent || (client_interrupted() && !self->request->uninterruptible);
 }
 
 static bool set_connection(const client_session *session, exchange *self) {
-    CURL *curl = session->curl;
+    CURL *curl = self->curl;
     const char *authority = client_setting(&session->arguments, "ca-cert");
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, self->reason);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
@@ -114,6 +150,12 @@ static bc_status fail_transfer(client_session *session, CURLcode code, const exc
         return CLIENT_FAIL_USAGE(error, "Cannot use the certificate of --ca-cert: %s.", reason);
     }
     session->exit_status = CLIENT_EXIT_NO_DAEMON;
+    if (session->silent) {
+        return BC_FAIL(
+            error, BC_ERR_IO,
+            "The daemon at %s has answered nothing for %g seconds. --timeout waits longer.",
+            session->url, session->timeout);
+    }
     if (session->local.keeper) {
         return BC_FAIL(error, BC_ERR_IO, "The private daemon stopped. Its last log line: %s",
                        client_local_last_words(&session->local, &session->arena));
@@ -187,7 +229,8 @@ bc_status client_send(client_session *session, const client_request *request, js
     BC_SCRATCH(scratch);
     const char *url = bc_arena_printf(&scratch, "%s%s", session->url, request->path);
     BC_TRY(bc_arena_status(&scratch, error));
-    exchange self = {.curl = session->curl, .request = request};
+    session->silent = false;
+    exchange self = {.session = session, .curl = session->curl, .request = request};
     CURLcode code = perform(session, url, &self);
     /* A daemon that refuses an upload may answer and hang up before all of it is sent. */
     bool answered = code == CURLE_OK || (code == CURLE_SEND_ERROR && self.text.size > 0);

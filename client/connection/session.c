@@ -4,9 +4,11 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+enum { DEFAULT_TIMEOUT_SECONDS = 60 };
 static const char default_url[] = "http://127.0.0.1:8470";
 
 static bool is_loopback(const char *host) {
@@ -54,10 +56,22 @@ static bc_status read_token(client_session *session, const char *path, bc_error 
     return bc_arena_status(&session->arena, error);
 }
 
+static bc_status set_timeout(client_session *session, bc_error *error) {
+    const char *text = client_setting(&session->arguments, "timeout");
+    char *end = NULL;
+    session->timeout = text ? strtod(text, &end) : DEFAULT_TIMEOUT_SECONDS;
+    if (text && (*end || !(session->timeout >= 0.1 && session->timeout <= 1e6))) {
+        return CLIENT_FAIL_USAGE(error, "--timeout takes seconds from 0.1 to 1000000, not \"%s\".",
+                                 text);
+    }
+    return BC_OK;
+}
+
 bc_status client_connect(client_session *session, bc_error *error) {
     if (session->curl) {
         return BC_OK;
     }
+    BC_TRY(set_timeout(session, error));
     const client_arguments *arguments = &session->arguments;
     const char *url = client_setting(arguments, "url");
     const char *token_file = client_setting(arguments, "token-file");

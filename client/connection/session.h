@@ -17,7 +17,9 @@ struct client_session {
     client_local_daemon local;
     CURL *curl; /* NULL until client_connect */
     const char *url, *token;
+    double timeout; /* seconds */
     bool loopback, answered;
+    bool silent;     /* the daemon let the timeout pass */
     int exit_status; /* of a failure, where its bc_status does not tell */
     json_t *problem; /* the daemon's own account of the failure, or NULL */
 };

@@ -21,16 +21,38 @@ static bool mentions(const char *detail, const char *name) {
     return false;
 }
 
-/* The option that sets the field at `pointer`, or else the nearest field that holds it. */
+/* Whether the option sets the field at `pointer`, or one that holds it. */
+static bool sets(const client_option *option, const char *pointer) {
+    if (option->kind < CLIENT_TEXT) {
+        return false;
+    }
+    size_t length = strlen(option->target);
+    return strncmp(pointer, option->target, length) == 0 &&
+           (!pointer[length] || pointer[length] == '/');
+}
+
+/* The nearest such option. */
 static const client_option *option_at(const client_command *command, const char *pointer) {
     const client_option *found = NULL;
     for (client_walk walk = {.command = command}; client_walk_next(&walk);) {
-        const client_option *option = walk.option;
-        size_t length = option->kind >= CLIENT_TEXT ? strlen(option->target) : 0;
-        if (length > (found ? strlen(found->target) : 0) &&
-            strncmp(pointer, option->target, length) == 0 &&
-            (!pointer[length] || pointer[length] == '/')) {
-            found = option;
+        if (sets(walk.option, pointer) &&
+            (!found || strlen(walk.option->target) > strlen(found->target))) {
+            found = walk.option;
+        }
+    }
+    return found;
+}
+
+/* The --model that holds the field at `pointer`, unless another given option set that field. */
+static const client_given *document_at(const client_arguments *arguments, const char *pointer) {
+    const client_given *found = NULL;
+    for (size_t i = 0; i < arguments->given_count; i++) {
+        const client_given *given = &arguments->given[i];
+        if (sets(given->option, pointer)) {
+            if (given->option->kind != CLIENT_DOCUMENT) {
+                return NULL;
+            }
+            found = given;
         }
     }
     return found;
@@ -88,11 +110,28 @@ void client_put_failure(bc_buffer *out, const client_command *command, const bc_
     }
 }
 
+static void put_document(bc_buffer *out, const client_given *document, const char *pointer) {
+    bc_buffer_printf(out, "  Option:  --%s ", document->option->name);
+    client_put_safe(out, document->value);
+    const char *inside = pointer + strlen(document->option->target);
+    if (*inside) {
+        bc_buffer_printf(out, "\n  Field:   ");
+        client_put_safe(out, inside);
+    }
+    bc_buffer_printf(out, "\n");
+}
+
 int client_report_failure(client_session *session, const bc_error *error) {
     BC_SCRATCH_BUFFER(text);
     bc_error unseen;
     client_progress_clear(&session->progress);
-    client_put_failure(&text, session->problem ? session->arguments.command : NULL, error);
+    /* A file speaks the API's words, so those are not turned into options. */
+    const client_given *document = document_at(&session->arguments, error->pointer);
+    client_put_failure(&text, session->problem && !document ? session->arguments.command : NULL,
+                       error);
+    if (document) {
+        put_document(&text, document, error->pointer);
+    }
     if (client_print(&text, stderr, &unseen) != BC_OK) {
         fputs("bcore-client: Out of memory.\n", stderr);
     }

@@ -349,3 +349,39 @@ def test_every_example_in_the_help_parses():
     assert len(examples) > 15
     for example in examples:
         assert run_program("bcore-client", *shlex.split(example), "--help").returncode == 0, example
+
+
+@pytest.mark.parametrize("model, words", [
+    ({"family": "logistc", "response": "y"}, "Field:   /family"),
+    ({"family": "logistic", "response": "z"}, "Field:   /response"),
+    ({"family": "logistic", "response": "y", "components": 2}, "Field:   /components"),
+    ({"model": {"family": "logistic", "response": "y"}}, 'needs a "family"')])
+def test_an_error_in_a_model_file_names_the_file(client, tmp_path, model, words):
+    (tmp_path / "m.json").write_text(json.dumps(model))
+    said = client("-q", "coreset", "table.csv", "--model", "m.json", status=2).stderr
+    assert words in said and "m.json" in said
+    assert set(re.findall(r"--[a-z]+", said)) <= {"--model"}
+
+
+def test_an_option_that_changes_a_model_file_takes_its_own_blame(client, tmp_path):
+    (tmp_path / "m.json").write_text(json.dumps({"family": "logistic", "response": "y"}))
+    said = client("coreset", "table.csv", "--model", "m.json", "--family", "x", status=2).stderr
+    assert "Option:  --family" in said and "m.json" not in said
+
+
+def test_a_one_step_posterior_goes_on_until_it_is_good(client, shared_daemon, tmp_path):
+    cornered = {"family": "custom", "parameters": [{"name": "a"}, {"name": "b"}],
+                "log_likelihood": "double_exponential_lpdf(x1, a + b * x2, 1)"}
+    (tmp_path / "m.json").write_text(json.dumps(cornered))
+    done = client("--json", "posterior", "table.csv", "--model", "m.json", *QUICK,
+                  "--target-kl", 0.5, "--save", "out")
+    jobs = [job["spec"] for job in shared_daemon.get("/v1/jobs")["items"][4::-1]]
+    assert [job["type"] for job in jobs] == ["coreset", "posterior"] * 2 + ["posterior"]
+    assert [jobs[0]["target_kl"], jobs[2]["target_kl"]] == [0.5, 0.05]
+    assert json.loads(done.stdout)["rows"] == 1000 and "all rows" in done.stderr
+    assert (tmp_path / "out/draws.csv").exists() and not (tmp_path / "out/coreset").exists()
+
+
+def test_a_chosen_coreset_is_sampled_whatever_its_verdict(client):
+    result = answer(client, "posterior", "table.csv", *MODEL, *QUICK, "--size", 2)
+    assert result["verdict"] != "good" and result["rows"] <= 2

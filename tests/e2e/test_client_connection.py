@@ -1,6 +1,7 @@
 """How bcore-client reaches a daemon, starts its own, and stops."""
 
 import contextlib
+import http.server
 import json
 import os
 import pty
@@ -8,6 +9,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -146,6 +148,57 @@ def test_the_client_waits_through_a_restart(daemon, table, background):
     daemon.restart("--listen", daemon.url.removeprefix("http://"))
     daemon.client("cancel", job)
     assert owner.wait(PATIENCE) == 1 and "was cancelled" in owner.stderr.read()
+
+
+def test_a_daemon_that_stops_answering_is_status_3(daemon, table, background):
+    owner = background(*ENDLESS, table, "--url", daemon.url, "--timeout", "3")
+    job = running_job(daemon)
+    wait_for_line(owner.stderr, "posterior")
+    daemon.process.send_signal(signal.SIGSTOP)
+    try:
+        done = daemon.client("jobs", env={"BCORE_TIMEOUT": 0.2})
+        assert owner.wait(PATIENCE) == done.returncode == 3
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+    assert "answered nothing for 0.2 seconds" in done.stderr
+    assert f"result {job} --wait" in " ".join(owner.stderr.read().split())
+    assert daemon.client("jobs", "--timeout", "soon").returncode == 2
+
+
+class Forgetful(http.server.BaseHTTPRequestHandler):
+    """Hangs up on the first submission, and is slow to refuse the second."""
+    protocol_version = "HTTP/1.1"
+
+    def answer(self, status, body):
+        self.send_response(status)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def do_GET(self):
+        if self.path == "/v1/health":
+            self.server.probed.set()
+        self.answer(200, b'{"id": "ds_1"}')
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.keys.append(self.headers["Idempotency-Key"])
+        self.close_connection = len(self.server.keys) == 1
+        if not self.close_connection:
+            self.server.probed.wait(PATIENCE)
+            self.answer(422, b'{"status": 422, "detail": "Refused at last."}')
+
+
+def test_a_resent_job_has_the_same_key_and_a_slow_daemon_is_waited_for():
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Forgetful) as server:
+        server.keys, server.probed = [], threading.Event()
+        threading.Thread(target=server.serve_forever).start()
+        runs = [run_program("bcore-client", "coreset", "ds_1", *MODEL, "--timeout", 2,
+                            "--url", f"127.0.0.1:{server.server_port}") for _ in range(2)]
+        server.shutdown()
+    assert all("Refused at last" in done.stderr for done in runs) and server.probed.is_set()
+    first, resent, other = server.keys
+    assert first and first == resent != other
 
 
 def test_a_terminal_gets_a_bar(daemon, table, background):
