@@ -686,6 +686,14 @@ components:
           items: {type: string}
           description: Its first 100 levels. `null` for numbers, and for text of more than 4,096 levels.
         level_count: {type: [integer, "null"], description: How many levels it has in all.}
+        range:
+          type: object
+          description: Of a `number` column that has a value. A dataset that version 0.1.0 stored lacks it.
+          required: [min, max, whole]
+          properties:
+            min: {type: number}
+            max: {type: number}
+            whole: {type: boolean, description: Whether every value is a whole number.}
     DatasetPage:
       type: object
       required: [items, next]

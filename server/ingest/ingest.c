@@ -3,6 +3,7 @@
 
 #include "server/ingest/draft.h"
 #include "server/ingest/filters.h"
+#include "server/ingest/ranges.h"
 
 #include <stdlib.h>
 
@@ -210,8 +211,11 @@ bc_status ingest_finish(ingest *upload, json_t **summary, bc_error *error) {
     BC_TRY(upload->format->finish(upload->state, draft, error));
     BC_TRY(store_dataset_commit(&draft->writer, &draft->table, draft->fields,
                                 draft->notation.decimal_mark, error));
-    *summary = ingest_summary(draft);
-    return api_built(*summary, error);
+    json_auto_t *described = ingest_summary(draft);
+    BC_TRY(api_built(described, error));
+    BC_TRY(ingest_add_ranges(draft, described, error));
+    *summary = json_incref(described);
+    return BC_OK;
 }
 
 void ingest_free(ingest *upload) {

@@ -71,6 +71,13 @@ def test_the_reply_describes_the_table(shared_daemon):
     assert len(dataset["warnings"]) == 1 and "'few' on line 4" in dataset["warnings"][0]
 
 
+def test_number_columns_have_their_range(shared_daemon):
+    text = "count,late,none,g\n" + "".join(f"{i},{i},,a\n" for i in range(20000)) + "NA,-0.5,,b\n"
+    assert [c.get("range") for c in shared_daemon.post_dataset(text).json(201)["columns"]] == [
+        {"min": 0, "max": 19999, "whole": True}, {"min": -0.5, "max": 19999, "whole": False},
+        None, None]
+
+
 def test_curl_sends_a_gzip_file_with_no_encoding(shared_daemon):
     reply = shared_daemon.curl("/v1/datasets", "-H", "Content-Type: text/csv",
                                "--data-binary", f"@{EXAMPLES / 'randhie.csv.gz'}")
