@@ -1199,7 +1199,23 @@ components:
         method: {type: string, enum: [nuts, rwmh, laplace]}
         coreset: {type: string, description: "The coreset job, if it drew from one."}
         verdict: {$ref: "#/components/schemas/Verdict"}
-        kl: {type: [number, "null"], description: That coreset's KL.}
+        kl: {type: [number, "null"], description: As in `quality`.}
+        quality:
+          type: object
+          description: Of a coreset's posterior, whose draws are compared with all rows in one pass.
+          required: [verdict, kl, check, draws]
+          properties:
+            verdict: {$ref: "#/components/schemas/Verdict"}
+            kl:
+              type: [number, "null"]
+              description: The larger of `draws_kl` and the coreset's own KL. `null` if it is infinite.
+            check:
+              type: string
+              enum: [posterior, coreset]
+              description: >-
+                `coreset` if the dataset was deleted, so that the verdict is the coreset job's alone.
+            draws: {type: integer, description: How many of the draws were compared.}
+            draws_kl: {type: [number, "null"], description: The KL in nats that they show.}
         parameters:
           type: array
           items:

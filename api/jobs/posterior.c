@@ -1,6 +1,7 @@
 /* The `posterior` job: draws from the posterior of a coreset, or of a whole dataset. */
 #include "api/jobs/common_fields.h"
 #include "api/jobs/posterior_report.h"
+#include "api/jobs/posterior_verdict.h"
 #include "api/jobs/quality.h"
 #include "api/plots/plots.h"
 #include "api/saved_coreset.h"
@@ -43,6 +44,7 @@ typedef struct {
     posterior_spec spec;
     bc_data data;
     api_saved_coreset coreset;
+    bc_data all_rows;             /* that the coreset stands for */
     const json_t *coreset_result; /* NULL on a whole dataset */
 } posterior_state;
 
@@ -65,7 +67,7 @@ static bc_status open_coreset(api_job *job, posterior_state *state, bc_error *er
                                &state->coreset_result, error));
     BC_TRY(api_coreset_load(job, spec->coreset, &state->coreset, error));
     state->data = (bc_data){.model = state->coreset.model, .rows = &state->coreset.rows};
-    return BC_OK;
+    return api_open_all_rows(job, coreset_spec, state->coreset.model, &state->all_rows, error);
 }
 
 static bc_status open_dataset(api_job *job, posterior_state *state, bc_error *error) {
@@ -103,6 +105,7 @@ static void estimate_memory(api_job *job, const posterior_state *state) {
     size_t saved = bc_min(draws, API_MOST_SAVED_DRAWS) * model->dimension;
     job->least_memory = (rows + reported + saved) * sizeof(double) + bc_laplace_memory(model) +
                         bc_sample_memory(model, settings, threads) +
+                        api_verdict_memory(&state->all_rows, draws) +
                         bc_summarize_memory(settings->chains, settings->draws, threads);
     job->memory_advice = rows > 3 * reported ? "the posterior of a coreset, which holds few rows"
                                              : "fewer chains or draws";
@@ -204,13 +207,9 @@ static json_t *parameters_of(const api_posterior_report *report) {
     return parameters;
 }
 
-static void carry_verdict(api_job *job, const posterior_state *state, json_t **result) {
-    const json_t *quality = json_object_get(state->coreset_result, "quality");
+static void carry_over(api_job *job, const posterior_state *state, json_t **result) {
     api_job_repeat_warnings(job, state->coreset_result, "");
-    api_warn_of_verdict(job, quality);
     api_set(result, "coreset", json_string(state->spec.coreset));
-    api_set(result, "verdict", json_deep_copy(json_object_get(quality, "verdict")));
-    api_set(result, "kl", json_deep_copy(json_object_get(quality, "kl")));
     const json_t *dispersion = json_object_get(state->coreset_result, "dispersion");
     if (dispersion) {
         api_set(result, "dispersion", json_deep_copy(dispersion));
@@ -225,7 +224,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     *result = json_pack("{s:I, s:s}", "rows", (json_int_t)bc_data_count(data), "method",
                         methods[settings->method]);
     if (state->coreset_result) {
-        carry_verdict(job, state, result);
+        carry_over(job, state, result);
     }
 
     BC_SCRATCH(scratch);
@@ -239,6 +238,10 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     BC_TRY(settings->method == BC_METHOD_LAPLACE
                ? draw_from_laplace(job, data, &laplace, &scratch, &report, error)
                : run_chains(job, data, &laplace, &scratch, &report, error));
+    if (state->coreset_result) {
+        BC_TRY(api_add_verdict(job, state->coreset_result, data, &state->all_rows, &report.draws,
+                               result, error));
+    }
     BC_TRY(summarize(job->runtime, &scratch, &report, error));
     api_warn_of_chains(job, &report);
 

@@ -18,6 +18,5 @@ typedef struct {
 bc_status api_posterior_write_files(api_job *job, const api_posterior_report *report,
                                     double progress_from, bc_error *error);
 
-/* Each adds to the job's warnings where there is cause. */
+/* Adds to the job's warnings where there is cause. */
 void api_warn_of_chains(api_job *job, const api_posterior_report *report);
-void api_warn_of_verdict(api_job *job, const json_t *quality);

@@ -1,7 +1,6 @@
 #include "api/jobs/posterior_report.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The thresholds of Vehtari and others (2021), for four chains. */
 static const double highest_rhat = 1.01, least_ess = 400;
@@ -93,18 +92,5 @@ void api_warn_of_chains(api_job *job, const api_posterior_report *report) {
     if (infinite.count > 0) {
         WARN(job, "Some draws of \"%s\" overflowed, so it has no summary. Give it a tighter prior.",
              infinite.name);
-    }
-}
-
-void api_warn_of_verdict(api_job *job, const json_t *quality) {
-    const char *verdict = json_string_value(json_object_get(quality, "verdict"));
-    if (!verdict || strcmp(verdict, "unverified") == 0) {
-        WARN(job, "The coreset's verdict is unverified: nothing shows that this is the full data's "
-                  "posterior. To be sure, sample with all rows.");
-    } else if (strcmp(verdict, "good") != 0) {
-        WARN(job,
-             "The coreset's verdict is %s, so this posterior %s the full data's, however well the "
-             "chains ran. Build a larger coreset, or sample with all rows.",
-             verdict, strcmp(verdict, "fair") == 0 ? "is only roughly" : "may be far from");
     }
 }

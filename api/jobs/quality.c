@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const char *const verdicts[] = {
+const char *const api_verdicts[] = {
     [BC_GOOD] = "good", [BC_FAIR] = "fair", [BC_POOR] = "poor", [BC_UNVERIFIED] = "unverified"};
 
 static const char *const doubts[] = {
@@ -67,7 +67,7 @@ bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_
     BC_TRY(list_parameters(reference, quality, &parameters, error));
     json_t *report = json_object();
     api_set(&report, "kl", api_number(quality->kl));
-    api_set(&report, "verdict", json_string(verdicts[quality->verdict]));
+    api_set(&report, "verdict", json_string(api_verdicts[quality->verdict]));
     api_set(&report, "uniform_kl", api_number(uniform_kl));
     api_set(&report, "parameters", parameters);
     api_set(result, "quality", report);

@@ -4,6 +4,9 @@
 #include "api/job.h"
 #include "core/select/quality.h"
 
+/* By bc_verdict. */
+extern const char *const api_verdicts[];
+
 /* Sets the result's "quality", and warns of what it does not vouch for. */
 bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_quality *quality,
                           double uniform_kl, json_t **result, bc_error *error);

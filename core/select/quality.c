@@ -7,7 +7,6 @@
 
 enum { FEW_DRAWS = 32, MANY_DRAWS = 128, ROWS_FOR_FEW_DRAWS = 200000, STAND_IN_ROWS = 30000 };
 
-static const double good_kl = 0.1, fair_kl = 1;
 /* Past this, a coreset is poor however rough the estimate. */
 static const double hopeless_kl = 30;
 /* Below this, the two likelihoods are one function, whatever the posterior's shape. */
@@ -135,9 +134,9 @@ static bc_status compare_posteriors(const bc_reference *reference, const bc_data
 static bc_verdict verdict_of(bc_doubt doubt, double kl) {
     switch (doubt) {
     case BC_NO_DOUBT:
-        return kl <= good_kl ? BC_GOOD : kl <= fair_kl ? BC_FAIR : BC_POOR;
+        return bc_verdict_of(kl);
     case BC_DOUBT_ONE_SIDED:
-        return kl <= fair_kl ? BC_UNVERIFIED : BC_POOR;
+        return bc_verdict_of(kl) != BC_POOR ? BC_UNVERIFIED : BC_POOR;
     case BC_DOUBT_NOT_GAUSSIAN:
         return kl <= hopeless_kl ? BC_UNVERIFIED : BC_POOR;
     default:

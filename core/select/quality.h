@@ -2,8 +2,7 @@
 #pragma once
 
 #include "core/infer/draws.h"
-
-typedef enum { BC_GOOD, BC_FAIR, BC_POOR, BC_UNVERIFIED } bc_verdict;
+#include "core/select/verdict.h"
 
 /* Why an estimate cannot be trusted. */
 typedef enum {

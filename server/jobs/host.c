@@ -30,6 +30,8 @@ static bc_status add_opened(jobs_host *host, const char *id, bc_error *error) {
 static bc_status open_dataset(api_host *self, const char *id, const api_dataset **dataset,
                               bc_error *error) {
     jobs_host *host = (jobs_host *)self;
+    /* A job may do without a dataset that is gone, and must not then be said to need it. */
+    BC_TRY(store_get(host->store, STORE_DATASET, id, NULL, error));
     BC_TRY(add_opened(host, id, error));
     BC_TRY(store_get(host->store, STORE_DATASET, id, &host->opened->document, error));
     api_dataset *files = NULL;

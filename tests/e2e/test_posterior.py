@@ -97,6 +97,9 @@ def test_a_coreset_gives_the_full_posterior_and_predicts(service, train, fresh, 
     fit = service.run("posterior", coreset=coreset["job"])
     assert (fit["verdict"], fit["rows"], fit["divergences"]) == ("good", coreset["size"], 0)
     assert fit["warnings"] == []
+    quality = fit["quality"]
+    assert (quality["check"], quality["draws"]) == ("posterior", 512)
+    assert fit["kl"] == max(quality["draws_kl"], coreset["quality"]["kl"])
     whole = by_name(service.run("posterior", dataset=train, model=model, warmup=200, draws=500))
     for name, found in by_name(fit).items():
         assert abs(found["mean"] - whole[name]["mean"]) < 0.15 * found["sd"]
@@ -184,7 +187,9 @@ def test_a_fit_outlives_its_dataset_its_coreset_and_the_daemon(daemon):
     dataset = daemon.upload(logistic_csv(1000))
     coreset = daemon.run("coreset", dataset=dataset, model=LOGISTIC)["job"]
     assert daemon.request("DELETE", f"/v1/datasets/{dataset}").status == 204
-    fit = daemon.run("posterior", coreset=coreset, **QUICK)["job"]
+    unchecked = daemon.run("posterior", coreset=coreset, **QUICK)
+    assert (unchecked["verdict"], unchecked["quality"]["check"]) == ("good", "coreset")
+    fit = unchecked["job"]
     assert daemon.request("DELETE", f"/v1/jobs/{coreset}").status == 204
     daemon.restart()
     new = daemon.upload("x2,x1\n-2,2\n2,-2\n")
