@@ -11,13 +11,34 @@ static bc_status prepare(api_job *job, const json_t *object, bc_error *error) {
     BC_TRY(api_dpmm_request_read(job, object, request, error));
     bc_data data = request->data;
     data.runtime = job->runtime;
+    BC_TRY(bc_repeats_find(&data, &request->repeats, error));
     bc_shape shape = {request->settings.covariance, data.model->width};
     size_t clusters = request->settings.truncation;
     job->least_memory = bc_max(bc_dpmm_memory(&data, &request->settings),
                                bc_label_memory(&data, shape, clusters, request->responsibilities) +
                                    api_dpmm_json_memory(shape, clusters));
+    job->least_memory += bc_repeats_memory(&data, &request->repeats);
     job->memory_advice = "a smaller truncation or coreset_size, or a diagonal covariance";
     return BC_OK;
+}
+
+static void warn_of_repeats(api_job *job, const bc_data *data, const bc_repeats *repeats) {
+    if (!repeats->notable) {
+        return;
+    }
+    const char *outcome =
+        repeats->copies > 1
+            ? bc_arena_printf(&job->arena,
+                              "Copies would invent clusters, so the fit counts %.4g of them as one "
+                              "row. To count them in full, give each point once, with its count in "
+                              "a `weights` column.",
+                              repeats->copies)
+            : "Each copy counts in full, so a point that is repeated often becomes a cluster. "
+              "Remove the repeats if they are an accident.";
+    bc_strings_add(&job->warnings, &job->arena,
+                   "The %lld rows hold about %zu distinct points, which are repeated more than "
+                   "rounding explains. %s",
+                   (long long)bc_data_count(data), repeats->points, outcome ? outcome : "");
 }
 
 static void add_warnings(api_job *job, const bc_dpmm_settings *settings, const bc_dpmm *fit,
@@ -62,12 +83,19 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     const api_dpmm_request *request = job->state;
     bc_data data = request->data;
     data.runtime = job->runtime;
+    bc_data evidence = data;
+    bc_rows merged;
+    if (request->repeats.copies > 1) {
+        BC_TRY(bc_repeats_merge(&data, &request->repeats, &job->arena, &merged, error));
+        evidence = bc_data_of_rows(&data, &merged);
+    }
     bc_dpmm fit;
-    BC_TRY(bc_dpmm_fit(&data, &request->settings, &job->arena, &fit, error));
+    BC_TRY(bc_dpmm_fit(&evidence, &request->settings, &job->arena, &fit, error));
     bc_progress(job->runtime, "labels", 0.9);
     api_dpmm_state state = {.model = data.model, .mixture = fit.mixture};
     BC_TRY(bc_list_clusters(&data, &state.mixture, &job->arena, &state.listing, error));
     BC_TRY(write_files(job, &state, request->responsibilities, error));
+    warn_of_repeats(job, &data, &request->repeats);
     add_warnings(job, &request->settings, &fit, &state.listing);
 
     *result = json_pack("{s:I, s:s, s:I}", "rows", (json_int_t)bc_data_count(&data), "stop_reason",

@@ -3,11 +3,13 @@
 
 #include "api/job.h"
 #include "core/cluster/dpmm.h"
+#include "core/cluster/repeats.h"
 
 typedef struct {
     bc_data data; /* set its runtime before use */
     bc_dpmm_settings settings;
     bool responsibilities;
+    bc_repeats repeats; /* not set by api_dpmm_request_read */
 } api_dpmm_request;
 
 /* Opens the dataset, binds its columns, and sets job->spec. */

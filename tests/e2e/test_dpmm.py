@@ -172,6 +172,46 @@ def test_weights_count_as_copies(shared_daemon):
     assert low == pytest.approx(0.75, abs=0.05)
 
 
+def two_groups(rows, digits=9):
+    source = random.Random(rows)
+    return [[round(source.gauss(10 * (i % 2), 1), digits) for _ in "xy"] for i in range(rows)]
+
+
+def repeat_warnings(result):
+    return [warning for warning in result["warnings"] if "repeated" in warning]
+
+
+@pytest.mark.parametrize("rows, digits, copies", [(100, 9, 100), (300, 2, 2), (3000, 0, 10),
+                                                  (12000, 4, 3)])
+def test_copies_of_a_table_give_its_clusters(shared_daemon, rows, digits, copies):
+    table = two_groups(rows, digits)
+    once, copied = (shared_daemon.run("dpmm", dataset=upload(shared_daemon, table * times))
+                    for times in (1, copies))
+    assert not repeat_warnings(once) and f"counts {copies} of them" in repeat_warnings(copied)[0]
+    assert len(copied["clusters"]) == 2 and copied["rows"] == rows * copies
+    for got, single in zip(*(sorted(fit["clusters"], key=lambda cluster: cluster["mean"])
+                             for fit in (copied, once)), strict=True):
+        assert got["rows"] == copies * single["rows"]
+        assert got["mean"] == pytest.approx(single["mean"], abs=0.01)
+        assert got["mean_sd"] == pytest.approx(single["mean_sd"], rel=0.05)
+
+
+@pytest.mark.parametrize("rows", [
+    random.Random(0).choices(two_groups(150), k=6000),
+    two_groups(100) * 60 + two_groups(900),
+], ids=["resampled", "a tenth repeated"])
+def test_uneven_repeats_invent_no_clusters(shared_daemon, rows):
+    result = shared_daemon.run("dpmm", dataset=upload(shared_daemon, rows))
+    assert len(result["clusters"]) == 2 and repeat_warnings(result)
+
+
+def test_one_common_point_is_a_cluster_and_is_named(shared_daemon):
+    rows = two_groups(1000) + [[5, -5]] * 300
+    result = shared_daemon.run("dpmm", dataset=upload(shared_daemon, rows))
+    assert [cluster["rows"] for cluster in result["clusters"]] == [500, 500, 300]
+    assert "1001 distinct points" in repeat_warnings(result)[0]
+
+
 def test_constant_text_and_missing_values_are_left_out(shared_daemon, fit):
     rows = [[x, 7, y, "note"] for x, y in points()] + [["", 7, 1, "note"]]
     result = shared_daemon.run("dpmm", dataset=upload(shared_daemon, rows, ["x", "same", "y", "t"]))
