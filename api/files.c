@@ -93,6 +93,18 @@ bc_status api_write_csv(api_job *job, const char *name, api_csv_writer *write, v
     return write_file(job, raw_name, API_FILE_PRIVATE, write_csv, &csv, error);
 }
 
+const char *api_csv_rename(api_job *job, const char *file, const char *name,
+                           const bc_strings *taken) {
+    const char *header = name;
+    do {
+        header = bc_arena_printf(&job->arena, "%s_", header);
+    } while (header && bc_strings_find(taken, header) >= 0);
+    bc_strings_add(&job->warnings, &job->arena,
+                   "%s keeps the name \"%s\" for its own use, so yours is \"%s\" there.", file,
+                   name, header ? header : "");
+    return header;
+}
+
 static void begin_field(api_csv *csv) {
     if (csv->in_row) {
         putc_unlocked(',', csv->file);

@@ -23,6 +23,11 @@ typedef bc_status api_csv_writer(api_csv *csv, void *context, bc_error *error);
 bc_status api_write_csv(api_job *job, const char *name, api_csv_writer *write, void *context,
                         bc_error *error);
 
+/* A header for a user's `name` that the file has for a column of its own: that name with
+ * underscores added until none of `taken` has it. Warns of it. NULL if the job's arena failed. */
+const char *api_csv_rename(api_job *job, const char *file, const char *name,
+                           const bc_strings *taken);
+
 /* One field each. NULL and NaN are NA. Numbers read back exactly. */
 void api_csv_text(api_csv *csv, const char *text);
 void api_csv_number(api_csv *csv, double value);

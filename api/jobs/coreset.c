@@ -33,11 +33,41 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
 typedef struct {
     const api_job *job;
     const bc_rows *rows;
+    const char **headers; /* of the table's columns: NULL for one that is left out */
 } chosen_rows;
 
-/* A coreset of a coreset has new values for these two. */
-static bool is_replaced(const bc_column *column) {
-    return strcmp(column->name, ".row") == 0 || strcmp(column->name, ".weight") == 0;
+static bool mentions(const json_t *field, const char *name) {
+    bool found = json_is_string(field) && strstr(json_string_value(field), name);
+    for (size_t i = 0; i < json_array_size(field); i++) {
+        found |= mentions(json_array_get(field, i), name);
+    }
+    const char *key;
+    const json_t *member;
+    json_object_foreach((json_t *)field, key, member) {
+        found |= strcmp(key, "weights") != 0 && mentions(member, name);
+    }
+    return found;
+}
+
+/* A coreset of a coreset has new values for `.row` and `.weight`. The old ones stay only if the
+ * model has another use for them. */
+static bc_status name_columns(api_job *job, chosen_rows *chosen, bc_error *error) {
+    const bc_table *table = &job->dataset->table;
+    const char **headers = chosen->headers = BC_NEW(&job->arena, const char *, table->column_count);
+    bc_strings names = {.items = BC_NEW(&job->arena, const char *, table->column_count),
+                        .count = table->column_count};
+    BC_TRY(bc_arena_status(&job->arena, error));
+    for (size_t c = 0; c < names.count; c++) {
+        headers[c] = names.items[c] = table->columns[c].name;
+    }
+    for (size_t c = 0; c < names.count; c++) {
+        if (strcmp(headers[c], ".row") == 0 || strcmp(headers[c], ".weight") == 0) {
+            headers[c] = mentions(json_object_get(job->spec, "model"), headers[c])
+                             ? api_csv_rename(job, "coreset.csv", headers[c], &names)
+                             : NULL;
+        }
+    }
+    return bc_arena_status(&job->arena, error);
 }
 
 static bc_status write_rows(api_csv *csv, void *context, bc_error *error) {
@@ -45,8 +75,8 @@ static bc_status write_rows(api_csv *csv, void *context, bc_error *error) {
     const api_dataset *dataset = chosen->job->dataset;
     const bc_table *table = &dataset->table;
     for (size_t c = 0; c < table->column_count; c++) {
-        if (!is_replaced(&table->columns[c])) {
-            api_csv_text(csv, table->columns[c].name);
+        if (chosen->headers[c]) {
+            api_csv_text(csv, chosen->headers[c]);
         }
     }
     api_csv_text(csv, ".row");
@@ -58,7 +88,7 @@ static bc_status write_rows(api_csv *csv, void *context, bc_error *error) {
         BC_TRY(bc_checkpoint(chosen->job->runtime, error));
         BC_TRY(dataset->row_text(dataset, chosen->rows->ids[i], &scratch, &fields, error));
         for (size_t c = 0; c < table->column_count; c++) {
-            if (!is_replaced(&table->columns[c])) {
+            if (chosen->headers[c]) {
                 api_csv_text(csv, fields[c]);
             }
         }
@@ -72,7 +102,8 @@ static bc_status write_rows(api_csv *csv, void *context, bc_error *error) {
 static bc_status write_files(api_job *job, const bc_coreset *coreset, const char *verdict,
                              bc_error *error) {
     const bc_reference *reference = &coreset->reference;
-    chosen_rows chosen = {job, &coreset->selection.rows};
+    chosen_rows chosen = {.job = job, .rows = &coreset->selection.rows};
+    BC_TRY(name_columns(job, &chosen, error));
     BC_TRY(api_write_csv(job, "coreset.csv", write_rows, &chosen, error));
     api_saved_coreset saved = {reference->data->model, coreset->selection.rows,
                                reference->posterior ? reference->posterior->mode : NULL};

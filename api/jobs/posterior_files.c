@@ -10,7 +10,7 @@ enum { VALUES_PER_CHECKPOINT = 50000 };
 typedef struct {
     const api_posterior_report *report;
     const bc_runtime *runtime;
-    bc_strings stan_names;
+    bc_strings headers, stan_names;
     size_t chain;
 } draws_file;
 
@@ -25,9 +25,25 @@ static bc_status write_values(api_csv *csv, const draws_file *file, size_t s, bc
                                                          : bc_checkpoint(file->runtime, error);
 }
 
+/* R's posterior package gives these names a meaning. */
+static bc_status name_for_draws(api_job *job, const bc_strings *names, bc_arena *arena,
+                                bc_strings *headers, bc_error *error) {
+    const char *own[] = {".chain", ".iteration", ".draw", ".log_weight"};
+    bc_strings reserved = {.items = own, .count = BC_COUNT(own)};
+    for (size_t j = 0; j < names->count; j++) {
+        const char *name = names->items[j];
+        if (bc_strings_find(&reserved, name) >= 0) {
+            name = api_csv_rename(job, "draws.csv", name, names);
+            BC_TRY(bc_arena_status(&job->arena, error));
+        }
+        bc_strings_add(headers, arena, "%s", name);
+    }
+    return bc_arena_status(arena, error);
+}
+
 static bc_status write_all_draws(api_csv *csv, void *context, bc_error *error) {
     const draws_file *file = context;
-    const bc_strings *names = &file->report->model->names;
+    const bc_strings *names = &file->headers;
     const bc_chains *draws = &file->report->draws;
     api_csv_text(csv, ".chain");
     api_csv_text(csv, ".iteration");
@@ -132,6 +148,7 @@ bc_status api_posterior_write_files(api_job *job, const api_posterior_report *re
                                     double progress_from, bc_error *error) {
     BC_SCRATCH(scratch);
     draws_file file = {.report = report, .runtime = job->runtime};
+    BC_TRY(name_for_draws(job, &report->model->names, &scratch, &file.headers, error));
     BC_TRY(name_for_stan(&report->model->names, &scratch, &file.stan_names, error));
     bc_progress(job->runtime, "files", progress_from);
     BC_TRY(api_write_csv(job, "draws.csv", write_all_draws, &file, error));

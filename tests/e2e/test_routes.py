@@ -94,6 +94,20 @@ def test_raw_gives_text_that_a_spreadsheet_would_run(shared_daemon):
         plain, "coreset.csv")
 
 
+def test_a_predictor_with_a_reserved_name_keeps_its_column(shared_daemon):
+    table = logistic_csv(predictors=3).replace("x1,x2,x3", ".weight,.chain,.chain_")
+    model = {**LOGISTIC, "predictors": [".weight", ".chain", ".chain_"]}
+    coreset = shared_daemon.run(**small_job(shared_daemon.upload(table), model=model))
+    rows = shared_daemon.table(coreset, "coreset.csv")
+    values = [line.split(",")[0] for line in table.splitlines()[1:]]
+    assert [row[".weight_"] for row in rows] == [values[index] for index in coreset["indices"]]
+    assert [float(row[".weight"]) for row in rows] == coreset["weights"]
+    assert any('".weight_"' in warning for warning in coreset["warnings"])
+    fit = shared_daemon.run("posterior", coreset=coreset["job"], method="laplace")
+    assert shared_daemon.file(fit, "draws.csv").splitlines()[0].split(",") == [
+        ".chain", ".iteration", ".draw", "Intercept", ".weight", ".chain__", ".chain_"]
+
+
 def test_lists_come_in_pages_newest_first(daemon):
     made = [daemon.upload(TABLE) for _ in range(5)][::-1]
     assert all_pages(daemon, "/v1/datasets", limit=2) == [made[:2], made[2:4], made[4:]]
