@@ -593,6 +593,10 @@ components:
       description: An error, as RFC 9457 has it. Programs should go by `code`.
       required: [status, title, code, detail]
       properties:
+        type:
+          type: string
+          description: A URI reference that ends in the `code`. The error of a job that failed in a store of format 1 has none.
+          examples: ["/reference#Problem/unknown_column"]
         status: {type: integer, description: The HTTP status.}
         title: {type: string, description: The same for every problem of this code.}
         code:

@@ -46,9 +46,11 @@ const char *api_problem_code(bc_status status) {
 }
 
 json_t *api_problem(const bc_error *error) {
-    json_t *problem = json_pack("{s:i, s:s, s:s, s:s}", "status", problems[error->status].status,
-                                "title", problems[error->status].title, "code",
-                                problems[error->status].code, "detail", error->detail);
+    const char *code = problems[error->status].code;
+    json_t *problem =
+        json_pack("{s:s+, s:i, s:s, s:s, s:s}", "type", API_PROBLEM_TYPE_PREFIX, code, "status",
+                  problems[error->status].status, "title", problems[error->status].title, "code",
+                  code, "detail", error->detail);
     if (*error->pointer) {
         api_set(&problem, "pointer", json_string(error->pointer));
     }

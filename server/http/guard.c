@@ -37,9 +37,8 @@ bool http_is_loopback_host(const char *host) {
 
 /* A web page can point its own name at 127.0.0.1, and is then its own origin, but its Host tells.
  * On any other address the token keeps it out, so names are checked only if some are listed. */
-static bc_status check_host(const http_request *request, bc_error *error) {
+static bc_status check_host(const http_request *request, const char *host, bc_error *error) {
     const char *allowed = request->service->allowed_hosts;
-    const char *host = http_header(request, MHD_HTTP_HEADER_HOST);
     const char *origin = http_header(request, MHD_HTTP_HEADER_ORIGIN);
     if (host && (request->server->loopback || allowed) && !http_is_loopback_host(host) &&
         !http_is_listed_host(host, allowed)) {
@@ -181,13 +180,36 @@ static bc_status check_room(http_exchange *exchange, bc_error *error) {
     return BC_OK;
 }
 
+/* A target in absolute form, "http://host/path", names the host in place of the Host header
+ * (RFC 9112, 3.2.2). Any other target is left as it is. */
+static bc_status split_target(const char **path, char authority[NI_MAXHOST], bc_error *error) {
+    size_t scheme = strncasecmp(*path, "http://", strlen("http://")) == 0     ? strlen("http://")
+                    : strncasecmp(*path, "https://", strlen("https://")) == 0 ? strlen("https://")
+                                                                              : 0;
+    if (scheme == 0) {
+        return BC_OK;
+    }
+    const char *start = *path + scheme;
+    size_t length = strcspn(start, "/");
+    if (length == 0 || length >= NI_MAXHOST || memchr(start, '@', length)) {
+        return BC_FAIL(error, BC_ERR_MALFORMED,
+                       "The request's target must name a host, and no user or password.");
+    }
+    snprintf(authority, length + 1, "%s", start);
+    *path = start[length] ? start + length : "/";
+    return BC_OK;
+}
+
 bc_status http_admit(http_exchange *exchange, const char *method, const char *path,
                      bc_error *error) {
     http_request *request = &exchange->request;
+    char authority[NI_MAXHOST] = "";
+    BC_TRY(split_target(&path, authority, error));
     bc_error unrouted;
     bc_status routed = http_route_find(request, method, path, &unrouted);
     BC_TRY(check_room(exchange, error));
-    BC_TRY(check_host(request, error));
+    BC_TRY(check_host(request, *authority ? authority : http_header(request, MHD_HTTP_HEADER_HOST),
+                      error));
     BC_TRY(check_token(request, error));
     if (routed != BC_OK) {
         *error = unrouted;

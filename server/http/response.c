@@ -1,4 +1,5 @@
 /* Putting a reply on the wire. */
+#include "api/problem.h"
 #include "server/base/clock.h"
 #include "server/http/exchange.h"
 
@@ -7,7 +8,8 @@
 #include <string.h>
 
 static const char out_of_memory[] =
-    "{\"status\":503,\"title\":\"The service is out of memory\",\"code\":\"out_of_memory\","
+    "{\"type\":\"" API_PROBLEM_TYPE_PREFIX "out_of_memory\","
+    "\"status\":503,\"title\":\"The service is out of memory\",\"code\":\"out_of_memory\","
     "\"detail\":\"Out of memory.\"}\n";
 
 static bool add_header(struct MHD_Response *response, const char *name, const char *value) {

@@ -93,6 +93,18 @@ def test_a_web_page_cannot_drive_the_daemon(start_daemon):
         assert reply.status == 201 and "Access-Control-Allow-Origin" not in reply.headers
 
 
+def test_a_target_in_absolute_form_names_the_host(shared_daemon):
+    def get(target):
+        with shared_daemon.connect() as connection:
+            connection.sendall(request_head("GET", target, {}))
+            return Reply.from_socket(connection)
+
+    assert get(f"{shared_daemon.url}/v1/jobs?limit=1").json(200)["next"] is None
+    assert get("HTTP://localhost").headers.get_content_type() == "text/html"
+    get("http://evil.example/v1/jobs").problem(403, "forbidden")
+    get("http://user@localhost/v1/jobs").problem(400, "malformed")
+
+
 def test_the_store_is_private_to_its_owner(start_daemon):
     daemon = start_daemon(umask=0)
     daemon.run(**small_job(daemon.upload(TABLE)))

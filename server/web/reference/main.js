@@ -162,7 +162,7 @@ function showReference(api) {
       schemas.map(([name]) => [name, name]),
     ),
   );
-  document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  document.getElementById(location.hash.slice(1).split('/')[0])?.scrollIntoView();
 }
 
 fetch('v1/openapi.json')
