@@ -7,6 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What a job holds whatever its type: its model, names, plots and result. */
+enum { COMMON_BYTES = 512 << 10 };
+
+static size_t with_common(size_t bytes) {
+    return bc_min(bytes, SIZE_MAX - COMMON_BYTES) + COMMON_BYTES;
+}
+
 static bc_status find_type(api_job *job, bc_error *error) {
     if (!json_is_object(job->request)) {
         return BC_FAIL(error, BC_ERR_FIELD, "A job must be a JSON object.");
@@ -46,7 +53,8 @@ static bc_status prepare(api_job *job, bc_error *error) {
     BC_TRY(with_line(job, job->type->prepare(job, job->request, error), error));
     BC_TRY(bc_arena_status(&job->arena, error));
     BC_TRY(api_built(job->spec, error));
-    job->wanted_memory = bc_max(job->wanted_memory, job->least_memory);
+    job->wanted_memory = with_common(bc_max(job->wanted_memory, job->least_memory));
+    job->least_memory = with_common(job->least_memory);
     size_t budget = job->runtime->memory_budget;
     if (budget > 0 && job->least_memory > budget) {
         return BC_FAIL(error, BC_ERR_NEEDS_MEMORY,
@@ -84,6 +92,7 @@ bc_status api_job_run(api_job *job, const char *id, const bc_runtime *runtime, j
     api_stage_clock_start(&clock, runtime->monitor, job->prepare_seconds);
     bc_runtime timed = *runtime;
     timed.monitor = &clock.monitor;
+    timed.memory_budget -= timed.memory_budget > COMMON_BYTES ? COMMON_BYTES : 0;
     job->runtime = &timed;
     job->id = id;
     json_auto_t *own = NULL;

@@ -41,7 +41,7 @@ static const flag flags[] = {
     {"max-upload", BYTES, AT(max_upload), "SIZE", "largest upload, also after gunzip (8G)", 0},
     {"max-queue", COUNT, AT(max_queue), "N", "jobs that may wait (1000)", 100000},
     {"max-running", COUNT, AT(max_running), "N",
-     "jobs that share the threads (8, or 2 a thread if more)", 1024},
+     "jobs that share the threads (64, or 4 a thread if more)", 1024},
     {"max-connections", COUNT, AT(max_connections), "N", "open connections (512)", 100000},
     {"idle-timeout", COUNT, AT(idle_timeout), "SECONDS", "how long a connection may be silent (60)",
      86400},
@@ -291,8 +291,6 @@ bc_status server_config_read(int argc, char **argv, bc_arena *arena, server_conf
     server_resources machine = server_machine_resources();
     *config = (server_config){.listen = "127.0.0.1:8470",
                               .threads = bc_min(machine.threads, SERVER_MAX_THREADS),
-                              .max_memory = machine.memory / 2,
-                              .max_cache = machine.memory / 4,
                               .worker_timeout = SERVER_DEFAULT_WORKER_SECONDS,
                               .max_upload = SERVER_DEFAULT_MAX_UPLOAD,
                               .max_queue = SERVER_DEFAULT_MAX_QUEUE,
@@ -309,8 +307,11 @@ bc_status server_config_read(int argc, char **argv, bc_arena *arena, server_conf
             BC_TRY(read_twin(&flags[i], config, error));
         }
     }
+    size_t memory = server_memory_beside(config->threads);
+    config->max_memory = config->max_memory ? config->max_memory : memory / 2;
+    config->max_cache = config->max_cache ? config->max_cache : memory / 4;
     if (!config->max_running) {
-        config->max_running = bc_max(SERVER_DEFAULT_MAX_RUNNING, 2 * config->threads);
+        config->max_running = bc_max(SERVER_DEFAULT_MAX_RUNNING, 4 * config->threads);
     }
     if (!config->data_dir && !config->worker) {
         BC_TRY(default_data_dir(arena, &config->data_dir, error));

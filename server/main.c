@@ -1,9 +1,11 @@
 /* bcored: starts each part on those before it, serves until a signal, and stops them in reverse. */
 #include "api/version.h"
+#include "server/base/limits.h"
 #include "server/base/log.h"
 #include "server/config.h"
 #include "server/http/server.h"
 #include "server/machine.h"
+#include "server/store/lost_pages.h"
 #include "server/worker/worker.h"
 
 #include <cblas.h>
@@ -54,6 +56,7 @@ static bc_status catch_signals(service *self, bc_error *error) {
 static bc_status start(service *self, const server_config *config, bc_error *error) {
     jobs_pool_init(&self->pool, &self->loop, config->threads);
     BC_TRY(server_threads_new(&self->threads, error));
+    store_catch_lost_pages();
     BC_TRY(store_open(config->data_dir, &self->store, error));
     if (config->nats.url) {
         BC_TRY(remote_dispatch_open(&config->nats, config->data_dir, config->worker_timeout,
@@ -65,6 +68,7 @@ static bc_status start(service *self, const server_config *config, bc_error *err
                          .threads = self->threads,
                          .max_memory = config->max_memory,
                          .max_running = config->max_running,
+                         .max_young = bc_max(SERVER_YOUNG_JOBS, 2 * config->threads),
                          .max_queue = config->max_queue};
     BC_TRY(jobs_open(&jobs, &self->jobs, error));
     http_options http = {.loop = &self->loop,
@@ -128,6 +132,7 @@ static bc_status run(service *self, const server_config *config, bc_error *error
 }
 
 static bc_status serve(const server_config *config, bc_error *error) {
+    BC_TRY(server_set_up_process(config->threads, config->max_memory, error));
     service self = {0};
     BC_TRY(server_loop_init(&self.loop, error));
     bc_status status = run(&self, config, error);
@@ -147,7 +152,6 @@ int main(int argc, char **argv) {
     } else if (status == BC_OK && config.version) {
         puts("bcored " BCORE_VERSION);
     } else if (status == BC_OK) {
-        server_set_up_process(config.threads, config.max_memory);
         status = serve(&config, &error);
     }
     if (status == BC_OK) {

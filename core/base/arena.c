@@ -1,5 +1,7 @@
 #include "core/base/arena.h"
 
+#include "core/base/meter.h"
+
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdarg.h>
@@ -10,7 +12,13 @@
 /* Each is its own malloc, so that sanitizers see every array's bounds. */
 struct bc_allocation {
     alignas(max_align_t) struct bc_allocation *older;
+    bc_meter *meter;
+    ptrdiff_t bytes;
 };
+
+__attribute__((weak)) bc_meter *bc_host_meter(void) {
+    return NULL;
+}
 
 /* Long arrays start on a cache line, which vector loads need for their full speed. */
 enum { CACHE_LINE = 64, LONG_ARRAY = 1024 };
@@ -18,15 +26,16 @@ enum { CACHE_LINE = 64, LONG_ARRAY = 1024 };
 static void *allocate(bc_arena *arena, size_t count, size_t size, bool zeroed) {
     struct bc_allocation *allocation = NULL;
     size_t bytes = count * size, slack = bytes >= LONG_ARRAY ? CACHE_LINE : 0;
+    size_t total = sizeof *allocation + slack + bytes;
     if (size == 0 || count <= PTRDIFF_MAX / 2 / size) {
-        size_t total = sizeof *allocation + slack + bytes;
         allocation = zeroed ? calloc(1, total) : malloc(total);
     }
     if (!allocation) {
         arena->failed = true;
         return NULL;
     }
-    allocation->older = arena->newest;
+    *allocation = (struct bc_allocation){arena->newest, bc_host_meter(), (ptrdiff_t)total};
+    bc_meter_add(allocation->meter, allocation->bytes);
     arena->newest = allocation;
     char *room = (char *)(allocation + 1);
     size_t skipped = slack ? -(uintptr_t)room % CACHE_LINE : 0;
@@ -88,6 +97,7 @@ void bc_arena_adopt(bc_arena *arena, bc_arena *other) {
 void bc_arena_free(bc_arena *arena) {
     while (arena->newest) {
         struct bc_allocation *older = arena->newest->older;
+        bc_meter_add(arena->newest->meter, -arena->newest->bytes);
         free(arena->newest);
         arena->newest = older;
     }

@@ -1,6 +1,7 @@
 #include "core/base/buffer.h"
 
 #include "core/base/arena.h"
+#include "core/base/meter.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,8 @@ void *bc_buffer_extend(bc_buffer *buffer, size_t size) {
             buffer->failed = true;
             return NULL;
         }
+        buffer->meter = buffer->bytes ? buffer->meter : bc_host_meter();
+        bc_meter_add(buffer->meter, (ptrdiff_t)(capacity - buffer->capacity));
         buffer->bytes = bytes;
         buffer->capacity = capacity;
     }
@@ -52,6 +55,7 @@ bc_status bc_buffer_status(const bc_buffer *buffer, bc_error *error) {
 }
 
 void bc_buffer_free(bc_buffer *buffer) {
+    bc_meter_add(buffer->meter, -(ptrdiff_t)buffer->capacity);
     free(buffer->bytes);
     *buffer = (bc_buffer){0};
 }

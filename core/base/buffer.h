@@ -10,6 +10,7 @@ typedef struct {
     char *bytes; /* aligned as by malloc, with a NUL after the last; NULL until the first append */
     size_t size, capacity;
     bool failed;
+    struct bc_meter *meter; /* that counts `capacity` */
 } bc_buffer;
 
 /* Adds `size` bytes for the caller to fill. NULL on failure. */

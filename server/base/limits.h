@@ -9,12 +9,13 @@
 
 enum {
     SERVER_DEFAULT_MAX_QUEUE = 1000,
-    SERVER_DEFAULT_MAX_RUNNING = 8, /* or twice the threads, if that is more */
+    SERVER_DEFAULT_MAX_RUNNING = 64, /* or four times the threads, if that is more */
     SERVER_DEFAULT_MAX_CONNECTIONS = 512,
     SERVER_DEFAULT_IDLE_SECONDS = 60,
     SERVER_DEFAULT_WORKER_SECONDS = 10,
 
     SERVER_MAX_THREADS = 64, /* OpenBLAS has buffers for this many callers */
+    SERVER_YOUNG_JOBS = 8,   /* or twice the threads, if that is more */
     SERVER_MAX_UPLOADS = 128,
     SERVER_MAX_SPEC_BYTES = 1 << 20,
     SERVER_MAX_SPEC_DEPTH = 32,

@@ -5,6 +5,7 @@
 #include "api/problem.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
+#include "server/base/memory_limit.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -112,6 +113,7 @@ static void run_step(void *context) {
     http_exchange *exchange = context;
     http_request *request = &exchange->request;
     exchange->outcome.status = exchange->step(request, &exchange->outcome);
+    server_explain_memory(&exchange->outcome);
     if (exchange->outcome.status != BC_OK || request->status) {
         end_stream(request);
     }

@@ -1,5 +1,6 @@
 /* A running job has a thread of its own, its driver, which may wait for the pool. */
 #include "server/base/log.h"
+#include "server/base/memory_limit.h"
 #include "server/jobs/job.h"
 #include "server/jobs/remote_executor.h"
 
@@ -7,32 +8,39 @@
 
 enum { RETRY_SECONDS = 1, TRIM_SECONDS = 5 };
 
-/* Takes a permit. */
+/* Takes a permit. Until leave_pool, what this thread allocates is the job's. */
 static bc_status enter_pool(jobs_job *job, size_t budget, bc_runtime *runtime, bc_error *error) {
     jobs_pool *pool = job->queue->options.pool;
+    server_meter_use(job->meter);
     *runtime = (bc_runtime){jobs_executor_new(pool), &job->monitor, budget};
     if (!runtime->executor) {
+        server_meter_use(NULL);
         return BC_FAIL_MEMORY(error);
     }
+    job->host.runtime = runtime;
     jobs_permit_acquire(&pool->permits);
     return BC_OK;
 }
 
-static void leave_pool(jobs_job *job, bc_runtime *runtime) {
+/* Whatever came of work on damaged rows, the damage is the outcome. */
+static bc_status leave_pool(jobs_job *job, bc_runtime *runtime, bc_status status, bc_error *error) {
+    bc_error damage;
+    if (jobs_host_check_unchanged(&job->host, &damage) != BC_OK) {
+        *error = damage;
+        status = damage.status;
+    }
+    job->host.runtime = NULL;
     jobs_permit_release(&job->queue->options.pool->permits);
     jobs_executor_free(runtime->executor);
+    server_meter_use(NULL);
+    return status;
 }
 
 bc_status jobs_job_prepare(jobs_job *job, json_t *request, bc_error *error) {
     bc_runtime runtime;
-    api_job *prepared = NULL;
     BC_TRY(enter_pool(job, job->queue->options.max_memory, &runtime, error));
-    job->host.runtime = &runtime;
-    bc_status status = api_job_prepare(request, &job->host.api, &runtime, &prepared, error);
-    job->host.runtime = NULL;
-    leave_pool(job, &runtime);
-    job->prepared = status == BC_OK ? prepared : NULL;
-    return status;
+    bc_status status = api_job_prepare(request, &job->host.api, &runtime, &job->prepared, error);
+    return leave_pool(job, &runtime, status, error);
 }
 
 /* Only a run goes to workers. Preparing stays here, so that a submission never waits for one. */
@@ -50,17 +58,7 @@ static bc_status run_prepared(jobs_job *job, const bc_runtime *local, json_t **r
     return status;
 }
 
-/* Its files were verified when it was submitted, and may have been damaged since. */
-static void forget_preparation(jobs_job *job) {
-    jobs_job_unprepare(job);
-    jobs_host_free(&job->host);
-    jobs_host_init(&job->host, job->queue->options.store, job->id.text);
-}
-
 static bc_status compute(jobs_job *job, json_t **result, bc_error *error) {
-    if (job->waited) {
-        forget_preparation(job);
-    }
     if (!job->prepared) {
         json_auto_t *request = json_deep_copy(job->spec);
         BC_TRY(api_built(request, error));
@@ -68,9 +66,12 @@ static bc_status compute(jobs_job *job, json_t **result, bc_error *error) {
     }
     bc_runtime runtime;
     BC_TRY(enter_pool(job, bc_max(job->memory, job->prepared->least_memory), &runtime, error));
-    bc_status status = run_prepared(job, &runtime, result, error);
-    leave_pool(job, &runtime);
-    return status;
+    /* Its datasets were verified when it was submitted, which may be long ago. */
+    bc_status status = job->waited ? jobs_host_verify(&job->host, error) : BC_OK;
+    if (status == BC_OK) {
+        status = run_prepared(job, &runtime, result, error);
+    }
+    return leave_pool(job, &runtime, status, error);
 }
 
 static bc_status run_to_success(jobs_job *job, bc_error *error) {
@@ -122,6 +123,7 @@ void jobs_job_drive(void *context) {
             /* If this fails, the next daemon counts a crash and still runs the job. */
             (void)jobs_job_record(job, STORE_QUEUED, NULL, NULL, &ignored);
         } else if (!job->cancelled) {
+            server_explain_memory(&failure);
             record_failure(job, &failure);
         }
     }

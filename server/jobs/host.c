@@ -1,6 +1,7 @@
 #include "server/jobs/host.h"
 
 #include "server/store/dataset_files.h"
+#include "server/store/lost_pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +9,9 @@
 #include <unistd.h>
 
 struct jobs_opened {
+    store_id id;
     api_dataset *dataset;
+    uint64_t stamp; /* of a dataset's folder, from before it was verified */
     json_t *document, *result;
     struct jobs_opened *next;
 };
@@ -22,6 +25,7 @@ static bc_status add_opened(jobs_host *host, const char *id, bc_error *error) {
     struct jobs_opened *opened = BC_NEW(&host->arena, struct jobs_opened, 1);
     bc_strings_add(&host->needs, &host->arena, "%s", id);
     BC_TRY(bc_arena_status(&host->arena, error));
+    snprintf(opened->id.text, sizeof opened->id.text, "%s", id);
     opened->next = host->opened;
     host->opened = opened;
     return BC_OK;
@@ -34,6 +38,7 @@ static bc_status open_dataset(api_host *self, const char *id, const api_dataset 
     BC_TRY(store_get(host->store, STORE_DATASET, id, NULL, error));
     BC_TRY(add_opened(host, id, error));
     BC_TRY(store_get(host->store, STORE_DATASET, id, &host->opened->document, error));
+    host->opened->stamp = store_folder_stamp(host->store, STORE_DATASET, id);
     api_dataset *files = NULL;
     bc_status status = store_dataset_open(store_folder(host->store, STORE_DATASET, id).text,
                                           host->runtime, &files, error);
@@ -100,7 +105,64 @@ static bc_status close_file(api_host *self, FILE *file, bc_error *error) {
 void jobs_host_init(jobs_host *host, store *data, const char *job) {
     *host = (jobs_host){.api = {open_dataset, open_job, read_file, create_file, close_file},
                         .store = data,
-                        .job = job};
+                        .job = job,
+                        .losses_seen = store_losses()};
+}
+
+static bc_status verify(const jobs_host *host, const struct jobs_opened *opened, bc_error *error) {
+    api_dataset *again = NULL;
+    bc_status status =
+        store_dataset_open(store_folder(host->store, STORE_DATASET, opened->id.text).text,
+                           host->runtime, &again, error);
+    if (status != BC_OK) {
+        /* It is not damaged if it was deleted while the job was being submitted. */
+        BC_TRY(store_get(host->store, STORE_DATASET, opened->id.text, NULL, error));
+        return status;
+    }
+    store_dataset_close(again);
+    return BC_OK;
+}
+
+bc_status jobs_host_verify(jobs_host *host, bc_error *error) {
+    for (const struct jobs_opened *opened = host->opened; opened; opened = opened->next) {
+        BC_TRY(opened->dataset ? verify(host, opened, error) : BC_OK);
+    }
+    return BC_OK;
+}
+
+static const char *loser(jobs_host *host) {
+    uint64_t seen = host->losses_seen, losses = store_losses();
+    if (seen == losses) {
+        return NULL;
+    }
+    for (const struct jobs_opened *opened = host->opened; opened; opened = opened->next) {
+        if (store_has_lost_pages(opened->id.text, seen)) {
+            return opened->id.text;
+        }
+    }
+    host->losses_seen = losses;
+    return NULL;
+}
+
+bool jobs_host_has_lost_pages(jobs_host *host) {
+    return loser(host) != NULL;
+}
+
+bc_status jobs_host_check_unchanged(jobs_host *host, bc_error *error) {
+    const char *lost = loser(host);
+    if (lost) {
+        return BC_FAIL(error, BC_ERR_CORRUPT,
+                       "A file of the dataset %s is damaged: it was cut short, or could not be "
+                       "read, while in use. Delete the dataset and upload it again.",
+                       lost);
+    }
+    for (const struct jobs_opened *opened = host->opened; opened; opened = opened->next) {
+        if (opened->dataset &&
+            opened->stamp != store_folder_stamp(host->store, STORE_DATASET, opened->id.text)) {
+            BC_TRY(verify(host, opened, error));
+        }
+    }
+    return BC_OK;
 }
 
 static void close_written(jobs_host *host) {

@@ -8,9 +8,10 @@
 
 static bool proceed(bc_monitor *monitor) {
     jobs_job *job = (jobs_job *)monitor;
-    if (job->cancelled || job->queue->stopping) {
+    if (job->cancelled || job->queue->stopping || jobs_host_has_lost_pages(&job->host)) {
         return false;
     }
+    jobs_note_age(job);
     jobs_permit_yield(&job->queue->options.pool->permits);
     return true;
 }
@@ -27,16 +28,20 @@ static void progress(bc_monitor *monitor, const char *stage, double fraction) {
 
 jobs_job *jobs_job_new(jobs_queue *queue, const char *id) {
     jobs_job *job = malloc(sizeof *job);
-    if (job) {
-        *job = (jobs_job){.monitor = {proceed, progress},
-                          .queue = queue,
-                          .created_at = server_timestamp_now(),
-                          .status = {.state = STORE_QUEUED, .stage = "queued"},
-                          .references = 1,
-                          .drive = {.run = jobs_job_drive, .context = job}};
-        snprintf(job->id.text, sizeof job->id.text, "%s", id);
-        jobs_host_init(&job->host, queue->options.store, job->id.text);
+    server_meter *meter = job ? server_meter_new() : NULL;
+    if (!meter) {
+        free(job);
+        return NULL;
     }
+    *job = (jobs_job){.monitor = {proceed, progress},
+                      .queue = queue,
+                      .meter = meter,
+                      .created_at = server_timestamp_now(),
+                      .status = {.state = STORE_QUEUED, .stage = "queued"},
+                      .references = 1,
+                      .drive = {.run = jobs_job_drive, .context = job}};
+    snprintf(job->id.text, sizeof job->id.text, "%s", id);
+    jobs_host_init(&job->host, queue->options.store, job->id.text);
     return job;
 }
 
@@ -55,6 +60,7 @@ void jobs_job_release(jobs_job *job) {
     jobs_host_free(&job->host);
     json_decref(job->spec);
     json_decref(job->request);
+    server_meter_release(job->meter);
     free(job);
 }
 
@@ -104,7 +110,7 @@ static jobs_status moved_to(jobs_status status, store_state state) {
     return status;
 }
 
-static void announce_end(const jobs_job *job, store_state state, double seconds,
+static void announce_end(const jobs_job *job, store_state state, double seconds, size_t granted,
                          const bc_error *failure) {
     const jobs_queue *queue = job->queue;
     const char *type = json_string_value(json_object_get(job->spec, "type"));
@@ -113,8 +119,11 @@ static void announce_end(const jobs_job *job, store_state state, double seconds,
         snprintf(cause, sizeof cause, " code=%s detail=\"%s\"", api_problem_code(failure->status),
                  server_escape(failure->detail).text);
     }
-    server_log("job", "id=%s type=%s state=%s seconds=%.3f%s", job->id.text, type ? type : "",
-               store_state_names[state], seconds, cause);
+    server_log("job",
+               "id=%s type=%s state=%s seconds=%.3f memory_least=%zu memory_granted=%zu "
+               "memory_peak=%zu%s",
+               job->id.text, type ? type : "", store_state_names[state], seconds, job->least_memory,
+               granted, server_meter_peak(job->meter), cause);
     if (queue->on_end) {
         queue->on_end(queue->on_end_context);
     }
@@ -138,6 +147,7 @@ bc_status jobs_job_record(jobs_job *job, store_state state, const json_t *result
     pthread_mutex_lock(&queue->mutex);
     job->writers--;
     double seconds = job->place == JOBS_DRIVEN ? server_now() - job->driven_since : 0;
+    size_t granted = job->memory;
     if (status == BC_OK && job->status.state <= STORE_RUNNING) {
         job->status = next;
     }
@@ -147,7 +157,7 @@ bc_status jobs_job_record(jobs_job *job, store_state state, const json_t *result
     }
     pthread_mutex_unlock(&queue->mutex);
     if (ended) {
-        announce_end(job, state, seconds, failure);
+        announce_end(job, state, seconds, granted, failure);
     }
     return status;
 }

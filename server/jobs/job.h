@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/base/clock.h"
+#include "server/base/meter.h"
 #include "server/jobs/host.h"
 #include "server/jobs/jobs.h"
 
@@ -18,6 +19,8 @@ typedef struct jobs_job {
     store_id id;
     atomic_size_t references;
     atomic_bool cancelled;
+    atomic_bool young; /* in its first second of running; changed under the queue's mutex */
+    server_meter *meter;
     /* Fixed once it is in the queue's list. */
     json_t *spec, *request; /* the request is NULL if the store did not keep it */
     server_timestamp created_at;
@@ -29,6 +32,7 @@ typedef struct jobs_job {
     enum { JOBS_SUBMITTING, JOBS_WAITING, JOBS_DRIVEN, JOBS_REMOVED } place;
     size_t writers; /* while there are any, the catalogue may be ahead of `status` */
     size_t memory;  /* its grant */
+    bool passed;    /* it started ahead of a job that waited for memory */
     double driven_since;
     TAILQ_ENTRY(jobs_job) link;
 
@@ -49,7 +53,8 @@ struct jobs_queue {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     TAILQ_HEAD(, jobs_job) jobs; /* oldest first */
-    size_t submitting;
+    size_t submitting, young;
+    size_t passed_memory; /* granted to the jobs that passed another */
     jobs_figures figures;
 };
 
@@ -79,5 +84,7 @@ void jobs_job_drive(void *context);
 
 /* The driver's last act: gives up the job's place, its memory and the queue's reference. */
 void jobs_driver_done(jobs_job *job);
+/* For a running job's checkpoints, on any thread: after its first second, lets another job in. */
+void jobs_note_age(jobs_job *job);
 /* How much memory a job gets when `available` is free. False if it must wait. */
 bool jobs_grant(size_t least, size_t wanted, size_t available, size_t *grant);

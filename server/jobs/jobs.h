@@ -14,6 +14,7 @@ typedef struct {
     remote_dispatch *dispatch; /* or NULL, to use no workers */
     server_threads *threads;
     size_t max_memory, max_running, max_queue;
+    size_t max_young; /* of the running jobs, how many may be in their first second */
 } jobs_options;
 
 typedef struct jobs_queue jobs_queue;

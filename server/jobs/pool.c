@@ -2,6 +2,7 @@
 
 #include "core/base/arena.h"
 #include "server/base/clock.h"
+#include "server/base/meter.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ static const double spin_seconds = 100e-6, linger_seconds = 0.02;
 typedef struct {
     bc_executor base;
     jobs_pool *pool;
+    server_meter *meter; /* its owner's */
     pthread_mutex_t mutex;
     pthread_cond_t offered, finished;
     void (*work)(void *context, size_t index);
@@ -57,7 +59,10 @@ static outcome work_once(executor *self) {
     if (result == WORKED) {
         size_t index = self->count - self->unclaimed--;
         pthread_mutex_unlock(&self->mutex);
+        server_meter *before = server_meter_in_use();
+        server_meter_use(self->meter);
         self->work(self->context, index);
+        server_meter_use(before);
         pthread_mutex_lock(&self->mutex);
         if (--self->unfinished == 0 && self->owner_sleeps) {
             /* Otherwise a busy pool would put the job at the back of the line after each batch. */
@@ -174,6 +179,7 @@ bc_executor *jobs_executor_new(jobs_pool *pool) {
     }
     *self = (executor){.base = {.for_each = for_each, .threads = pool->threads},
                        .pool = pool,
+                       .meter = server_meter_in_use(),
                        .mutex = PTHREAD_MUTEX_INITIALIZER,
                        .offered = PTHREAD_COND_INITIALIZER,
                        .finished = PTHREAD_COND_INITIALIZER};

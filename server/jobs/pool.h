@@ -18,6 +18,6 @@ typedef struct {
 void jobs_pool_init(jobs_pool *pool, server_loop *loop, size_t threads);
 
 /* One job's executor, or NULL if memory ran out. for_each is for one thread at a time, which holds
- * a permit and is not the loop thread. */
+ * a permit and is not the loop thread. Its work counts on the meter that is in use here. */
 bc_executor *jobs_executor_new(jobs_pool *pool);
 void jobs_executor_free(bc_executor *base);

@@ -8,13 +8,20 @@
 /* A cancel is durable at once. Its reply waits this long at most for the work to stop as well. */
 enum { CANCEL_WAIT_SECONDS = 10 };
 
+/* Few young jobs run at once, so that a batch of short ones ends in order. Older ones leave them
+ * room, so that a short job need not wait for them to end. */
+enum { YOUNG_SECONDS = 1 };
+
+/* This part of all memory is kept for small jobs: no job gets it for caches. */
+enum { SMALL_SHARE = 16 };
+
 /* A job that cannot have all that it wants leaves a quarter, so that small jobs still get in. */
 bool jobs_grant(size_t least, size_t wanted, size_t available, size_t *grant) {
     *grant = bc_max(least, wanted <= available ? wanted : available - available / 4);
     return least <= available && (available > 0 || wanted == 0);
 }
 
-/* Under the mutex, as are the next three. Only jobs that have not ended. */
+/* Under the mutex, as are all up to take_out. Only jobs that have not ended. */
 static jobs_job *find(jobs_queue *queue, const char *id) {
     jobs_job *job;
     TAILQ_FOREACH(job, &queue->jobs, link) {
@@ -25,11 +32,32 @@ static jobs_job *find(jobs_queue *queue, const char *id) {
     return NULL;
 }
 
-/* Starts jobs in order of arrival, so that small ones cannot starve one that waits for memory. Of
- * those that were running in a crash, one runs at a time: a second crash then names the culprit. */
+/* Sets the job's grant, if there is room. `blocked` is the most that a job ahead waits for, or 0.
+ * Those that pass it share the memory for small jobs, and only if it can start without that. */
+static bool find_memory(jobs_job *job, size_t blocked) {
+    const jobs_queue *queue = job->queue;
+    size_t all = queue->options.max_memory, small = all / SMALL_SHARE;
+    size_t available = all - queue->figures.memory, grant;
+    size_t least = bc_min(bc_max(job->least_memory, 1), all);
+    size_t for_caches = available > small ? available - small : 0;
+    if (blocked) {
+        available = blocked <= all - small ? bc_min(available, small - queue->passed_memory) : 0;
+    }
+    if (!jobs_grant(least, job->wanted_memory, available, &grant)) {
+        return false;
+    }
+    job->memory = blocked ? least : bc_max(bc_min(grant, for_caches), least);
+    job->passed = blocked > 0;
+    return true;
+}
+
+/* Starts jobs in order of arrival. Small ones may pass one that waits for memory, but cannot starve
+ * it. Of those that were running in a crash, one runs at a time: a second crash then names the
+ * culprit. */
 static void dispatch(jobs_queue *queue) {
     const jobs_options *options = &queue->options;
     bool suspect_ahead = false;
+    size_t blocked = 0;
     jobs_job *job;
     TAILQ_FOREACH(job, &queue->jobs, link) {
         bool held_back = job->crashes > 0 && suspect_ahead;
@@ -38,17 +66,27 @@ static void dispatch(jobs_queue *queue) {
             continue;
         }
         if (queue->stopping || queue->figures.running == options->max_running ||
-            !jobs_grant(bc_min(job->least_memory, options->max_memory), job->wanted_memory,
-                        options->max_memory - queue->figures.memory, &job->memory)) {
+            queue->young == options->max_young) {
             return;
+        }
+        if (!find_memory(job, blocked)) {
+            blocked = bc_max(blocked, bc_max(job->least_memory, 1));
+            continue;
         }
         job->place = JOBS_DRIVEN;
         job->driven_since = server_now();
+        job->young = true;
+        queue->young++;
         queue->figures.queued--;
         queue->figures.running++;
         queue->figures.memory += job->memory;
+        queue->passed_memory += job->passed ? job->memory : 0;
         server_threads_run(options->threads, &job->drive);
     }
+}
+
+static void end_youth(jobs_job *job) {
+    job->queue->young -= atomic_exchange(&job->young, false);
 }
 
 static void start_waiting(jobs_job *job) {
@@ -64,11 +102,22 @@ static void take_out(jobs_job *job) {
     } else if (job->place == JOBS_DRIVEN) {
         queue->figures.running--;
         queue->figures.memory -= job->memory;
+        queue->passed_memory -= job->passed ? job->memory : 0;
+        end_youth(job);
     }
     job->place = JOBS_REMOVED;
     TAILQ_REMOVE(&queue->jobs, job, link);
     dispatch(queue);
     pthread_cond_broadcast(&queue->changed);
+}
+
+void jobs_note_age(jobs_job *job) {
+    if (job->young && server_now() > job->driven_since + YOUNG_SECONDS) {
+        pthread_mutex_lock(&job->queue->mutex);
+        end_youth(job);
+        dispatch(job->queue);
+        pthread_mutex_unlock(&job->queue->mutex);
+    }
 }
 
 void jobs_driver_done(jobs_job *job) {

@@ -11,6 +11,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum { ID_DIGITS = 16, LONGEST_FOLDER = PATH_MAX / 2 };
 
@@ -78,22 +79,48 @@ bc_status store_folder_sync(const store *self, store_kind kind, const char *id, 
     return sync_folder(store_folder(self, kind, "").text, error);
 }
 
-void store_folder_remove(const store *self, store_kind kind, const char *id) {
-    store_path path = store_folder(self, kind, id);
-    int folder = open(path.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+typedef void file_visitor(int folder, const char *name, void *context);
+
+/* Not opendir, which allocates: this also cleans up after memory has run out. */
+static void visit_files(const char *path, file_visitor *visit, void *context) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (folder < 0) {
         return;
     }
-    /* Not opendir, which allocates: this also cleans up after memory has run out. */
     _Alignas(struct dirent64) char entries[4096];
     for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
         for (ssize_t at = 0; at < size;) {
             const struct dirent64 *entry = (const void *)(entries + at);
-            unlinkat(folder, entry->d_name, 0);
+            visit(folder, entry->d_name, context);
             at += entry->d_reclen;
         }
     }
     close(folder);
+}
+
+static void add_to_stamp(int folder, const char *name, void *stamp) {
+    struct stat facts;
+    if (name[0] != '.' && fstatat(folder, name, &facts, 0) == 0) {
+        uint64_t marks[] = {facts.st_ino, facts.st_size, facts.st_mtim.tv_sec,
+                            facts.st_mtim.tv_nsec};
+        *(uint64_t *)stamp += XXH3_64bits(marks, sizeof marks);
+    }
+}
+
+uint64_t store_folder_stamp(const store *self, store_kind kind, const char *id) {
+    uint64_t stamp = 0;
+    visit_files(store_folder(self, kind, id).text, add_to_stamp, &stamp);
+    return stamp;
+}
+
+static void remove_file(int folder, const char *name, void *context) {
+    (void)context;
+    unlinkat(folder, name, 0);
+}
+
+void store_folder_remove(const store *self, store_kind kind, const char *id) {
+    store_path path = store_folder(self, kind, id);
+    visit_files(path.text, remove_file, NULL);
     rmdir(path.text);
 }
 

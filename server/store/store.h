@@ -46,6 +46,8 @@ store_path store_folder(const store *self, store_kind kind, const char *id);
 bc_status store_folder_create(const store *self, store_kind kind, const char *id, bc_error *error);
 /* Makes the folder's entries, and the folder itself, durable. */
 bc_status store_folder_sync(const store *self, store_kind kind, const char *id, bc_error *error);
+/* Changes when a file in the folder is written to, cut short, replaced or removed. */
+uint64_t store_folder_stamp(const store *self, store_kind kind, const char *id);
 /* What cannot be removed now is removed at the next start. */
 void store_folder_remove(const store *self, store_kind kind, const char *id);
 /* open(2) on a file of a job. -1 and errno on failure, also if `name` is not a plain name. */

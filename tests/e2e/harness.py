@@ -23,6 +23,9 @@ BUILD = Path(os.environ.get("BCORE_BUILD", ROOT / "build")).resolve()
 EXAMPLES = ROOT / "docs" / "examples"
 PATIENCE = 120  # seconds: only a hang takes this long, even under a sanitizer
 SANITIZER_REPORT = re.compile(r"^(==\d+==|WARNING: ThreadSanitizer|\S+: runtime error:)", re.M)
+JOB_MEMORY = re.compile(r"(job id=\S+ type=\S+ state=succeeded .* memory_granted=(\d+) "
+                        r"memory_peak=(\d+))")
+MEMORY_SLACK = 4 << 20  # test_memory.py allows none
 
 
 def environment(extra=None):
@@ -120,6 +123,7 @@ class Reply:
         problem = self.json(status)
         assert self.headers["Content-Type"] == "application/problem+json"
         assert problem["status"] == status and problem["title"], problem
+        assert problem["type"] == f"/reference#Problem/{problem['code']}", problem
         assert code in (None, problem["code"]), problem
         assert all(word in problem["detail"] for word in words), problem
         return problem
@@ -158,7 +162,8 @@ class Daemon:
         return self
 
     def stop(self, how=signal.SIGTERM):
-        """Fails on a sanitizer's report, and unless the daemon ends as that signal should."""
+        """Fails on a sanitizer's report, on a job that took more memory than it was granted, and
+        unless the daemon ends as that signal should."""
         process, self.process = self.process, None
         if process:
             process.send_signal(how)
@@ -168,6 +173,8 @@ class Daemon:
                 process.kill()
             assert not SANITIZER_REPORT.search(self.log), self.log[-8000:]
             assert status == (-how if how == signal.SIGKILL else 0), self.log[-8000:]
+            for line, granted, peak in JOB_MEMORY.findall(self.log):
+                assert int(peak) <= int(granted) + MEMORY_SLACK, f"Its estimate is too low: {line}"
 
     def kill(self):
         self.stop(signal.SIGKILL)

@@ -13,6 +13,7 @@ from harness import (Reply, eventually, logistic_csv, request_head, run_program,
                      small_job)
 
 TABLE = logistic_csv(5000)
+ENDLESS = {"moves": False, "max_iterations": 10**5, "tolerance": 0}  # a dpmm that keeps reading
 
 
 def run_another(daemon):
@@ -198,6 +199,17 @@ def test_a_waiting_job_fails_if_its_columns_were_damaged_meanwhile(start_daemon,
     daemon.cancel(blocker)
     assert daemon.wait(first)["error"]["code"] == "corrupt_data"
     daemon.result(second)
+
+
+@pytest.mark.parametrize("size", [0, 4096])
+def test_a_column_cut_short_under_a_job_costs_that_job_alone(daemon, size):
+    damaged, sound = daemon.upload(TABLE), daemon.upload(TABLE)
+    victim, bystander = (daemon.computing(daemon.submit("dpmm", dataset=dataset, **ENDLESS))
+                         for dataset in (damaged, sound))
+    os.truncate(daemon.data_dir / "datasets" / damaged / "values", size)
+    error = daemon.wait(victim)["error"]
+    assert error["code"] == "corrupt_data" and damaged in error["detail"]
+    assert daemon.job(bystander)["state"] == "running"
 
 
 def test_damaged_files_fail_only_what_uses_them(daemon):

@@ -18,6 +18,27 @@ def test_a_short_job_passes_long_ones_with_the_same_numbers(start_daemon, thread
     assert [daemon.job(job)["state"] for job in slow] == ["running"] * 2
 
 
+def test_a_short_job_starts_behind_many_long_ones(start_daemon):
+    daemon = start_daemon("--threads", 1)
+    dataset = daemon.upload(logistic_csv())
+    slow = [daemon.submit(**slow_job(dataset)) for _ in range(10)]
+    daemon.run(**small_job(dataset))
+    assert [daemon.job(job)["state"] for job in slow] == ["running"] * len(slow)
+
+
+def test_a_small_job_passes_one_that_waits_for_memory(start_daemon):
+    daemon = start_daemon("--threads", 2, "--max-memory", "1K")
+    dataset = daemon.upload(TABLE)
+    large = slow_job(dataset, draws=250000)
+    needed = int(re.search(r"(\d+) MiB", daemon.post_job(**large).problem(422)["detail"])[1])
+    daemon.restart("--threads", 2, "--max-memory", f"{1.9 * needed}M")
+    first, second = daemon.computing(daemon.submit(**large)), daemon.submit(**large)
+    daemon.run(**slow_job(dataset, method="laplace"))
+    assert daemon.job(second)["state"] == "queued"
+    daemon.cancel(first)
+    daemon.computing(second)
+
+
 def test_jobs_wait_their_turn_and_a_full_queue_refuses(start_daemon):
     daemon = start_daemon("--max-running", 1, "--max-queue", 3)
     dataset = daemon.upload(TABLE)
