@@ -889,6 +889,14 @@ components:
           maximum: 15
           default: 10
           description: How often NUTS may double a trajectory.
+        interval: {$ref: "#/components/schemas/Interval"}
+        derived:
+          type: [object, "null"]
+          additionalProperties: {type: string}
+          maxProperties: 100
+          description: >-
+            Names, each with an expression of the parameters to summarise, as
+            `{"odds_ratio": "exp(age)"}`. Backticks quote a parameter.
         missing: {$ref: "#/components/schemas/Missing"}
         seed: {$ref: "#/components/schemas/Seed"}
 
@@ -1118,6 +1126,12 @@ components:
       description: >-
         Rows that miss a value in use are left out, with a warning. Losing more than half of them is
         refused, unless this is `drop`.
+    Interval:
+      type: [number, "null"]
+      minimum: 0.01
+      maximum: 0.999
+      default: 0.9
+      description: The probability between each `lower` and `upper`.
     Seed:
       type: [integer, "null"]
       minimum: 0
@@ -1222,25 +1236,35 @@ components:
             draws_kl: {type: [number, "null"], description: The KL in nats that they show.}
         parameters:
           type: array
-          items:
-            type: object
-            required: [name, mean, sd, q05, q50, q95, ess_bulk, ess_tail, rhat]
-            properties:
-              name: {type: string}
-              mean: {type: [number, "null"]}
-              sd: {type: [number, "null"]}
-              q05: {type: [number, "null"]}
-              q50: {type: [number, "null"]}
-              q95: {type: [number, "null"]}
-              ess_bulk: {type: [number, "null"], description: Effective draws for the centre.}
-              ess_tail: {type: [number, "null"], description: Effective draws for `q05` and `q95`.}
-              rhat: {type: [number, "null"], description: Rank-normalised. Above 1.01 is suspect.}
+          items: {$ref: "#/components/schemas/ParameterSummary"}
+        derived:
+          type: array
+          items: {$ref: "#/components/schemas/ParameterSummary"}
+        interval: {$ref: "#/components/schemas/Interval"}
         divergences: {type: integer, description: How many kept draws diverged.}
         dispersion: {$ref: "#/components/schemas/Dispersion"}
         resolved: {$ref: "#/components/schemas/ResolvedModel"}
         warnings: {$ref: "#/components/schemas/Warnings"}
         files: {$ref: "#/components/schemas/Files"}
         timings: {$ref: "#/components/schemas/Timings"}
+
+    ParameterSummary:
+      type: object
+      description: A result that version 0.1.0 stored lacks `lower`, `upper` and `p_positive`.
+      required: [name, mean, sd, q05, q50, q95, ess_bulk, ess_tail, rhat]
+      properties:
+        name: {type: string}
+        mean: {type: [number, "null"]}
+        sd: {type: [number, "null"]}
+        lower: {type: [number, "null"], description: The lower end of the central `interval`.}
+        upper: {type: [number, "null"]}
+        p_positive: {type: [number, "null"], description: The share of draws above 0.}
+        q05: {type: [number, "null"]}
+        q50: {type: [number, "null"]}
+        q95: {type: [number, "null"]}
+        ess_bulk: {type: [number, "null"], description: Effective draws for the centre.}
+        ess_tail: {type: [number, "null"], description: Effective draws for `q05` and `q95`.}
+        rhat: {type: [number, "null"], description: Rank-normalised. Above 1.01 is suspect.}
 
     DpmmResult:
       type: object

@@ -1,8 +1,9 @@
 /* The `posterior` job: draws from the posterior of a coreset, or of a whole dataset. */
 #include "api/jobs/common_fields.h"
-#include "api/jobs/posterior_report.h"
+#include "api/jobs/posterior_derived.h"
 #include "api/jobs/posterior_verdict.h"
 #include "api/jobs/quality.h"
+#include "api/jobs/summaries.h"
 #include "api/plots/plots.h"
 #include "api/saved_coreset.h"
 #include "api/saved_posterior.h"
@@ -18,7 +19,8 @@ static const char *const methods[] = {
 
 typedef struct {
     const char *type, *coreset, *dataset;
-    const json_t *model;
+    const json_t *model, *derived;
+    double interval;
     api_missing missing;
     size_t seed;
     bc_sample_settings sampling;
@@ -38,11 +40,14 @@ static const api_field fields[] = {
     {"draws", API_SIZE, SAMPLING(draws), .min = 1, .max = MOST_ITERATIONS},
     {"target_accept", API_NUMBER, SAMPLING(target_accept), .min = 0.1, .max = 0.9999},
     {"max_depth", API_SIZE, SAMPLING(max_depth), .min = 1, .max = BC_MAX_TREE_DEPTH},
+    API_INTERVAL_FIELD(posterior_spec),
+    {"derived", API_OBJECT, .offset = offsetof(posterior_spec, derived)},
 };
 
 typedef struct {
     posterior_spec spec;
     bc_data data;
+    api_derived derived;
     api_saved_coreset coreset;
     bc_data all_rows;             /* that the coreset stands for */
     const json_t *coreset_result; /* NULL on a whole dataset */
@@ -117,6 +122,7 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
     posterior_spec *spec = &state->spec;
     spec->sampling = (bc_sample_settings){
         .chains = 4, .warmup = 1000, .draws = 1000, .target_accept = 0.8, .max_depth = 10};
+    spec->interval = API_DEFAULT_INTERVAL;
     BC_TRY(api_fields_read(request, "", fields, BC_COUNT(fields), spec, &job->arena, error));
     spec->sampling.seed = spec->seed;
     BC_TRY(spec->coreset ? open_coreset(job, state, error) : open_dataset(job, state, error));
@@ -125,6 +131,7 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
         return refuse_no_parameters(spec->coreset ? "/coreset" : "/model/family", error);
     }
     BC_TRY(check_limits(model, &spec->sampling, error));
+    BC_TRY(api_derived_read(job, spec->derived, model, &state->derived, error));
     estimate_memory(job, state);
     job->spec = api_fields_write(fields, BC_COUNT(fields), spec);
     if (!spec->coreset) {
@@ -168,8 +175,8 @@ static bc_status run_chains(api_job *job, const bc_data *data, const bc_laplace 
     return bc_sample(&loaded, laplace, report->settings, 0.02, 0.9, arena, &report->draws, error);
 }
 
-static bc_status summarize(const bc_runtime *runtime, bc_arena *arena, api_posterior_report *report,
-                           bc_error *error) {
+static bc_status summarize(const bc_runtime *runtime, double interval, bc_arena *arena,
+                           api_posterior_report *report, bc_error *error) {
     const bc_model *model = report->model;
     const bc_chains *draws = &report->draws;
     size_t total = draws->chains * draws->length, count = model->names.count;
@@ -184,27 +191,8 @@ static bc_status summarize(const bc_runtime *runtime, bc_arena *arena, api_poste
         bc_model_report(model, draws->thetas + s * model->dimension, report->values + s * count);
         report->divergences += draws->stats[s].divergent != 0;
     }
-    return bc_summarize(report->values, count, draws->chains, draws->length, runtime,
+    return bc_summarize(report->values, count, draws->chains, draws->length, interval, runtime,
                         report->summaries, error);
-}
-
-static json_t *parameters_of(const api_posterior_report *report) {
-    json_t *parameters = json_array();
-    for (size_t j = 0; j < report->model->names.count; j++) {
-        const bc_draw_summary *s = &report->summaries[j];
-        const struct {
-            const char *name;
-            double value;
-        } members[] = {{"mean", s->mean},         {"sd", s->sd},    {"q05", s->q05},
-                       {"q50", s->q50},           {"q95", s->q95},  {"ess_bulk", s->ess_bulk},
-                       {"ess_tail", s->ess_tail}, {"rhat", s->rhat}};
-        json_t *parameter = json_pack("{s:s}", "name", report->model->names.items[j]);
-        for (size_t k = 0; k < BC_COUNT(members); k++) {
-            api_set(&parameter, members[k].name, api_number(members[k].value));
-        }
-        api_append(&parameters, parameter);
-    }
-    return parameters;
 }
 
 static void carry_over(api_job *job, const posterior_state *state, json_t **result) {
@@ -242,7 +230,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
         BC_TRY(api_add_verdict(job, state->coreset_result, data, &state->all_rows, &report.draws,
                                result, error));
     }
-    BC_TRY(summarize(job->runtime, &scratch, &report, error));
+    BC_TRY(summarize(job->runtime, state->spec.interval, &scratch, &report, error));
     api_warn_of_chains(job, &report);
 
     BC_TRY(api_posterior_write_files(job, &report, 0.95, error));
@@ -250,7 +238,9 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     api_saved_posterior saved = {data->model, report.draws.thetas,
                                  settings->chains * settings->draws};
     BC_TRY(api_posterior_save(job, &saved, error));
-    api_set(result, "parameters", parameters_of(&report));
+    api_set(result, "parameters", api_parameter_summaries(&data->model->names, report.summaries));
+    api_set(result, "interval", api_number(state->spec.interval));
+    BC_TRY(api_derived_add(job, &state->derived, &report, state->spec.interval, result, error));
     api_set(result, "divergences", json_integer((json_int_t)report.divergences));
     api_set(result, "resolved", api_model_resolved(data->model));
     return api_built(*result, error);

@@ -1,39 +1,40 @@
 #include "core/infer/diagnostics.h"
 
+#include "core/base/arena.h"
 #include "core/base/simd.h"
-#include "core/infer/autocovariance.h"
+#include "core/infer/intervals.h"
+#include "core/infer/ordering.h"
 
-#include <stdlib.h>
-
-/* A chain's halves leave out its middle draw if it has one. */
-#define NOT_IN_A_HALF SIZE_MAX
-
-typedef struct {
-    double value;
-    size_t place; /* among the halves, one after another */
-} draw;
+/* The quantities that are gathered together: those of one cache line. */
+enum { PANEL = 8 };
+/* Autocorrelations are summed directly. Past EXACT_LAGS, one pair stands for the next lag /
+ * LAG_SPACING pairs too, which keeps chains that never decorrelate from taking quadratic time. */
+enum { EXACT_LAGS = 512, LAG_SPACING = 64 };
 
 typedef struct {
     const double *values;
     size_t count, chains, length;
+    double interval;
     const bc_runtime *runtime;
     bc_draw_summary *summaries;
     size_t shares;  /* how many threads share the quantities */
     double *scores; /* [2r - 2] is the normal score of rank r = 1, 1.5, 2, … */
 } summary_job;
 
-/* One thread's room. */
+/* One thread's room. A quantity's draws are the chains' halves, one after another, and then the
+ * middle draws that are in no half. */
 typedef struct {
-    size_t total, halves, half_length;
-    draw *sorted, *spare; /* [total] */
-    double *series;       /* [halves × half_length] */
-    double *means;        /* [halves] */
-    bc_autocovariance plan;
+    size_t total, halves, half_length, in_halves;
+    double *panel;             /* [PANEL × total] */
+    bc_placed *sorted, *spare; /* [total] */
+    uint64_t *keys;            /* [2 × total] */
+    double *series;            /* [in_halves] */
+    double *means;             /* [halves] */
 } workspace;
 
 size_t bc_summarize_memory(size_t chains, size_t length, size_t threads) {
     size_t total = chains * length;
-    return (2 * total + threads * (5 * total + 10 * length + 2 * chains)) * sizeof(double);
+    return (2 * total + threads * ((PANEL + 7) * total + 2 * chains)) * sizeof(double);
 }
 
 /* Φ⁻¹((r - 3/8) / (n + 1/4)). Each is found by Halley's method from the last, outward from 0. */
@@ -50,11 +51,6 @@ static void fill_scores(double *scores, size_t n) {
     }
 }
 
-static int by_value(const void *a, const void *b) {
-    double x = ((const draw *)a)->value, y = ((const draw *)b)->value;
-    return (x > y) - (x < y);
-}
-
 /* R's default, type 7. */
 static double quantile(const workspace *room, double probability) {
     double position = (room->total - 1) * probability, share = position - floor(position);
@@ -64,32 +60,54 @@ static double quantile(const workspace *room, double probability) {
 }
 
 /* Sets the series to the normal scores of the draws' ranks. Ties share their mean rank. */
-static void rank_normalize(const workspace *room, const draw *sorted, const double *scores) {
-    size_t ranked = 0;
-    for (size_t first = 0, end = 0; first < room->total; first = end) {
-        size_t tied = 0;
-        for (; end < room->total && sorted[end].value == sorted[first].value; end++) {
-            tied += sorted[end].place != NOT_IN_A_HALF;
+static void rank_normalize(const workspace *room, const bc_placed *sorted, const double *scores) {
+    size_t n = room->in_halves;
+    double *series = room->series;
+    for (size_t first = 0; first < n; first++) {
+        size_t last = first;
+        while (last + 1 < n && sorted[last + 1].value == sorted[first].value) {
+            last++;
         }
-        for (size_t i = first; i < end; i++) {
-            if (sorted[i].place != NOT_IN_A_HALF) {
-                room->series[sorted[i].place] = scores[2 * ranked + tied - 1];
-            }
+        double score = scores[first + last];
+        for (; first < last; first++) {
+            series[sorted[first].place] = score;
         }
-        ranked += tied;
+        series[sorted[last].place] = score;
     }
 }
 
-/* Sets `spare` to the distances from the median, in order, by merging the two sides. */
+/* Sets `spare` to the distances from the median, in order, by merging the two sides inward. */
 static void fold(const workspace *room, double median) {
-    const draw *sorted = room->sorted;
-    size_t below = room->total / 2, above = below;
-    for (size_t i = 0; i < room->total; i++) {
-        bool lower = above == room->total ||
-                     (below > 0 && median - sorted[below - 1].value < sorted[above].value - median);
-        draw next = lower ? sorted[--below] : sorted[above++];
-        room->spare[i] = (draw){fabs(next.value - median), next.place};
+    const bc_placed *sorted = room->sorted;
+    bc_placed *spare = room->spare;
+    size_t below = 0, above = room->in_halves - 1;
+    for (size_t i = room->in_halves; i-- > 0;) {
+        size_t lower = median - sorted[below].value > sorted[above].value - median;
+        const bc_placed *next = &sorted[above - lower * (above - below)];
+        spare[i] = (bc_placed){fabs(next->value - median), next->place};
+        below += lower;
+        above -= 1 - lower;
     }
+}
+
+BC_KERNEL static double sum_from(const double *x, size_t count, double origin) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < count; i++) {
+        sum += x[i] - origin;
+    }
+    return sum;
+}
+
+/* Takes `mean` from each value, and gives the sum of their squares. */
+BC_KERNEL static double center(const double *x, size_t count, double mean, double *out) {
+    double square = 0;
+#pragma omp simd reduction(+ : square)
+    for (size_t i = 0; i < count; i++) {
+        out[i] = x[i] - mean;
+        square += out[i] * out[i];
+    }
+    return square;
 }
 
 typedef struct {
@@ -97,23 +115,17 @@ typedef struct {
     double pooled; /* the estimate of the posterior's variance */
 } variances;
 
+/* Leaves each half of the series centred. */
 static variances measure_halves(const workspace *room) {
     size_t n = room->half_length, m = room->halves;
     double within = 0, grand_mean = 0, between = 0;
     bool varies = false;
     for (size_t h = 0; h < m; h++) {
-        const double *x = room->series + h * n;
-        double sum = 0, square = 0;
-        for (size_t t = 0; t < n; t++) {
-            sum += x[t];
-            varies |= x[t] != room->series[0];
-        }
-        double mean = room->means[h] = sum / n;
-        for (size_t t = 0; t < n; t++) {
-            square += (x[t] - mean) * (x[t] - mean);
-        }
-        within += square / (n - 1) / m;
-        grand_mean += mean / m;
+        double *x = room->series + h * n;
+        room->means[h] = x[0] + sum_from(x, n, x[0]) / n;
+        within += center(x, n, room->means[h], x) / (n - 1) / m;
+        grand_mean += room->means[h] / m;
+        varies |= within > 0 || room->means[h] != room->means[0];
     }
     for (size_t h = 0; h < m; h++) {
         between += (room->means[h] - grand_mean) * (room->means[h] - grand_mean) / (m - 1);
@@ -121,115 +133,162 @@ static variances measure_halves(const workspace *room) {
     return (variances){within, varies ? within * (n - 1) / n + between : NAN};
 }
 
-static double rhat(const workspace *room) {
-    variances v = measure_halves(room);
+static double rhat(variances v) {
     return sqrt(v.pooled / v.within);
+}
+
+/* The autocorrelations at `lag` and the next. */
+BC_KERNEL static void correlate(const workspace *room, variances v, size_t lag, double out[2]) {
+    size_t n = room->half_length, shared = n - lag - 1;
+    double even = 0, odd = 0;
+    for (size_t h = 0; h < room->halves; h++) {
+        const double *x = room->series + h * n, *later = x + lag;
+#pragma omp simd reduction(+ : even, odd)
+        for (size_t t = 0; t < shared; t++) {
+            even += x[t] * later[t];
+            odd += x[t] * later[t + 1];
+        }
+        even += x[shared] * later[shared];
+    }
+    out[0] = lag == 0 ? 1 : 1 - (v.within - even / room->in_halves) / v.pooled;
+    out[1] = 1 - (v.within - odd / room->in_halves) / v.pooled;
 }
 
 /* Geyer's initial monotone sequence: autocorrelations are summed in pairs, each no larger than the
  * last, while they are positive. The even term of the pair that ends it lowers the variance on
  * antithetic chains. */
-static double effective_size(const workspace *room) {
-    size_t n = room->half_length;
-    variances v = measure_halves(room);
+static double effective_size(const workspace *room, variances v) {
+    size_t n = room->half_length, lag = 0;
     if (n < 3 || isnan(v.pooled)) {
         return NAN;
     }
-    const double *covariance =
-        bc_autocovariance_mean(&room->plan, room->series, room->means, room->halves);
-    double sum = 0, bound = INFINITY, even = 1;
-    double pair = even + 1 - (v.within - covariance[1]) / v.pooled;
-    size_t lag = 0;
-    while (lag + 5 < n && pair > 0) {
-        bound = fmin(bound, pair);
-        sum += bound;
-        lag += 2;
-        even = 1 - (v.within - covariance[lag]) / v.pooled;
-        pair = even + 1 - (v.within - covariance[lag + 1]) / v.pooled;
+    double sum = 0, bound = INFINITY, rho[2];
+    correlate(room, v, lag, rho);
+    while (lag + 5 < n && rho[0] + rho[1] > 0) {
+        size_t pairs = lag < EXACT_LAGS ? 1 : bc_min(lag / LAG_SPACING, (n - lag - 4) / 2);
+        bound = fmin(bound, rho[0] + rho[1]);
+        sum += bound * pairs;
+        lag += 2 * pairs;
+        correlate(room, v, lag, rho);
     }
-    double time = 2 * (lag > 0 ? sum : 1) - 1 + (even > 0 || pair >= 0 ? even : 0);
-    double size = (double)n * room->halves;
+    double last = rho[0] > 0 || rho[0] + rho[1] >= 0 ? rho[0] : 0;
+    double time = 2 * (lag > 0 ? sum : 1) - 1 + last, size = room->in_halves;
     return size / fmax(time, 1 / log10(size));
 }
 
-static double effective_size_below(const workspace *room, double bound) {
-    for (size_t i = 0; i < room->total; i++) {
-        if (room->sorted[i].place != NOT_IN_A_HALF) {
-            room->series[room->sorted[i].place] = room->sorted[i].value <= bound;
-        }
+BC_KERNEL static double effective_size_below(const workspace *room, const double *draws,
+                                             double bound) {
+    double *series = room->series;
+    size_t count = room->in_halves;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        series[i] = draws[i] <= bound ? 1 : 0;
     }
-    return effective_size(room);
+    return effective_size(room, measure_halves(room));
 }
 
-static void diagnose(const workspace *room, const double *scores, bc_draw_summary *summary) {
+static void diagnose(const workspace *room, const double *draws, const double *scores,
+                     bc_draw_summary *summary) {
+    for (size_t i = 0, kept = 0; room->in_halves < room->total && i < room->total; i++) {
+        if (room->sorted[i].place < room->in_halves) {
+            room->sorted[kept++] = room->sorted[i];
+        }
+    }
     rank_normalize(room, room->sorted, scores);
-    summary->ess_bulk = effective_size(room);
-    double bulk = rhat(room);
+    variances bulk = measure_halves(room);
+    summary->ess_bulk = effective_size(room, bulk);
     fold(room, summary->q50);
     rank_normalize(room, room->spare, scores);
-    double folded = rhat(room);
-    summary->rhat = isnan(bulk + folded) ? NAN : fmax(bulk, folded);
-    double low = effective_size_below(room, summary->q05);
-    double high = effective_size_below(room, summary->q95);
+    double folded = rhat(measure_halves(room));
+    summary->rhat = isnan(rhat(bulk) + folded) ? NAN : fmax(rhat(bulk), folded);
+    double low = effective_size_below(room, draws, summary->q05);
+    double high = effective_size_below(room, draws, summary->q95);
     summary->ess_tail = isnan(low + high) ? NAN : fmin(low, high);
 }
 
-static bc_draw_summary summarize(const summary_job *job, const workspace *room, size_t quantity) {
-    bc_draw_summary summary = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
-    size_t n = room->half_length, placed = 0;
-    double origin = job->values[quantity], sum = 0, square = 0;
-    for (size_t i = 0; i < room->total; i++) {
-        bool middle = job->length % 2 == 1 && i % job->length == n;
-        double value = job->values[i * job->count + quantity];
-        room->sorted[i] = (draw){value, middle ? NOT_IN_A_HALF : placed++};
-        sum += value - origin;
+BC_KERNEL static double share_positive(const double *x, size_t count) {
+    double positive = 0;
+#pragma omp simd reduction(+ : positive)
+    for (size_t i = 0; i < count; i++) {
+        positive += x[i] > 0 ? 1 : 0;
     }
-    if (!isfinite(sum)) {
+    return positive / count;
+}
+
+static bc_draw_summary summarize(const summary_job *job, const workspace *room,
+                                 const double *draws) {
+    bc_draw_summary summary = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    size_t total = room->total;
+    double mean = draws[0] + sum_from(draws, total, draws[0]) / total;
+    if (!isfinite(mean)) {
         return summary;
     }
-    summary.mean = origin + sum / room->total;
-    for (size_t i = 0; i < room->total; i++) {
-        square += (room->sorted[i].value - summary.mean) * (room->sorted[i].value - summary.mean);
-    }
-    summary.sd = sqrt(square / (room->total - 1));
-    qsort(room->sorted, room->total, sizeof(draw), by_value);
+    summary.mean = mean;
+    summary.sd = sqrt(center(draws, total, mean, room->series) / (total - 1));
+    summary.p_positive = share_positive(draws, total);
+    bc_sort_placed(draws, total, room->keys, room->sorted);
     summary.q05 = quantile(room, 0.05);
     summary.q50 = quantile(room, 0.5);
     summary.q95 = quantile(room, 0.95);
-    if (n >= 2) {
-        diagnose(room, job->scores, &summary);
+    summary.lower = quantile(room, bc_interval_tail(job->interval));
+    summary.upper = quantile(room, 1 - bc_interval_tail(job->interval));
+    if (room->half_length >= 2) {
+        diagnose(room, draws, job->scores, &summary);
     }
     return summary;
+}
+
+static void gather(const summary_job *job, const workspace *room, size_t first, size_t width) {
+    size_t placed = 0, middles = room->in_halves;
+    const double *from = job->values + first;
+    for (size_t chain = 0; chain < job->chains; chain++) {
+        for (size_t t = 0; t < job->length; t++, from += job->count) {
+            bool middle = job->length % 2 == 1 && t == room->half_length;
+            double *to = room->panel + (middle ? middles++ : placed++);
+            for (size_t j = 0; j < width; j++) {
+                to[j * room->total] = from[j];
+            }
+        }
+    }
 }
 
 static bc_status summarize_share(void *context, size_t share, bc_error *error) {
     const summary_job *job = context;
     size_t total = job->chains * job->length;
+    size_t first = job->count * share / job->shares, end = job->count * (share + 1) / job->shares;
     BC_SCRATCH(scratch);
     workspace room = {.total = total,
                       .halves = 2 * job->chains,
                       .half_length = job->length / 2,
-                      .sorted = BC_RESERVE(&scratch, draw, total),
-                      .spare = BC_RESERVE(&scratch, draw, total),
+                      .in_halves = 2 * job->chains * (job->length / 2),
+                      .panel = BC_NEW(&scratch, double, bc_min(PANEL, end - first) * total),
+                      .sorted = BC_RESERVE(&scratch, bc_placed, total),
+                      .spare = BC_RESERVE(&scratch, bc_placed, total),
+                      .keys = BC_RESERVE(&scratch, uint64_t, 2 * total),
                       .series = BC_NEW(&scratch, double, total),
-                      .means = BC_NEW(&scratch, double, 2 * job->chains),
-                      .plan = bc_autocovariance_new(&scratch, job->length / 2)};
+                      .means = BC_NEW(&scratch, double, 2 * job->chains)};
     BC_TRY(bc_arena_status(&scratch, error));
-    for (size_t j = share; j < job->count; j += job->shares) {
-        BC_TRY(bc_checkpoint(job->runtime, error));
-        job->summaries[j] = summarize(job, &room, j);
+    for (; first < end; first += PANEL) {
+        size_t width = bc_min(PANEL, end - first);
+        gather(job, &room, first, width);
+        for (size_t j = 0; j < width; j++) {
+            BC_TRY(bc_checkpoint(job->runtime, error));
+            job->summaries[first + j] = summarize(job, &room, room.panel + j * total);
+        }
     }
     return BC_OK;
 }
 
 bc_status bc_summarize(const double *values, size_t count, size_t chains, size_t length,
-                       const bc_runtime *runtime, bc_draw_summary *summaries, bc_error *error) {
+                       double interval, const bc_runtime *runtime, bc_draw_summary *summaries,
+                       bc_error *error) {
     size_t ranks = 2 * chains * (length / 2);
     BC_SCRATCH(scratch);
     summary_job job = {.values = values,
                        .count = count,
                        .chains = chains,
                        .length = length,
+                       .interval = interval,
                        .runtime = runtime,
                        .summaries = summaries,
                        .shares = bc_min(count, bc_runtime_threads(runtime)),

@@ -1,8 +1,14 @@
 /* Central 90% intervals, each as {5% quantile, 95% quantile}. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+/* The mass beyond each end of a central interval. Rounded, so that 0.9 gives exactly 0.05. */
+static inline double bc_interval_tail(double interval) {
+    return round((1 - interval) / 2 * 1e12) / 1e12;
+}
 
 /* Of what `count` draws came from: one more draw falls inside 9 times in 10. Bounds that are
  * `discrete` are draws themselves, rounded outward. `work` has room for `count` doubles. */

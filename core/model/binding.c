@@ -46,6 +46,17 @@ bool bc_binding_uses(const bc_binding *binding, size_t column) {
     return binding->reader.used[column];
 }
 
+void bc_binding_carry(const bc_binding *binding, size_t column) {
+    binding->reader.used[column] = true;
+}
+
+const bc_binding *bc_binding_override(const bc_binding *binding, const bc_override *override,
+                                      bc_arena *arena) {
+    bc_binding view = *binding;
+    view.reader.override = override;
+    return BC_COPY(arena, bc_binding, &view, 1);
+}
+
 static void load_effect(const bc_binding *binding, const bc_effect *effect,
                         const bc_row_subset *selected, bc_rows *rows, double *work) {
     const bc_term *terms = binding->model->terms;

@@ -4,6 +4,7 @@
 #include "core/model/model.h"
 
 typedef struct bc_binding bc_binding;
+struct bc_override;
 
 typedef enum {
     BC_BIND_FIT,    /* the table that the model was fitted to, or a shard of it */
@@ -20,6 +21,13 @@ const bc_table *bc_binding_table(const bc_binding *binding);
 bc_bind_purpose bc_binding_purpose(const bc_binding *binding);
 /* Whether the model reads this column of the table. */
 bool bc_binding_uses(const bc_binding *binding, size_t column);
+
+/* Makes a column that the model does not read go with the passes to other machines. */
+void bc_binding_carry(const bc_binding *binding, size_t column);
+/* A view that reads one column from `override`, which may change between reads. It is for gathering
+ * rows that `binding` has kept. NULL, with the arena marked, on failure. */
+const bc_binding *bc_binding_override(const bc_binding *binding, const struct bc_override *override,
+                                      bc_arena *arena);
 
 /* Fills `rows` from the `count` ≤ BC_CHUNK_ROWS rows numbered from `first`, leaving out those that
  * miss a value or have weight 0. `work` has room for model->work_size doubles. Thread-safe. */

@@ -21,6 +21,7 @@ bc_status bc_pass_run_block(const bc_pass *pass, int64_t first, int64_t count, d
     /* Columns exactly 4 KiB apart would compete for the same cache sets. */
     bc_rows room = bc_rows_new(&scratch, data->rows ? 0 : BC_CHUNK_ROWS + 8, data->model->width);
     bc_block block = {.model = data->model,
+                      .data = data,
                       .input = {pass->input, pass->input_size, false},
                       .sums = sums,
                       .records = records,

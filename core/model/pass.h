@@ -8,12 +8,13 @@
 /* One block's work. */
 typedef struct {
     const bc_model *model;
-    bc_reader input;    /* copy it to read from it */
-    double *sums;       /* start at zero */
-    bc_buffer *records; /* what cannot be summed: a value a row, or chosen rows */
-    double *work;       /* model->work_size doubles */
-    bc_arena *arena;    /* freed when the block ends */
-    void *state;        /* the kind's own */
+    const bc_data *data; /* for a kind that reads more of a chunk's rows from their table */
+    bc_reader input;     /* copy it to read from it */
+    double *sums;        /* start at zero */
+    bc_buffer *records;  /* what cannot be summed: a value a row, or chosen rows */
+    double *work;        /* model->work_size doubles */
+    bc_arena *arena;     /* freed when the block ends */
+    void *state;         /* the kind's own */
 } bc_block;
 
 typedef struct {

@@ -79,7 +79,8 @@ def run_every_job(daemon):
     results += [
         daemon.run("coreset", dataset=dataset, model=MODELS[0], size=2, algorithm="giga",
                    partition={"strategy": "random", "count": 2}),
-        daemon.run("posterior", dataset=dataset, model=MODELS[2], method="laplace", **QUICK)]
+        daemon.run("posterior", dataset=dataset, model=MODELS[2], method="laplace",
+                   derived={"ratio": "exp(x)"}, **QUICK)]
     for spec in ({"responsibilities": True}, {"covariance": "diagonal", "coreset_size": 50},
                  {"covariance": "fixed", "variance": 1, "prior": {"mean": [4, 0]}, "moves": False}):
         fit = daemon.run("dpmm", dataset=dataset, columns=["x", "z"], **spec)

@@ -87,9 +87,11 @@ static const double *look_up(size_t count, const double *codes, const double *ma
     return out;
 }
 
-static const double *read_source(const bc_table *table, const bc_bound_source *source,
+static const double *read_source(const bc_table_reader *reader, const bc_bound_source *source,
                                  const bc_row_subset *rows, double *room) {
-    const double *values = read_column(table, source->column->values, rows, room);
+    const double *values = reader->override && reader->override->column == source->column
+                               ? reader->override->values
+                               : read_column(reader->table, source->column->values, rows, room);
     return source->map ? look_up(rows->count, values, source->map, room) : values;
 }
 
@@ -98,12 +100,12 @@ const double *bc_read_values(const bc_table_reader *reader, size_t variable,
     const bc_variable *plan = &reader->design->variables[variable];
     const bc_bound_source *sources = reader->variables[variable].sources;
     if (!plan->program) {
-        return read_source(reader->table, sources, rows, work_column(work, VALUES));
+        return read_source(reader, sources, rows, work_column(work, VALUES));
     }
     double *inputs = work_column(work, FIXED_COLUMNS);
     for (size_t s = 0; s < plan->source_count; s++) {
         double *input = work_column(inputs, s);
-        bc_rescale(rows->count, read_source(reader->table, &sources[s], rows, input), 0, 1, input);
+        bc_rescale(rows->count, read_source(reader, &sources[s], rows, input), 0, 1, input);
     }
     bc_frame frame = bc_frame_of(rows->count, inputs, BC_CHUNK_ROWS, inputs,
                                  work_column(inputs, plan->source_count));

@@ -20,6 +20,13 @@ typedef struct {
     size_t value_count;
 } bc_bound_variable;
 
+/* Values that stand in for a column's: one for each row that is read, in order. Which rows are left
+ * out, and their weights, still follow the column itself. */
+typedef struct bc_override {
+    const bc_column *column;
+    const double *values;
+} bc_override;
+
 typedef struct {
     const bc_design *design;
     const bc_table *table;
@@ -28,7 +35,8 @@ typedef struct {
     bool *used;                   /* for each column */
     const bc_column **incomplete; /* those in which a missing value leaves the row out */
     size_t incomplete_count;
-    const double *weights; /* or NULL */
+    const double *weights;       /* or NULL */
+    const bc_override *override; /* or NULL */
 } bc_table_reader;
 
 /* At most BC_CHUNK_ROWS rows. */

@@ -7,7 +7,9 @@
 typedef struct {
     size_t chains, length;
     double correlation, shift, grid;
-    bc_draw_summary expected;
+    struct {
+        double mean, sd, q05, q50, q95, ess_bulk, ess_tail, rhat;
+    } expected;
 } example;
 
 /* From mean, sd, quantile, ess_bulk, ess_tail and rhat, in R with posterior 1.4.0. */
@@ -80,7 +82,7 @@ static bc_draw_summary summary_of(const double *values, size_t chains, size_t le
     bc_runtime runtime = {0};
     bc_draw_summary summary;
     bc_error error;
-    assert_ok(bc_summarize(values, 1, chains, length, &runtime, &summary, &error), error);
+    assert_ok(bc_summarize(values, 1, chains, length, 0.5, &runtime, &summary, &error), error);
     return summary;
 }
 
@@ -121,6 +123,32 @@ static void finds_the_effective_size_of_a_long_autoregression(void **state) {
     assert_close(found.ess_bulk, 80000 * (1 - 0.9) / (1 + 0.9), 0.1);
 }
 
+/* Its autocorrelations last for thousands of lags, most of which are skipped. R sums them all. */
+static void finds_the_effective_size_of_chains_that_barely_move(void **state) {
+    (void)state;
+    bc_draw_summary found = summary_of_example(&(example){4, 20000, .correlation = 0.9995});
+    assert_close(found.ess_bulk, 12.25925, 0.02);
+}
+
+static void summarises_each_of_many_quantities(void **state) {
+    (void)state;
+    enum { COUNT = 19, DRAWS = 101 };
+    double values[DRAWS * COUNT];
+    for (size_t s = 0; s < DRAWS; s++) {
+        for (size_t j = 0; j < COUNT; j++) {
+            values[s * COUNT + j] = (double)(s * 37 % DRAWS) - (double)j;
+        }
+    }
+    bc_draw_summary found[COUNT];
+    bc_error error;
+    assert_ok(bc_summarize(values, COUNT, 1, DRAWS, 0.5, &(bc_runtime){0}, found, &error), error);
+    for (size_t j = 0; j < COUNT; j++) {
+        assert_close(found[j].lower, 25.0 - j, 1e-12);
+        assert_close(found[j].upper, 75.0 - j, 1e-12);
+        assert_close(found[j].p_positive, (100.0 - j) / DRAWS, 1e-12);
+    }
+}
+
 static void says_nan_where_nothing_can_be_estimated(void **state) {
     (void)state;
     double values[40] = {0};
@@ -138,6 +166,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_r),
         cmocka_unit_test(finds_the_effective_size_of_a_long_autoregression),
+        cmocka_unit_test(finds_the_effective_size_of_chains_that_barely_move),
+        cmocka_unit_test(summarises_each_of_many_quantities),
         cmocka_unit_test(says_nan_where_nothing_can_be_estimated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
