@@ -1,11 +1,21 @@
 /* A read-only view of a dataset's columns. */
 #pragma once
 
+#include "core/base/error.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { BC_COLUMN_NUMBER, BC_COLUMN_CATEGORY, BC_COLUMN_MIXED } bc_column_type;
+/* Of a column, and of a factor. */
+enum { BC_MAX_LEVELS = 1000000 };
+
+typedef enum {
+    BC_COLUMN_NUMBER,
+    BC_COLUMN_CATEGORY,
+    BC_COLUMN_MIXED,
+    BC_COLUMN_NUMERALS /* a number column by its texts, in which 0117 is not 117 */
+} bc_column_type;
 
 typedef struct {
     const char *name;
@@ -14,17 +24,35 @@ typedef struct {
      * positions in `levels`, or 0 throughout if `too_many_levels`. */
     const double *values;
     int64_t missing;
-    const char *const *levels; /* the distinct texts, sorted by bytes */
+    const char *const *levels; /* the distinct texts */
     size_t level_count;
+    const uint32_t *places; /* of each level, in an order that the upload declared; or NULL */
     bool too_many_levels;   /* the levels were not kept, so no model can use the column */
     bool row_names;         /* had no name, as R's first column: never used by default */
     int64_t first_text_row; /* of a mixed column: the first value that is not a number */
     const char *first_text;
 } bc_column;
 
+/* Where a stored table's columns come from. Its functions are thread-safe, and what they give lasts
+ * as long as the table. */
+typedef struct bc_table_source {
+    /* Makes the column's `values` and `levels` readable, and refuses them if they are damaged. */
+    bc_status (*load)(struct bc_table_source *self, size_t column, bc_error *error);
+    /* A number column as BC_COLUMN_NUMERALS. With `only_on_clash`, NULL unless two of its texts
+     * read as one number. */
+    bc_status (*spell)(struct bc_table_source *self, size_t column, bool only_on_clash,
+                       const bc_column **numerals, bc_error *error);
+} bc_table_source;
+
 typedef struct {
     int64_t first_row; /* the number of the row at values[0]: 0, except in a worker's shard */
     int64_t rows;
     size_t column_count;
     const bc_column *columns;
+    bc_table_source *source; /* NULL if every column is in memory */
 } bc_table;
+
+/* Comes before any use of the column's `values` or `levels`. Binding a model does it. */
+static inline bc_status bc_table_load(const bc_table *table, size_t column, bc_error *error) {
+    return table->source ? table->source->load(table->source, column, error) : BC_OK;
+}

@@ -114,7 +114,7 @@ static bc_status run_blocks(const work *self, worker_shard **held, bc_buffer *re
         }
         setting->columns[c].values = held[c]->bytes;
     }
-    bc_table table = {first, rows, setting->column_count, setting->columns};
+    bc_table table = {first, rows, setting->column_count, .columns = setting->columns};
     BC_TRY(bc_model_bind(data.model, &table, predicting ? BC_BIND_PREDICT : BC_BIND_FIT,
                          data.runtime, self->arena, &data.binding, error));
     for (int64_t done = 0; done < rows; done += block_rows) {

@@ -11,13 +11,14 @@
 #include "core/model/expression/program.h"
 #include "core/model/model.h"
 
-enum { BC_MAX_LEVELS = 1000, BC_MAX_EFFECTS = 2 * BC_MAX_PARAMETERS };
+enum { BC_MAX_EFFECTS = 2 * BC_MAX_PARAMETERS };
 
 typedef struct {
     const char *column;
     size_t position;    /* in the fitted table */
     const char *equals; /* if not NULL, the value is 1 where the column has this text, else 0 */
     const char *pointer;
+    const bc_syntax *name; /* where an expression uses it as a number, or NULL */
 } bc_source;
 
 typedef struct {
@@ -25,11 +26,14 @@ typedef struct {
     const char *pointer;
     const bc_syntax *syntax; /* NULL if it was not written as an expression */
     const bc_source *sources;
-    size_t source_count;
+    size_t source_count;       /* 0 for a constant, whose `sources` still has one with no name */
     const bc_program *program; /* of the sources; NULL for the one source as it is */
+    bool counts;               /* a value that is whole but for rounding is made whole */
+    bool sums_response;        /* the trials of cbind(successes, failures) */
 
     bool factor;
     bool declared;               /* the user said that it is a factor */
+    bool binary;                 /* a response with two classes, so 1 and 1.0 are the same */
     bool logical;                /* its levels are FALSE and TRUE */
     const bc_level_order *order; /* or NULL */
     bc_strings levels;           /* the reference first */

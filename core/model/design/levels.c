@@ -1,66 +1,17 @@
 #include "core/model/design/levels.h"
 
 #include "core/model/design/names.h"
+#include "core/model/design/notices.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Text that the user did not call categorical is suspect past these counts of levels. */
 enum { ID_LEVELS = 50, MANY_LEVELS = 100 };
-
-static bc_tally_entry *entry_for(const bc_tally *tally, double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    for (size_t at = ((bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15U) >> 48;; at++) {
-        bc_tally_entry *entry = &tally->entries[at & (tally->capacity - 1)];
-        if (entry->value == value || !entry->rows) {
-            return entry;
-        }
-    }
-}
-
-static void tally_entry(bc_tally *tally, bc_tally_entry more, bc_arena *arena) {
-    if (4 * tally->count >= tally->capacity) {
-        bc_tally larger = {.capacity = bc_max(32, 4 * tally->capacity)};
-        larger.entries = BC_NEW(arena, bc_tally_entry, larger.capacity);
-        if (!larger.entries) {
-            return;
-        }
-        bc_tally_join(&larger, tally, arena);
-        *tally = larger;
-    }
-    bc_tally_entry *entry = entry_for(tally, more.value);
-    if (entry->rows) {
-        entry->rows += more.rows;
-    } else if (tally->count <= BC_MAX_LEVELS) {
-        *entry = more;
-        tally->count++;
-    }
-}
-
-void bc_tally_add(bc_tally *tally, const double *values, const bc_row_subset *rows,
-                  bc_arena *arena) {
-    for (size_t i = 0; i < rows->count && tally->count <= BC_MAX_LEVELS; i++) {
-        double value = values[i] + 0; /* -0 becomes 0 */
-        bc_tally_entry *entry = tally->capacity > 0 ? entry_for(tally, value) : NULL;
-        if (entry && entry->rows) {
-            entry->rows++;
-        } else {
-            tally_entry(tally, (bc_tally_entry){value, 1, bc_selected_row(rows, i)}, arena);
-        }
-    }
-}
-
-void bc_tally_join(bc_tally *tally, const bc_tally *later, bc_arena *arena) {
-    for (size_t e = 0; e < later->capacity; e++) {
-        if (later->entries[e].rows) {
-            tally_entry(tally, later->entries[e], arena);
-        }
-    }
-}
+/* A response with more classes than this is a number or an ID. */
+enum { MOST_CLASSES = 1000 };
 
 const bc_column *bc_text_column(const bc_table_reader *reader, size_t variable) {
     const bc_column *column = reader->variables[variable].sources->column;
@@ -94,15 +45,15 @@ bc_status bc_fail_letter_case(const char *column, const char *one, const char *o
 }
 
 typedef struct {
-    const char *text, *key;
-    double number; /* NaN unless it sorts as a number */
+    const char *text, *key; /* it sorts by its key */
+    double number;          /* its value or its declared place, or NaN if it sorts as text */
     int64_t rows, first_row;
     bool listed;
 } level;
 
 typedef struct {
     const bc_variable *variable;
-    bool text;
+    const bc_column *text; /* NULL if the levels are numbers */
     bc_case_rule rule;
     level *items;
     size_t count;
@@ -115,16 +66,17 @@ static int by_key_then_rows(const void *a, const void *b) {
     return order ? order : strcmp(first->text, second->text);
 }
 
-/* Numbers by value, and then text by bytes. */
+/* Numbers by value, and then keys by bytes. */
 static int by_natural_order(const void *a, const void *b) {
     const level *first = a, *second = b;
     int order = !!isnan(first->number) - !!isnan(second->number);
     order = order ? order : (first->number > second->number) - (first->number < second->number);
-    return order ? order : strcmp(first->text, second->text);
+    return order ? order : strcmp(first->key, second->key);
 }
 
-/* Levels that differ in letter case become one, under the commonest spelling, or are refused. */
-static bc_status merge_cases(level_list *list, bc_arena *scratch, bc_error *error) {
+/* Levels that differ in letter case become one, under the commonest spelling, or are refused.
+ * Where spelling would otherwise pick the event or the reference, the keys stay folded. */
+static bc_status merge_cases(level_list *list, bool response, bc_arena *scratch, bc_error *error) {
     for (size_t l = 0; l < list->count; l++) {
         list->items[l].key = bc_fold_case(scratch, list->items[l].text);
     }
@@ -142,8 +94,23 @@ static bc_status merge_cases(level_list *list, bc_arena *scratch, bc_error *erro
                                        next->first_row, error);
         }
     }
+    bool folded = list->rule == BC_CASE_FOLD && (response || kept < list->count);
     list->count = kept;
+    for (size_t l = 0; l < kept && !folded; l++) {
+        list->items[l].key = list->items[l].text;
+    }
     return BC_OK;
+}
+
+static int by_key(const void *a, const void *b) {
+    return strcmp(((const level *)a)->key, ((const level *)b)->key);
+}
+
+/* A level of numbers has the text of its value, however that was written. */
+static const char *key_in(const level_list *list, const char *text, bc_arena *arena) {
+    double number = list->text ? NAN : bc_text_number(text);
+    return isnan(number) ? bc_level_key(list->text ? list->rule : BC_CASE_KEEP, text, arena)
+                         : bc_number_text(arena, number);
 }
 
 static bc_status put_in_given_order(level_list *list, bc_arena *arena, bc_strings *levels,
@@ -152,17 +119,16 @@ static bc_status put_in_given_order(level_list *list, bc_arena *arena, bc_string
     const bc_strings *given = &list->variable->order->levels;
     const char *column = list->variable->sources->column, *unused = NULL;
     size_t unused_count = 0;
+    for (level *l = list->items; l < list->items + list->count; l++) {
+        l->key = key_in(list, l->text, &scratch);
+    }
+    BC_TRY(bc_arena_status(&scratch, error));
+    qsort(list->items, list->count, sizeof(level), by_key);
     for (size_t g = 0; g < given->count; g++) {
-        const char *key = bc_level_key(list->rule, given->items[g], &scratch);
+        level wanted = {.key = key_in(list, given->items[g], &scratch)};
         BC_TRY(bc_arena_status(&scratch, error));
-        double number = bc_text_number(key);
-        level *found = list->items, *end = list->items + list->count;
-        while (found < end &&
-               !(list->text ? !strcmp(list->rule == BC_CASE_FOLD ? found->key : found->text, key)
-                            : found->number == number)) {
-            found++;
-        }
-        if (found == end) {
+        level *found = bsearch(&wanted, list->items, list->count, sizeof(level), by_key);
+        if (!found) {
             unused = unused_count++ ? unused : given->items[g];
         } else if (!found->listed) {
             found->listed = true;
@@ -186,6 +152,47 @@ static bc_status put_in_given_order(level_list *list, bc_arena *arena, bc_string
     return BC_OK;
 }
 
+/* The class that a response with a single one lacks, if an order or custom tells it, or NULL. */
+static const char *absent_class(const level_list *list, bool *is_event, bc_arena *scratch) {
+    static const char *const pairs[][2] = {{"0", "1"},        {"FALSE", "TRUE"}, {"False", "True"},
+                                           {"false", "true"}, {"no", "yes"},     {"No", "Yes"},
+                                           {"NO", "YES"}};
+    const bc_level_order *order = list->variable->order;
+    const bc_column *column = list->text;
+    if (!order && column && column->places && column->level_count == 2) {
+        *is_event = list->items->number == 0;
+        return column->levels[column->places[1] == *is_event];
+    }
+    const char *present = key_in(list, list->items->text, scratch);
+    for (size_t p = 0; p < (order ? order->levels.count == 2 : BC_COUNT(pairs)); p++) {
+        const char *const *pair = order ? order->levels.items : pairs[p];
+        for (size_t side = 0; side < 2; side++) {
+            const char *key = key_in(list, pair[side], scratch);
+            if (!scratch->failed && strcmp(key, present) == 0) {
+                *is_event = side == 0;
+                return pair[1 - side];
+            }
+        }
+    }
+    return NULL;
+}
+
+/* A binary response with no events, or with nothing else, still has two classes. */
+static void complete_classes(level_list *list, bc_arena *scratch, bc_arena *arena,
+                             bc_strings *warnings) {
+    bool is_event;
+    const char *absent = absent_class(list, &is_event, scratch);
+    if (absent) {
+        bc_strings_add(warnings, arena,
+                       "The response \"%s\" is never \"%s\", so only the prior says how rare that "
+                       "is.",
+                       list->variable->label, absent);
+        list->items[!is_event] = list->items[0];
+        list->items[is_event] = (level){absent, absent, .first_row = -1};
+        list->count = 2;
+    }
+}
+
 static bc_status check_classes(const bc_model *model, const level_list *list, bc_error *error) {
     const bc_variable *response = list->variable;
     const char *column = response->sources->column;
@@ -204,24 +211,22 @@ static bc_status check_classes(const bc_model *model, const level_list *list, bc
             error, BC_ERR_DATA, response->pointer, rarest->first_row, column,
             "A %s response has two values, and \"%.100s\" has %s%zu. The rarest is \"%.100s\". "
             "Correct it, or use softmax for more classes, or binomial for counts of successes.",
-            model->family->name, response->label, list->count > BC_MAX_LEVELS ? "over " : "",
-            bc_min(list->count, BC_MAX_LEVELS), rarest->text);
+            model->family->name, response->label, list->count > MOST_CLASSES ? "over " : "",
+            bc_min(list->count, MOST_CLASSES), rarest->text);
     }
-    if (list->count > BC_MAX_LEVELS) {
+    if (list->count > MOST_CLASSES) {
         return BC_FAIL_DATA(error, BC_ERR_LIMIT, response->pointer, -1, column,
                             "The response \"%.100s\" has more than %d classes. For a number, use "
                             "the linear family.",
-                            response->label, BC_MAX_LEVELS);
+                            response->label, MOST_CLASSES);
     }
     return BC_OK;
 }
 
-/* Each starts with three numbers, as 2011-01-31 and 31/1/2011 do. */
 static bool are_dates(const level_list *list) {
     bool dates = true;
     for (size_t l = 0; l < list->count && dates; l++) {
-        char digit[2];
-        dates = sscanf(list->items[l].text, "%*4[0-9]%*1[-/.]%*2[0-9]%*1[-/.]%1[0-9]", digit) == 1;
+        dates = bc_is_numeric_date(list->items[l].text);
     }
     return dates;
 }
@@ -250,42 +255,74 @@ static bc_status check_predictor(const level_list *list, int64_t rows, bc_arena 
     return BC_OK;
 }
 
+/* `list` is in its natural order, so texts of one number are neighbours. */
+static void notice_numerals(const level_list *list, bc_arena *arena, bc_strings *warnings) {
+    for (const level *l = list->items + 1; l < list->items + list->count; l++) {
+        if (l->number == l[-1].number) {
+            bc_strings_add(warnings, arena,
+                           "In \"%s\", \"%s\" and \"%s\" read as one number, so the levels are the "
+                           "texts. If they are one level, write them the same way.",
+                           list->variable->sources->column, l[-1].text, l->text);
+            return;
+        }
+    }
+}
+
+static level level_of(const bc_table_reader *reader, size_t variable, bc_tally_entry entry,
+                      bc_arena *scratch) {
+    const bc_column *column = bc_text_column(reader, variable);
+    const char *text = bc_level_text(reader, variable, entry.value, scratch);
+    double number = entry.value;
+    if (column && column->places) {
+        number = column->places[(size_t)entry.value];
+    } else if (column) {
+        number = column->type == BC_COLUMN_CATEGORY ? NAN : bc_text_number(text);
+    }
+    return (level){text, text, number, entry.rows, entry.first_row, false};
+}
+
 bc_status bc_settle_levels(const bc_model *model, const bc_table_reader *reader, size_t variable,
                            const bc_tally *tally, bc_arena *arena, bc_strings *levels,
                            bc_strings *warnings, bc_error *error) {
     BC_SCRATCH(scratch);
     const bc_design *design = reader->design;
     const bc_column *column = bc_text_column(reader, variable);
+    bool response = (ptrdiff_t)variable == design->response;
+    bool numerals = column && column->type == BC_COLUMN_NUMERALS;
     level_list list = {&design->variables[variable], column, design->case_rule,
-                       .items = BC_NEW(&scratch, level, tally->count)};
+                       .items = BC_NEW(&scratch, level, tally->count + 1)};
     if (!list.items) {
         return BC_FAIL_MEMORY(error);
     }
     for (size_t e = 0; e < tally->capacity; e++) {
-        bc_tally_entry entry = tally->entries[e];
-        if (entry.rows) {
-            const char *text = bc_level_text(reader, variable, entry.value, &scratch);
-            double number = entry.value;
-            if (column) {
-                number = column->type == BC_COLUMN_MIXED ? bc_text_number(text) : NAN;
-            }
-            list.items[list.count++] = (level){text, text, number, entry.rows, entry.first_row, 0};
+        if (tally->entries[e].rows) {
+            list.items[list.count++] = level_of(reader, variable, tally->entries[e], &scratch);
         }
     }
     BC_TRY(bc_arena_status(&scratch, error));
-    if (column && list.rule != BC_CASE_KEEP && list.count <= BC_MAX_LEVELS) {
-        BC_TRY(merge_cases(&list, &scratch, error));
+    if (column && !numerals && list.rule != BC_CASE_KEEP) {
+        BC_TRY(merge_cases(&list, response, &scratch, error));
     }
     qsort(list.items, list.count, sizeof(level), by_natural_order);
-    BC_TRY((ptrdiff_t)variable == design->response
-               ? check_classes(model, &list, error)
-               : check_predictor(&list, design->summary.rows, arena, warnings, error));
+    if (numerals) {
+        notice_numerals(&list, arena, warnings);
+    }
+    if (response && list.count == 1 && model->family->response == BC_RESPONSE_BINARY) {
+        complete_classes(&list, &scratch, arena, warnings);
+        BC_TRY(bc_arena_status(&scratch, error));
+    }
+    BC_TRY(response ? check_classes(model, &list, error)
+                    : check_predictor(&list, design->summary.rows, arena, warnings, error));
     if (list.variable->order) {
         BC_TRY(put_in_given_order(&list, arena, levels, warnings, error));
-    } else {
-        for (size_t l = 0; l < list.count; l++) {
-            bc_strings_add(levels, arena, "%s", list.items[l].text);
-        }
+        return bc_arena_status(arena, error);
+    }
+    for (size_t l = 0; l < list.count; l++) {
+        bc_strings_add(levels, arena, "%s", list.items[l].text);
+    }
+    BC_TRY(bc_arena_status(arena, error));
+    if (column && !numerals && !column->places) {
+        bc_notice_levels(design, variable, levels, arena, warnings);
     }
     return bc_arena_status(arena, error);
 }

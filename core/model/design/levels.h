@@ -1,24 +1,7 @@
 /* Finding a factor's levels, and putting them in order. */
 #pragma once
 
-#include "core/model/design/reader.h"
-
-typedef struct {
-    double value; /* a number, or a text column's code */
-    int64_t rows, first_row;
-} bc_tally_entry;
-
-/* The distinct values met. It takes no new ones once it has more than BC_MAX_LEVELS. */
-typedef struct {
-    bc_tally_entry *entries; /* open addressing: one with no rows is empty */
-    size_t count, capacity;
-} bc_tally;
-
-/* A failure marks the arena. */
-void bc_tally_add(bc_tally *tally, const double *values, const bc_row_subset *rows,
-                  bc_arena *arena);
-/* `later` is of later rows. */
-void bc_tally_join(bc_tally *tally, const bc_tally *later, bc_arena *arena);
+#include "core/model/design/tally.h"
 
 /* The levels of a factor with these values, or the reason why the model cannot use it. */
 bc_status bc_settle_levels(const bc_model *model, const bc_table_reader *reader, size_t variable,

@@ -1,4 +1,5 @@
 /* Opening a reader: a design's columns are matched to a table's by name, and its levels by text. */
+#include "core/base/numerals.h"
 #include "core/model/design/levels.h"
 #include "core/model/design/names.h"
 
@@ -33,6 +34,31 @@ static bc_status map_equality(const bc_table_reader *reader, const bc_source *so
     return bc_arena_status(&scratch, error);
 }
 
+/* Numerals count as their numbers, and TRUE and FALSE as 1 and 0. */
+static bc_status map_numbers(const bc_source *source, const char *pointer, bc_arena *arena,
+                             bc_bound_source *bound, bc_error *error) {
+    const bc_column *column = bound->column;
+    double *map = BC_NEW(arena, double, column->level_count);
+    BC_TRY(bc_arena_status(arena, error));
+    bool numeric = column->level_count > 0;
+    for (size_t l = 0; l < column->level_count && numeric; l++) {
+        const char *text = column->levels[l];
+        map[l] = column->type == BC_COLUMN_NUMERALS ? bc_text_number(text) : bc_text_truth(text);
+        numeric = !isnan(map[l]);
+    }
+    if (numeric) {
+        bound->map = map;
+        return BC_OK;
+    }
+    bool in_expression = source->name && *pointer;
+    bc_status status =
+        bc_require_numbers(column, pointer, in_expression ? BC_COMPARE_ADVICE : "", error);
+    if (status != BC_OK && in_expression) {
+        bc_syntax_locate(source->name, error);
+    }
+    return status;
+}
+
 static bc_status bind_source(const bc_table_reader *reader, const bc_variable *variable,
                              const bc_source *source, bc_arena *arena, bc_bound_source *bound,
                              bc_error *error) {
@@ -40,9 +66,11 @@ static bc_status bind_source(const bc_table_reader *reader, const bc_variable *v
     size_t position;
     BC_TRY(
         bc_find_column(reader->table, source->column, source->position, pointer, &position, error));
+    BC_TRY(bc_table_load(reader->table, position, error));
     const bc_column *column = bound->column = &reader->table->columns[position];
     if (!source->equals && (variable->program || !variable->factor)) {
-        return bc_require_numbers(column, pointer, "", error);
+        return column->type == BC_COLUMN_NUMBER ? BC_OK
+                                                : map_numbers(source, pointer, arena, bound, error);
     }
     if (column->too_many_levels) {
         return bc_fail_many_levels(column->name, pointer, error);
@@ -53,25 +81,105 @@ static bc_status bind_source(const bc_table_reader *reader, const bc_variable *v
 static bc_status bind_variable(bc_table_reader *reader, size_t index, bc_arena *arena,
                                bc_error *error) {
     const bc_variable *variable = &reader->design->variables[index];
-    bool optional = reader->predicting && (ptrdiff_t)index == reader->design->response;
+    bool response = reader->predicting && (ptrdiff_t)index == reader->design->response;
+    bool trials = reader->predicting && variable->sums_response;
     bc_bound_source *sources = BC_NEW(arena, bc_bound_source, variable->source_count);
     BC_TRY(bc_arena_status(arena, error));
     for (size_t s = 0; s < variable->source_count; s++) {
         bc_status status =
             bind_source(reader, variable, &variable->sources[s], arena, &sources[s], error);
+        bool absent = status == BC_ERR_UNKNOWN_COLUMN;
+        if (trials &&
+            (absent || (status == BC_OK && sources[s].column->missing == reader->table->rows))) {
+            reader->variables[index] = (bc_bound_variable){sources, .one_trial = true};
+            return BC_OK;
+        }
         if (status != BC_OK) {
-            return optional && status == BC_ERR_UNKNOWN_COLUMN ? BC_OK : status;
+            return response && absent ? BC_OK : status;
         }
     }
     reader->variables[index].sources = sources;
     for (size_t s = 0; s < variable->source_count; s++) {
         const bc_column *column = sources[s].column;
         bool *used = &reader->used[column - reader->table->columns];
-        if (!*used && column->missing && !optional) {
+        if (!*used && column->missing && !response) {
             reader->incomplete[reader->incomplete_count++] = column;
         }
         *used = true;
     }
+    return BC_OK;
+}
+
+/* With `plain`, only of the levels that are written as a number column's are. */
+static bc_number_index index_levels(const bc_variable *variable, bool plain, bc_arena *arena) {
+    double *numbers = BC_NEW(arena, double, variable->levels.count);
+    for (size_t l = 0; l < variable->levels.count && numbers; l++) {
+        const char *text = variable->levels.items[l];
+        numbers[l] = variable->logical ? bc_text_truth(text) : bc_text_number(text);
+        if (plain && !isnan(numbers[l])) {
+            char written[BC_NUMERAL_SIZE];
+            bc_write_numeral(numbers[l], written);
+            numbers[l] = strcmp(written, text) == 0 ? numbers[l] : NAN;
+        }
+    }
+    return bc_number_index_of(numbers, numbers ? variable->levels.count : 0, arena);
+}
+
+/* A number column is read by its texts where the model compares it with text, or has two levels
+ * that read as one number. Until a factor has levels, the column's own texts decide. */
+static bc_status find_numerals(const bc_table *table, const bc_variable *variable,
+                               const bc_source *source, size_t *position,
+                               const bc_column **numerals, bc_error *error) {
+    BC_SCRATCH(scratch);
+    *numerals = NULL;
+    if (!source->equals && (!variable->factor || variable->program || variable->binary)) {
+        return BC_OK;
+    }
+    bc_status status = bc_find_column(table, source->column, source->position, "", position, error);
+    if (status != BC_OK || table->columns[*position].type != BC_COLUMN_NUMBER) {
+        return status == BC_ERR_MEMORY ? status : BC_OK; /* binding reports the rest */
+    }
+    bool needed = source->equals || index_levels(variable, false, &scratch).repeats;
+    BC_TRY(bc_arena_status(&scratch, error));
+    return needed || !variable->levels.count
+               ? table->source->spell(table->source, *position, !needed, numerals, error)
+               : BC_OK;
+}
+
+static bc_status use_numerals(bc_table_reader *reader, bc_arena *arena, bc_error *error) {
+    const bc_design *design = reader->design;
+    bc_column *columns = NULL;
+    for (size_t v = 0; v < design->variable_count; v++) {
+        const bc_variable *variable = &design->variables[v];
+        for (size_t s = 0; s < variable->source_count; s++) {
+            size_t position;
+            const bc_column *numerals;
+            BC_TRY(find_numerals(reader->table, variable, &variable->sources[s], &position,
+                                 &numerals, error));
+            if (numerals && !columns) {
+                bc_table *table = BC_COPY(arena, bc_table, reader->table, 1);
+                columns =
+                    BC_COPY(arena, bc_column, reader->table->columns, reader->table->column_count);
+                BC_TRY(bc_arena_status(arena, error));
+                table->columns = columns;
+                reader->table = table;
+            }
+            if (numerals) {
+                columns[position] = *numerals;
+            }
+        }
+    }
+    return BC_OK;
+}
+
+static bc_status bind_weights(bc_table_reader *reader, bc_error *error) {
+    const bc_bound_source *weights = reader->variables[reader->design->weights].sources;
+    if (weights->map) {
+        return BC_FAIL_DATA(error, BC_ERR_DATA, "/weights", -1, weights->column->name,
+                            "Column \"%.100s\" holds text or levels, and numbers are needed here.",
+                            weights->column->name);
+    }
+    reader->weights = weights->column->values;
     return BC_OK;
 }
 
@@ -82,40 +190,20 @@ bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool pr
     reader->used = BC_NEW(arena, bool, table->column_count);
     reader->incomplete = BC_NEW(arena, const bc_column *, table->column_count);
     BC_TRY(bc_arena_status(arena, error));
+    if (table->source) {
+        BC_TRY(use_numerals(reader, arena, error));
+    }
     /* The response goes last, so that a column which it shares is marked as needed first. */
     for (size_t v = 0; v < design->variable_count; v++) {
         if ((ptrdiff_t)v != design->response && !(predicting && (ptrdiff_t)v == design->weights)) {
             BC_TRY(bind_variable(reader, v, arena, error));
         }
     }
-    if (design->response >= 0) {
+    if (design->response >= 0 &&
+        !(design->trials >= 0 && reader->variables[design->trials].one_trial)) {
         BC_TRY(bind_variable(reader, (size_t)design->response, arena, error));
     }
-    if (design->weights >= 0 && reader->variables[design->weights].sources) {
-        reader->weights = reader->variables[design->weights].sources->column->values;
-    }
-    return BC_OK;
-}
-
-static int by_value(const void *a, const void *b) {
-    double first = ((const bc_level_value *)a)->value, second = ((const bc_level_value *)b)->value;
-    return (first > second) - (first < second);
-}
-
-static bc_status match_values(const bc_variable *variable, bc_arena *arena,
-                              bc_bound_variable *bound, bc_error *error) {
-    bc_level_value *pairs = BC_NEW(arena, bc_level_value, variable->levels.count);
-    BC_TRY(bc_arena_status(arena, error));
-    for (size_t l = 0; l < variable->levels.count; l++) {
-        const char *text = variable->levels.items[l];
-        double value = variable->logical ? !strcmp(text, "TRUE") : bc_text_number(text);
-        if (!isnan(value)) {
-            pairs[bound->value_count++] = (bc_level_value){value, (double)l};
-        }
-    }
-    qsort(pairs, bound->value_count, sizeof *pairs, by_value);
-    bound->level_of_value = pairs;
-    return BC_OK;
+    return design->weights >= 0 && !predicting ? bind_weights(reader, error) : BC_OK;
 }
 
 typedef struct {
@@ -125,6 +213,27 @@ typedef struct {
 
 static int by_key(const void *a, const void *b) {
     return strcmp(((const keyed_level *)a)->key, ((const keyed_level *)b)->key);
+}
+
+/* A text that is no level still finds the one that is its number, as 1.0 finds 1. */
+static bc_status match_numbers(const bc_variable *variable, const bc_column *column, double *map,
+                               bc_error *error) {
+    BC_SCRATCH(scratch);
+    bc_number_index index = {0};
+    for (size_t code = 0; code < column->level_count; code++) {
+        double number = map[code] < 0 ? bc_text_number(column->levels[code]) : NAN;
+        if (!isnan(number) && !index.slots) {
+            if (index_levels(variable, false, &scratch).repeats) {
+                return BC_OK; /* the model tells such texts apart */
+            }
+            index = index_levels(variable, true, &scratch);
+            BC_TRY(bc_arena_status(&scratch, error));
+        }
+        if (!isnan(number)) {
+            bc_number_index_find(&index, 1, &number, &map[code]);
+        }
+    }
+    return BC_OK;
 }
 
 static bc_status match_texts(const bc_variable *variable, bc_case_rule rule, bc_arena *arena,
@@ -147,7 +256,7 @@ static bc_status match_texts(const bc_variable *variable, bc_case_rule rule, bc_
         map[code] = found ? (double)found->level : -1;
     }
     bound->level_of_code = map;
-    return BC_OK;
+    return match_numbers(variable, column, map, error);
 }
 
 bc_status bc_reader_match_levels(bc_table_reader *reader, bc_arena *arena, bc_error *error) {
@@ -155,11 +264,14 @@ bc_status bc_reader_match_levels(bc_table_reader *reader, bc_arena *arena, bc_er
     for (size_t v = 0; v < design->variable_count; v++) {
         const bc_variable *variable = &design->variables[v];
         bc_bound_variable *bound = &reader->variables[v];
-        if (variable->factor && bound->sources) {
-            BC_TRY(bc_text_column(reader, v)
-                       ? match_texts(variable, design->case_rule, arena, bound, error)
-                       : match_values(variable, arena, bound, error));
+        if (!variable->factor || !bound->sources) {
+            continue;
+        }
+        if (bc_text_column(reader, v)) {
+            BC_TRY(match_texts(variable, design->case_rule, arena, bound, error));
+        } else {
+            bound->level_of_value = index_levels(variable, false, arena);
         }
     }
-    return BC_OK;
+    return bc_arena_status(arena, error);
 }

@@ -1,15 +1,23 @@
 #include "core/model/design/names.h"
 
-#include "core/model/design/design.h"
+#include "core/base/numerals.h"
+#include "core/model/design/notices.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unicase.h>
 
 const char *bc_fold_case(bc_arena *arena, const char *text) {
-    size_t size;
+    size_t size = 0;
+    bool folded_already = true;
+    for (; text[size]; size++) {
+        folded_already &= (signed char)text[size] > 0 && (text[size] < 'A' || text[size] > 'Z');
+    }
+    if (folded_already) {
+        return text;
+    }
     uint8_t *folded = u8_casefold((const uint8_t *)text, strlen(text) + 1, NULL, NULL, NULL, &size);
     const char *copy = folded ? BC_COPY(arena, char, folded, size) : NULL;
     free(folded);
@@ -18,20 +26,19 @@ const char *bc_fold_case(bc_arena *arena, const char *text) {
 }
 
 const char *bc_number_text(bc_arena *arena, double value) {
-    char text[32];
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value) {
-            break;
-        }
-    }
-    return bc_arena_printf(arena, "%s", text);
+    char text[BC_NUMERAL_SIZE];
+    bc_write_numeral(value, text);
+    return BC_COPY(arena, char, text, strlen(text) + 1);
 }
 
 double bc_text_number(const char *text) {
-    char *end;
-    double value = strtod(text, &end);
-    return end != text && !*end && isfinite(value) ? value : NAN;
+    double value;
+    size_t length = bc_read_numeral(text, &value);
+    return length && !text[length] && isfinite(value) ? value : NAN;
+}
+
+double bc_text_truth(const char *text) {
+    return strcasecmp(text, "true") == 0 ? 1 : strcasecmp(text, "false") == 0 ? 0 : NAN;
 }
 
 static bc_status find_in_any_case(const bc_table *table, const char *name, const char *pointer,
@@ -78,7 +85,7 @@ bc_status bc_find_column(const bc_table *table, const char *name, size_t hint, c
 
 bool bc_used_by_default(const bc_column *column) {
     return !column->row_names && strcmp(column->name, ".row") != 0 &&
-           strcmp(column->name, ".weight") != 0;
+           strcmp(column->name, BC_CORESET_WEIGHTS) != 0;
 }
 
 bc_status bc_require_numbers(const bc_column *column, const char *pointer, const char *advice,
@@ -99,8 +106,8 @@ bc_status bc_require_numbers(const bc_column *column, const char *pointer, const
 
 bc_status bc_fail_many_levels(const char *column, const char *pointer, bc_error *error) {
     return BC_FAIL_DATA(error, BC_ERR_LIMIT, pointer, -1, column,
-                        "\"%.100s\" has more than %d levels, like an ID or a date, and each would "
-                        "be a parameter. Leave it out, by listing `predictors` or with "
-                        "\"- name\" in a formula, or group its values.",
+                        "\"%.100s\" has more than %d levels, or too much text in them, like an ID "
+                        "or a date. Leave it out, by listing `predictors` or with \"- name\" in a "
+                        "formula, or group its values.",
                         column, BC_MAX_LEVELS);
 }

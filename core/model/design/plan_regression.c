@@ -119,6 +119,7 @@ bc_status bc_plan_regression(bc_planner *p) {
     BC_TRY(bc_spell_columns(p->table, response, p->by_default, p->error));
     BC_TRY(bc_plan_role_name(p, spec->offset, "/offset", &offset));
     BC_TRY(bc_plan_role_name(p, spec->trials, "/trials", &trials));
+    bool pair = bc_syntax_is(response, BC_SYNTAX_CALL, "cbind");
     BC_TRY(split_trials(p, &response, &trials));
     bc_formula formula;
     BC_TRY(bc_formula_expand(right, p->table, p->by_default, p->arena, &formula, p->error));
@@ -136,6 +137,13 @@ bc_status bc_plan_regression(bc_planner *p) {
     BC_TRY(bc_plan_reserve(p, formula.variable_count, formula.product_count));
     BC_TRY(bc_plan_variable(p, response, classes ? BC_AS_FACTOR : BC_AS_NUMBER, &design->response));
     BC_TRY(add_effects(p, &formula));
-    BC_TRY(bc_plan_variable(p, offset, BC_AS_NUMBER, &design->offset));
-    return bc_plan_variable(p, trials, BC_AS_NUMBER, &design->trials);
+    BC_TRY(bc_plan_variable(p, offset, BC_AS_NUMBER_OR_CONSTANT, &design->offset));
+    BC_TRY(bc_plan_variable(p, trials, BC_AS_NUMBER_OR_CONSTANT, &design->trials));
+    design->variables[design->response].counts = trials || kind == BC_RESPONSE_COUNT;
+    design->variables[design->response].binary = kind == BC_RESPONSE_BINARY;
+    if (trials) {
+        design->variables[design->trials].counts = true;
+        design->variables[design->trials].sums_response = pair;
+    }
+    return BC_OK;
 }

@@ -43,14 +43,14 @@ bc_status bc_plan_role_name(bc_planner *p, const char *name, const char *pointer
 static bc_status plan_column(bc_planner *p, const bc_syntax *name, bc_usage use,
                              bc_variable *variable) {
     const bc_column *column = &p->table->columns[name->index];
-    bc_source source = {column->name, name->index, NULL, name->pointer};
+    bc_source source = {column->name, name->index, NULL, name->pointer, NULL};
     variable->sources = BC_COPY(p->arena, bc_source, &source, 1);
     variable->source_count = 1;
     variable->declared |= p->categorical[name->index];
     variable->order = p->orders[name->index];
     variable->factor = use != BC_AS_NUMBER && (variable->declared || use == BC_AS_FACTOR ||
                                                column->type == BC_COLUMN_CATEGORY);
-    if (use == BC_AS_NUMBER) {
+    if (use == BC_AS_NUMBER && column->type == BC_COLUMN_MIXED) {
         return bc_require_numbers(column, name->pointer, "", p->error);
     }
     if (column->type == BC_COLUMN_MIXED && !variable->declared) {
@@ -69,7 +69,7 @@ static bool is_logical(const bc_syntax *tree) {
     return tree->kind == BC_SYNTAX_OPERATOR && strchr("<>=!&|", *tree->text);
 }
 
-static bc_status plan_expression(bc_planner *p, bc_syntax *tree, bc_usage use,
+static bc_status plan_expression(bc_planner *p, bc_syntax *tree, bc_usage use, bool may_be_constant,
                                  bc_variable *variable) {
     bc_scope scope __attribute__((cleanup(bc_scope_free))) = {.table = p->table};
     BC_SCRATCH_GRAPH(graph, tree->pointer);
@@ -77,10 +77,13 @@ static bc_status plan_expression(bc_planner *p, bc_syntax *tree, bc_usage use,
     BC_TRY(bc_scope_resolve(&scope, tree, p->error));
     BC_TRY(bc_graph_lower(&graph, tree, NULL, &value, p->error));
     variable->source_count = scope.sources.size / sizeof(bc_source);
-    if (!variable->source_count) {
+    if (!variable->source_count && !may_be_constant) {
         return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, tree, "This term uses no column.");
     }
-    variable->sources = BC_COPY(p->arena, bc_source, scope.sources.bytes, variable->source_count);
+    static const bc_source none = {.column = ""};
+    variable->sources = variable->source_count ? BC_COPY(p->arena, bc_source, scope.sources.bytes,
+                                                         variable->source_count)
+                                               : &none;
     bc_program *program = BC_NEW(p->arena, bc_program, 1);
     BC_TRY(bc_arena_status(p->arena, p->error));
     BC_TRY(bc_program_compile(&graph, &value, 1, p->arena, program, p->error));
@@ -94,6 +97,8 @@ bc_status bc_plan_variable(bc_planner *p, bc_syntax *tree, bc_usage use, ptrdiff
     if (!tree) {
         return BC_OK;
     }
+    bool may_be_constant = use == BC_AS_NUMBER_OR_CONSTANT;
+    use = may_be_constant ? BC_AS_NUMBER : use;
     *index = (ptrdiff_t)p->design->variable_count++;
     bc_variable *variable = &p->design->variables[*index];
     *variable = (bc_variable){bc_variable_label(tree, p->arena), tree->pointer, .syntax = tree};
@@ -110,6 +115,6 @@ bc_status bc_plan_variable(bc_planner *p, bc_syntax *tree, bc_usage use, ptrdiff
         variable->declared = true;
     }
     BC_TRY(tree->kind == BC_SYNTAX_NAME ? plan_column(p, tree, use, variable)
-                                        : plan_expression(p, tree, use, variable));
+                                        : plan_expression(p, tree, use, may_be_constant, variable));
     return bc_arena_status(p->arena, p->error);
 }

@@ -3,7 +3,7 @@
 
 #include "core/model/design/design.h"
 
-typedef enum { BC_AS_NUMBER, BC_AS_FACTOR, BC_AS_ITS_TYPE } bc_usage;
+typedef enum { BC_AS_NUMBER, BC_AS_NUMBER_OR_CONSTANT, BC_AS_FACTOR, BC_AS_ITS_TYPE } bc_usage;
 
 typedef struct {
     const bc_family *family;

@@ -4,8 +4,6 @@
 
 /* The columns of `work`. An expression's sources and registers follow. */
 enum { CELLS, PRODUCT, LEVELS, VALUES, FIXED_COLUMNS };
-/* Up to this many levels, comparing with each is faster than a search. */
-enum { FEW_LEVELS = 12 };
 
 static double *work_column(double *work, size_t column) {
     return work + column * BC_CHUNK_ROWS;
@@ -95,7 +93,7 @@ static const double *read_source(const bc_table_reader *reader, const bc_bound_s
     return source->map ? look_up(rows->count, values, source->map, room) : values;
 }
 
-const double *bc_read_values(const bc_table_reader *reader, size_t variable,
+static const double *compute(const bc_table_reader *reader, size_t variable,
                              const bc_row_subset *rows, double *work) {
     const bc_variable *plan = &reader->design->variables[variable];
     const bc_bound_source *sources = reader->variables[variable].sources;
@@ -113,31 +111,29 @@ const double *bc_read_values(const bc_table_reader *reader, size_t variable,
     return bc_program_output(plan->program, &frame, 0);
 }
 
-BC_KERNEL static void match_few(size_t count, const double *values, const bc_level_value *levels,
-                                size_t level_count, double *out) {
+/* The tolerance is R's, up to a thousandth: 0.58 * 100 is 57.99999999999999. */
+BC_KERNEL static void round_counts(size_t count, const double *values, double *out) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        out[i] = values[i] * 0 - 1;
-    }
-    for (size_t l = 0; l < level_count; l++) {
-        double value = levels[l].value, level = levels[l].level;
-#pragma omp simd
-        for (size_t i = 0; i < count; i++) {
-            double before = out[i];
-            out[i] = values[i] == value ? level : before;
-        }
+        double value = values[i], whole = (value + 0x1p52) - 0x1p52, off = fabs(value - whole);
+        bool near = (off <= 1e-7) | ((off <= 1e-7 * value) & (off <= 1e-3));
+        out[i] = near ? whole : value;
     }
 }
 
-static void match_many(size_t count, const double *values, const bc_level_value *levels,
-                       size_t level_count, double *out) {
-    for (size_t i = 0; i < count; i++) {
-        const bc_level_value *found = levels;
-        for (size_t left = level_count; left > 1; left -= left / 2) {
-            found += (found[left / 2].value <= values[i]) * (left / 2);
-        }
-        out[i] = found->value == values[i] ? found->level : values[i] * 0 - 1;
+const double *bc_read_values(const bc_table_reader *reader, size_t variable,
+                             const bc_row_subset *rows, double *work) {
+    double *room = work_column(work, VALUES);
+    if (reader->variables[variable].one_trial) {
+        bc_rescale(rows->count, NULL, -1, 1, room);
+        return room;
     }
+    const double *values = compute(reader, variable, rows, work);
+    if (!reader->design->variables[variable].counts) {
+        return values;
+    }
+    round_counts(rows->count, values, room);
+    return room;
 }
 
 const double *bc_read_levels(const bc_table_reader *reader, size_t variable,
@@ -147,10 +143,8 @@ const double *bc_read_levels(const bc_table_reader *reader, size_t variable,
     double *levels = work_column(work, LEVELS);
     if (bound->level_of_code) {
         look_up(rows->count, values, bound->level_of_code, levels);
-    } else if (bound->value_count <= FEW_LEVELS) {
-        match_few(rows->count, values, bound->level_of_value, bound->value_count, levels);
     } else {
-        match_many(rows->count, values, bound->level_of_value, bound->value_count, levels);
+        bc_number_index_find(&bound->level_of_value, rows->count, values, levels);
     }
     return levels;
 }

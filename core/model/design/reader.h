@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/design/design.h"
+#include "core/model/design/number_index.h"
 
 typedef struct {
     const bc_column *column;
@@ -9,15 +10,11 @@ typedef struct {
 } bc_bound_source;
 
 typedef struct {
-    double value, level;
-} bc_level_value;
-
-typedef struct {
     bc_bound_source *sources; /* NULL for a response that new rows do not have */
-    /* A factor's levels: by the text column's own, or else by ascending value. */
+    /* A factor's levels: by the text column's own, or else by value. */
     const double *level_of_code;
-    const bc_level_value *level_of_value;
-    size_t value_count;
+    bc_number_index level_of_value;
+    bool one_trial; /* new rows lack the response that gives the trials, so each has 1 */
 } bc_bound_variable;
 
 /* Values that stand in for a column's: one for each row that is read, in order. Which rows are left
@@ -29,7 +26,7 @@ typedef struct bc_override {
 
 typedef struct {
     const bc_design *design;
-    const bc_table *table;
+    const bc_table *table; /* with numerals for the number columns that it reads by their texts */
     bool predicting;
     bc_bound_variable *variables;
     bool *used;                   /* for each column */

@@ -27,7 +27,9 @@ static const bc_variable *variable_of(const chunk *c) {
 
 static double source_value(const chunk *c, size_t source, size_t index) {
     int64_t row = bc_selected_row(c->rows, index) - c->reader->table->first_row;
-    return c->reader->variables[c->variable].sources[source].column->values[row];
+    const bc_bound_source *bound = &c->reader->variables[c->variable].sources[source];
+    double value = bound->column->values[row];
+    return bound->map && !isnan(value) ? bound->map[(size_t)value] : value;
 }
 
 /* Only the response of a new row can be. */
@@ -47,7 +49,7 @@ static bc_status check_finite(const chunk *c, bc_error *error) {
             continue;
         }
         const char *fault = isnan(values[i]) ? "not a number" : "infinite";
-        if (variable->source_count > 1 || variable->sources->equals) {
+        if (variable->source_count != 1 || variable->sources->equals) {
             return FAIL_VALUE(error, c, i,
                               "%.200s is not finite: it is %s in this row. Change the term, or "
                               "correct the row.",

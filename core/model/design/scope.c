@@ -79,7 +79,8 @@ static bc_status mean_source(bc_scope *scope, bc_syntax *node, bc_source source,
     for (node->index = 0; node->index < count; node->index++) {
         const bc_source *other = &known[node->index];
         if (other->position == source.position &&
-            (!source.equals || strcmp(other->equals, source.equals) == 0)) {
+            (source.equals && other->equals ? strcmp(other->equals, source.equals) == 0
+                                            : source.equals == other->equals)) {
             return BC_OK;
         }
     }
@@ -117,13 +118,14 @@ static bc_status resolve_name(bc_scope *scope, bc_syntax *name, bc_error *error)
     if (status != BC_OK || name->kind == BC_SYNTAX_NUMBER) {
         return status;
     }
-    status = bc_require_numbers(&scope->table->columns[name->index], name->pointer,
-                                " To use text, compare it: name == \"text\".", error);
-    if (status != BC_OK) {
+    /* Only its levels can tell whether a text column is TRUE and FALSE. */
+    const bc_column *column = &scope->table->columns[name->index];
+    if (column->type == BC_COLUMN_MIXED) {
+        status = bc_require_numbers(column, name->pointer, BC_COMPARE_ADVICE, error);
         bc_syntax_locate(name, error);
         return status;
     }
-    return mean_source(scope, name, (bc_source){name->text, name->index, NULL, name->pointer},
+    return mean_source(scope, name, (bc_source){name->text, name->index, NULL, name->pointer, name},
                        error);
 }
 
@@ -137,7 +139,8 @@ static bc_status resolve_comparison(bc_scope *scope, bc_syntax *comparison, bc_s
                           name->text);
     }
     return mean_source(scope, comparison,
-                       (bc_source){name->text, name->index, text->text, name->pointer}, error);
+                       (bc_source){name->text, name->index, text->text, name->pointer, NULL},
+                       error);
 }
 
 bc_status bc_scope_resolve(bc_scope *scope, bc_syntax *tree, bc_error *error) {

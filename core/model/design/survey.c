@@ -2,13 +2,17 @@
  * they have. */
 #include "core/model/design/levels.h"
 #include "core/model/design/names.h"
+#include "core/model/design/notices.h"
 #include "core/model/design/sweep.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SURVEY_MEAN_WEIGHT = 100, NAMED_IN_ERROR = 6 };
+/* Every block may meet every level. A factor with more than this is counted again, in one tally. */
+enum { MOST_BLOCK_LEVELS = 8000 };
 
 typedef struct {
     bc_arena arena;
@@ -47,9 +51,9 @@ static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows
     }
     counts->weight += weight;
     for (size_t v = 0; v < design->variable_count; v++) {
-        if (design->variables[v].factor) {
+        if (design->variables[v].factor && counts->tallies[v].count <= MOST_BLOCK_LEVELS) {
             bc_tally_add(&counts->tallies[v], bc_read_values(&s->reader, v, rows, work), rows,
-                         &counts->arena);
+                         MOST_BLOCK_LEVELS, &counts->arena);
         }
     }
     return bc_arena_status(&counts->arena, error);
@@ -107,7 +111,8 @@ static bc_status report_weights(const survey *s, const block_counts *all, bc_are
                        all->weightless, all->weightless == 1 ? "" : "s", column);
     }
     double mean = all->weight / (double)all->rows;
-    if (mean > SURVEY_MEAN_WEIGHT && !s->model->spec->normalize_weights) {
+    if (mean > SURVEY_MEAN_WEIGHT && !s->model->spec->normalize_weights &&
+        strcmp(column, BC_CORESET_WEIGHTS) != 0) {
         bc_strings_add(warnings, arena,
                        "The mean weight in \"%s\" is %.4g, and each row counts as that many "
                        "observations. Survey weights need \"normalize_weights\": true, or the "
@@ -153,10 +158,31 @@ static bc_status count_rows(survey *s, const bc_runtime *runtime, bc_error *erro
         all->weightless += s->blocks[b].weightless;
         all->weight += s->blocks[b].weight;
         for (size_t v = 0; v < design->variable_count; v++) {
-            bc_tally_join(&all->tallies[v], &s->blocks[b].tallies[v], &all->arena);
+            bc_tally_join(&all->tallies[v], &s->blocks[b].tallies[v], MOST_BLOCK_LEVELS,
+                          &all->arena);
         }
     }
     return bc_arena_status(&all->arena, error);
+}
+
+static bc_status recount_levels(const bc_table_reader *reader, size_t variable,
+                                const bc_runtime *runtime, bc_arena *arena, bc_tally *tally,
+                                bc_error *error) {
+    const bc_table *table = reader->table;
+    double *work = BC_RESERVE(arena, double, reader->design->work_size);
+    *tally = (bc_tally){0};
+    for (int64_t first = 0; first < table->rows && tally->count <= BC_MAX_LEVELS;
+         first += BC_CHUNK_ROWS) {
+        BC_TRY(bc_arena_status(arena, error));
+        BC_TRY(bc_checkpoint(runtime, error));
+        int64_t ids[BC_CHUNK_ROWS];
+        bc_row_subset all = {.first = table->first_row + first,
+                             .count = bc_min(BC_CHUNK_ROWS, (size_t)(table->rows - first))};
+        bc_row_subset used = bc_select(reader, all, ids, work);
+        bc_tally_add(tally, bc_read_values(reader, variable, &used, work), &used, BC_MAX_LEVELS,
+                     arena);
+    }
+    return bc_arena_status(arena, error);
 }
 
 bc_status bc_design_survey(const bc_model *model, bc_design *design, const bc_table *table,
@@ -180,6 +206,7 @@ bc_status bc_design_survey(const bc_model *model, bc_design *design, const bc_ta
     if (design->weights >= 0) {
         BC_TRY(report_weights(&s, all, arena, warnings, error));
     }
+    bc_notice_columns(&s.reader, arena, warnings);
     bc_table_summary *summary = &design->summary;
     summary->rows = all->rows;
     summary->weight = all->weight;
@@ -188,8 +215,13 @@ bc_status bc_design_survey(const bc_model *model, bc_design *design, const bc_ta
     BC_TRY(bc_arena_status(arena, error));
     for (size_t v = 0; v < design->variable_count; v++) {
         if (design->variables[v].factor) {
-            BC_TRY(bc_settle_levels(model, &s.reader, v, &all->tallies[v], arena,
-                                    &summary->levels[v], warnings, error));
+            BC_SCRATCH(recounted);
+            bc_tally tally = all->tallies[v];
+            if (tally.count > MOST_BLOCK_LEVELS) {
+                BC_TRY(recount_levels(&s.reader, v, runtime, &recounted, &tally, error));
+            }
+            BC_TRY(bc_settle_levels(model, &s.reader, v, &tally, arena, &summary->levels[v],
+                                    warnings, error));
             design->variables[v].levels = summary->levels[v];
         }
     }

@@ -1,8 +1,8 @@
 /* Precedence climbing, over R's operators. */
+#include "core/base/numerals.h"
 #include "core/model/expression/syntax.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { TILDE = 1, OR, AND, NOT, COMPARISON, SUM, PRODUCT, PERCENT, COLON, SIGN, POWER };
@@ -74,10 +74,9 @@ static bc_status make(parser *p, bc_syntax_kind kind, const char *text, size_t a
 
 static bc_status parse_number(parser *p, bc_syntax **tree) {
     size_t at = p->at;
-    char *end;
-    double value = strtod(p->source + at, &end);
-    p->at = (size_t)(end - p->source);
-    if (bc_continues_name(*end)) {
+    double value = 0;
+    p->at += bc_read_numeral(p->source + at, &value);
+    if (bc_continues_name(p->source[p->at])) {
         return fail(p, BC_ERR_EXPRESSION, at,
                     "This is not a number. Write * to multiply, and put a name that starts with a "
                     "digit in backticks.");

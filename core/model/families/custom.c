@@ -141,7 +141,39 @@ typedef struct {
     const double *theta;
 } start_check;
 
-/* The chunk's values follow the model's own work. */
+static bool has_finite_gradient(const start_check *check, const bc_rows *rows, double *work) {
+    const bc_model *model = check->model;
+    bc_derivatives sums = {.gradient = bc_rows_column(rows, model->width)};
+    bc_rescale(model->dimension, NULL, 0, 0, sums.gradient);
+    bc_custom_add_derivatives(model, rows, check->theta, &sums, work);
+    bool finite = true;
+    for (size_t j = 0; j < model->dimension; j++) {
+        finite &= isfinite(sums.gradient[j]) != 0;
+    }
+    return finite;
+}
+
+/* A density can be finite at the edge of its support and have no slope there. */
+static bc_status check_slopes(const start_check *check, const bc_row_subset *selected,
+                              bc_rows *rows, double *work, bc_error *error) {
+    if (!rows->count || has_finite_gradient(check, rows, work)) {
+        return BC_OK;
+    }
+    for (size_t i = 0; i < selected->count; i++) {
+        int64_t row = bc_selected_row(selected, i);
+        bc_binding_load(check->binding, row, 1, rows, work);
+        if (!has_finite_gradient(check, rows, work)) {
+            bc_error_set(error, BC_ERR_DATA, "/log_likelihood", row, "",
+                         "The slope of this row's log-likelihood is not finite at the start, as "
+                         "for a survival time of 0. Correct the row or leave it out, or give the "
+                         "parameters another `start`.");
+            return BC_ERR_DATA;
+        }
+    }
+    return BC_OK;
+}
+
+/* The chunk's values follow the model's own work, and a gradient follows them. */
 static bc_status check_chunk(void *context, size_t block, const bc_row_subset *selected,
                              double *work, bc_error *error) {
     (void)block;
@@ -162,7 +194,7 @@ static bc_status check_chunk(void *context, size_t block, const bc_row_subset *s
             return BC_ERR_DATA;
         }
     }
-    return BC_OK;
+    return check_slopes(check, selected, &rows, work, error);
 }
 
 static bc_status check_rows(const bc_model *model, const bc_binding *binding,
@@ -179,7 +211,8 @@ static bc_status check_rows(const bc_model *model, const bc_binding *binding,
                              "The log prior is not finite at the start. Give the parameters the "
                              "bounds that their densities need, or a `start`. " START_ADVICE);
     }
-    bc_sweep sweep = {bc_binding_reader(binding), model->work_size + model->width * BC_CHUNK_ROWS,
+    bc_sweep sweep = {bc_binding_reader(binding),
+                      model->work_size + model->width * BC_CHUNK_ROWS + model->dimension,
                       check_chunk, &(start_check){model, binding, theta}};
     return bc_sweep_run(&sweep, runtime, error);
 }
