@@ -1,7 +1,7 @@
 /* A read-only view of a dataset's columns. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/base/runtime.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,6 +17,20 @@ typedef enum {
     BC_COLUMN_NUMERALS /* a number column by its texts, in which 0117 is not 117 */
 } bc_column_type;
 
+/* A stored column is hashed in runs of this many rows, counted from the table's first. */
+enum { BC_RUN_ROWS = 8192 };
+
+typedef struct {
+    uint64_t low, high; /* XXH3_128bits of the run's values */
+} bc_digest;
+
+/* Of the values that are not missing, unweighted. It does not depend on how the rows were
+ * uploaded. */
+typedef struct {
+    double least, most, mean, sd; /* the population's standard deviation */
+    bool whole;
+} bc_column_summary;
+
 typedef struct {
     const char *name;
     bc_column_type type;
@@ -31,17 +45,21 @@ typedef struct {
     bool row_names;         /* had no name, as R's first column: never used by default */
     int64_t first_text_row; /* of a mixed column: the first value that is not a number */
     const char *first_text;
+    /* Kept from the upload, or NULL. */
+    const bc_digest *digests; /* one a run */
+    const bc_column_summary *summary;
 } bc_column;
 
 /* Where a stored table's columns come from. Its functions are thread-safe, and what they give lasts
  * as long as the table. */
 typedef struct bc_table_source {
-    /* Makes the column's `values` and `levels` readable, and refuses them if they are damaged. */
-    bc_status (*load)(struct bc_table_source *self, size_t column, bc_error *error);
+    /* Makes what the column points to readable, and refuses it if it is damaged. */
+    bc_status (*load)(struct bc_table_source *self, size_t column, const bc_runtime *runtime,
+                      bc_error *error);
     /* A number column as BC_COLUMN_NUMERALS. With `only_on_clash`, NULL unless two of its texts
      * read as one number. */
     bc_status (*spell)(struct bc_table_source *self, size_t column, bool only_on_clash,
-                       const bc_column **numerals, bc_error *error);
+                       const bc_runtime *runtime, const bc_column **numerals, bc_error *error);
 } bc_table_source;
 
 typedef struct {
@@ -52,7 +70,9 @@ typedef struct {
     bc_table_source *source; /* NULL if every column is in memory */
 } bc_table;
 
-/* Comes before any use of the column's `values` or `levels`. Binding a model does it. */
-static inline bc_status bc_table_load(const bc_table *table, size_t column, bc_error *error) {
-    return table->source ? table->source->load(table->source, column, error) : BC_OK;
+/* Comes before any use of the column's values, levels, digests or summary. Binding a model does it.
+ */
+static inline bc_status bc_table_load(const bc_table *table, size_t column,
+                                      const bc_runtime *runtime, bc_error *error) {
+    return table->source ? table->source->load(table->source, column, runtime, error) : BC_OK;
 }

@@ -23,7 +23,7 @@ bc_status bc_model_bind(const bc_model *model, const bc_table *table, bc_bind_pu
     BC_TRY(bc_arena_status(arena, error));
     bool predicting = purpose == BC_BIND_PREDICT;
     made->model = model;
-    BC_TRY(bc_reader_open(model->design, table, predicting, arena, &made->reader, error));
+    BC_TRY(bc_reader_open(model->design, table, predicting, runtime, arena, &made->reader, error));
     BC_TRY(bc_reader_match_levels(&made->reader, arena, error));
     *binding = made;
     bc_sweep check = {&made->reader, model->design->work_size, check_new_rows, made};

@@ -60,13 +60,13 @@ static bc_status map_numbers(const bc_source *source, const char *pointer, bc_ar
 }
 
 static bc_status bind_source(const bc_table_reader *reader, const bc_variable *variable,
-                             const bc_source *source, bc_arena *arena, bc_bound_source *bound,
-                             bc_error *error) {
+                             const bc_source *source, const bc_runtime *runtime, bc_arena *arena,
+                             bc_bound_source *bound, bc_error *error) {
     const char *pointer = reader->predicting ? "" : source->pointer;
     size_t position;
     BC_TRY(
         bc_find_column(reader->table, source->column, source->position, pointer, &position, error));
-    BC_TRY(bc_table_load(reader->table, position, error));
+    BC_TRY(bc_table_load(reader->table, position, runtime, error));
     const bc_column *column = bound->column = &reader->table->columns[position];
     if (!source->equals && (variable->program || !variable->factor)) {
         return column->type == BC_COLUMN_NUMBER ? BC_OK
@@ -78,16 +78,16 @@ static bc_status bind_source(const bc_table_reader *reader, const bc_variable *v
     return source->equals ? map_equality(reader, source, arena, bound, error) : BC_OK;
 }
 
-static bc_status bind_variable(bc_table_reader *reader, size_t index, bc_arena *arena,
-                               bc_error *error) {
+static bc_status bind_variable(bc_table_reader *reader, size_t index, const bc_runtime *runtime,
+                               bc_arena *arena, bc_error *error) {
     const bc_variable *variable = &reader->design->variables[index];
     bool response = reader->predicting && (ptrdiff_t)index == reader->design->response;
     bool trials = reader->predicting && variable->sums_response;
     bc_bound_source *sources = BC_NEW(arena, bc_bound_source, variable->source_count);
     BC_TRY(bc_arena_status(arena, error));
     for (size_t s = 0; s < variable->source_count; s++) {
-        bc_status status =
-            bind_source(reader, variable, &variable->sources[s], arena, &sources[s], error);
+        bc_status status = bind_source(reader, variable, &variable->sources[s], runtime, arena,
+                                       &sources[s], error);
         bool absent = status == BC_ERR_UNKNOWN_COLUMN;
         if (trials &&
             (absent || (status == BC_OK && sources[s].column->missing == reader->table->rows))) {
@@ -128,7 +128,7 @@ static bc_number_index index_levels(const bc_variable *variable, bool plain, bc_
 /* A number column is read by its texts where the model compares it with text, or has two levels
  * that read as one number. Until a factor has levels, the column's own texts decide. */
 static bc_status find_numerals(const bc_table *table, const bc_variable *variable,
-                               const bc_source *source, size_t *position,
+                               const bc_source *source, const bc_runtime *runtime, size_t *position,
                                const bc_column **numerals, bc_error *error) {
     BC_SCRATCH(scratch);
     *numerals = NULL;
@@ -142,11 +142,12 @@ static bc_status find_numerals(const bc_table *table, const bc_variable *variabl
     bool needed = source->equals || index_levels(variable, false, &scratch).repeats;
     BC_TRY(bc_arena_status(&scratch, error));
     return needed || !variable->levels.count
-               ? table->source->spell(table->source, *position, !needed, numerals, error)
+               ? table->source->spell(table->source, *position, !needed, runtime, numerals, error)
                : BC_OK;
 }
 
-static bc_status use_numerals(bc_table_reader *reader, bc_arena *arena, bc_error *error) {
+static bc_status use_numerals(bc_table_reader *reader, const bc_runtime *runtime, bc_arena *arena,
+                              bc_error *error) {
     const bc_design *design = reader->design;
     bc_column *columns = NULL;
     for (size_t v = 0; v < design->variable_count; v++) {
@@ -154,7 +155,7 @@ static bc_status use_numerals(bc_table_reader *reader, bc_arena *arena, bc_error
         for (size_t s = 0; s < variable->source_count; s++) {
             size_t position;
             const bc_column *numerals;
-            BC_TRY(find_numerals(reader->table, variable, &variable->sources[s], &position,
+            BC_TRY(find_numerals(reader->table, variable, &variable->sources[s], runtime, &position,
                                  &numerals, error));
             if (numerals && !columns) {
                 bc_table *table = BC_COPY(arena, bc_table, reader->table, 1);
@@ -184,24 +185,25 @@ static bc_status bind_weights(bc_table_reader *reader, bc_error *error) {
 }
 
 bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool predicting,
-                         bc_arena *arena, bc_table_reader *reader, bc_error *error) {
+                         const bc_runtime *runtime, bc_arena *arena, bc_table_reader *reader,
+                         bc_error *error) {
     *reader = (bc_table_reader){design, table, .predicting = predicting};
     reader->variables = BC_NEW(arena, bc_bound_variable, design->variable_count);
     reader->used = BC_NEW(arena, bool, table->column_count);
     reader->incomplete = BC_NEW(arena, const bc_column *, table->column_count);
     BC_TRY(bc_arena_status(arena, error));
     if (table->source) {
-        BC_TRY(use_numerals(reader, arena, error));
+        BC_TRY(use_numerals(reader, runtime, arena, error));
     }
     /* The response goes last, so that a column which it shares is marked as needed first. */
     for (size_t v = 0; v < design->variable_count; v++) {
         if ((ptrdiff_t)v != design->response && !(predicting && (ptrdiff_t)v == design->weights)) {
-            BC_TRY(bind_variable(reader, v, arena, error));
+            BC_TRY(bind_variable(reader, v, runtime, arena, error));
         }
     }
     if (design->response >= 0 &&
         !(design->trials >= 0 && reader->variables[design->trials].one_trial)) {
-        BC_TRY(bind_variable(reader, (size_t)design->response, arena, error));
+        BC_TRY(bind_variable(reader, (size_t)design->response, runtime, arena, error));
     }
     return design->weights >= 0 && !predicting ? bind_weights(reader, error) : BC_OK;
 }

@@ -50,7 +50,8 @@ static inline int64_t bc_selected_row(const bc_row_subset *rows, size_t index) {
 
 /* Matches the columns. The levels are matched in a second step, once the design has them. */
 bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool predicting,
-                         bc_arena *arena, bc_table_reader *reader, bc_error *error);
+                         const bc_runtime *runtime, bc_arena *arena, bc_table_reader *reader,
+                         bc_error *error);
 bc_status bc_reader_match_levels(bc_table_reader *reader, bc_arena *arena, bc_error *error);
 size_t bc_reader_work_size(const bc_design *design);
 
