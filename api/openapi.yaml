@@ -342,6 +342,11 @@ paths:
       tags: [Workers]
       operationId: getOrder
       summary: Get a unit's order
+      parameters:
+        - name: worker
+          in: query
+          description: The worker that begins an attempt. A unit that has gone to another is not found.
+          schema: {type: integer, minimum: 1}
       responses:
         "200":
           description: What to compute, and the hashes of the shards that it needs.
@@ -349,6 +354,7 @@ paths:
             application/json:
               schema: {type: object}
         "404": {$ref: "#/components/responses/NoUnit"}
+        "422": {$ref: "#/components/responses/Wrong"}
         "409": {$ref: "#/components/responses/NoNats"}
         default: {$ref: "#/components/responses/Other"}
 
@@ -421,6 +427,11 @@ paths:
       tags: [Workers]
       operationId: deliverFailure
       summary: Fail a unit, and with it its job
+      parameters:
+        - name: worker
+          in: query
+          description: Fails only this worker's attempt, so that the unit is offered again.
+          schema: {type: integer, minimum: 1}
       requestBody:
         required: true
         content:

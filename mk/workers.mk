@@ -1,5 +1,5 @@
-# libnats carries the work queue, and libcurl a worker's requests to its coordinator.
-SERVER_LIBS += $(call flags_of,--libs,libnats libcurl)
+# libnats carries the work queue, over OpenSSL, and libcurl a worker's requests to its coordinator.
+SERVER_LIBS += $(call flags_of,--libs,libnats openssl libcurl)
 
 .PHONY: bench-workers
 bench-workers: $(BUILD)/bcored

@@ -125,6 +125,8 @@ static void write_work(bc_buffer *text, remote_dispatch *dispatch) {
     remote_figures work = remote_measure(dispatch);
     write_single(text, "bcore_work_queue_up", "gauge", "1 while the queue in NATS answers.",
                  work.queue_ready);
+    write_single(text, "bcore_workers", "gauge", "Workers that have been heard from.",
+                 work.workers);
     write_single(text, "bcore_work_open", "gauge", "Units of work that await a result.", work.open);
     write_single(text, "bcore_work_taken_total", "counter", "Attempts that workers began.",
                  work.taken);

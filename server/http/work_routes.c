@@ -22,9 +22,20 @@ bc_status http_work_greet(http_request *request, bc_error *error) {
     return http_reply_json(request, MHD_HTTP_OK, greeting, error);
 }
 
+/* 0 if the request names none. */
+static bc_status read_worker(const http_request *request, remote_worker_id *worker,
+                             bc_error *error) {
+    double number = 0;
+    BC_TRY(http_query_number(request, "worker", 1, 0x1p53, true, &number, error));
+    *worker = (remote_worker_id)number;
+    return BC_OK;
+}
+
 bc_status http_work_order(http_request *request, bc_error *error) {
-    BC_TRY(remote_read_order(request->service->dispatch, request->arguments[0], &request->content,
-                             error));
+    remote_worker_id worker;
+    BC_TRY(read_worker(request, &worker, error));
+    BC_TRY(remote_read_order(request->service->dispatch, request->arguments[0], worker,
+                             &request->content, error));
     return http_reply(request, MHD_HTTP_OK, "application/json", error);
 }
 
@@ -69,6 +80,10 @@ bc_status http_work_failure(http_request *request, bc_error *error) {
     }
     bc_error failure;
     bc_error_set(&failure, status_named(code), pointer, row, column, "%s", detail);
-    BC_TRY(remote_end(request->service->dispatch, request->arguments[0], NULL, &failure, error));
+    remote_worker_id worker;
+    BC_TRY(read_worker(request, &worker, error));
+    remote_dispatch *dispatch = request->service->dispatch;
+    BC_TRY(worker ? remote_retry(dispatch, request->arguments[0], worker, error)
+                  : remote_end(dispatch, request->arguments[0], NULL, &failure, error));
     return http_reply(request, MHD_HTTP_NO_CONTENT, NULL, error);
 }

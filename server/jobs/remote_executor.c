@@ -95,8 +95,10 @@ static bc_status run_batch(bc_executor *base, const bc_runtime *runtime, remote_
 }
 
 static bc_status send_pass(bc_executor *base, const bc_pass *pass, bc_error *error) {
+    jobs_remote_executor *self = (jobs_remote_executor *)base;
     remote_batch batch __attribute__((cleanup(remote_batch_free))) = {0};
-    BC_TRY(remote_batch_of_pass(pass, &((jobs_remote_executor *)base)->columns, &batch, error));
+    BC_TRY(remote_batch_of_pass(pass, &self->columns, &batch, error));
+    remote_deal(self->dispatch, batch.first_slot, batch.count);
     return run_batch(base, pass->data->runtime, &batch, error);
 }
 

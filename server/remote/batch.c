@@ -2,6 +2,9 @@
 
 #include "server/store/store.h"
 
+#include <string.h>
+#include <xxhash.h>
+
 enum {
     MOST_UNIT_BLOCKS = 4,
     MOST_UNIT_BYTES = 64 << 20, /* of columns, unless one block has more */
@@ -77,6 +80,7 @@ static bc_status describe_blocks(remote_batch *self, size_t index, remote_unit *
         bc_binding_purpose(pass->data->binding) == BC_BIND_PREDICT, "first_row", (json_int_t)first,
         "rows", (json_int_t)rows, "block_rows", (json_int_t)bc_block_rows(bc_data_span(pass->data)),
         "sums", (json_int_t)pass->sum_count);
+    unit->entry.claim = (remote_claim){.has_rows = true, .slot = self->first_slot + index};
     api_set(&order, "columns", attach(unit, &self->values));
     return finish_order(self, &order, unit, error);
 }
@@ -115,6 +119,16 @@ static struct remote_column *find_column(remote_columns *known, const double *va
     return column;
 }
 
+/* From the columns' names, so that rows keep their homes under any model, and when more are added.
+ */
+static size_t first_slot_of(const bc_table *table, int64_t unit_rows) {
+    XXH64_hash_t hash = (XXH64_hash_t)unit_rows;
+    for (size_t c = 0; c < table->column_count; c++) {
+        hash = XXH64(table->columns[c].name, strlen(table->columns[c].name), hash);
+    }
+    return hash % REMOTE_SLOTS;
+}
+
 bc_status remote_batch_of_pass(const bc_pass *pass, remote_columns *known, remote_batch *batch,
                                bc_error *error) {
     const bc_binding *binding = pass->data->binding;
@@ -129,6 +143,7 @@ bc_status remote_batch_of_pass(const bc_pass *pass, remote_columns *known, remot
     size_t blocks = bc_max(bc_min(column_bytes / sizeof(double) / block_rows, MOST_UNIT_BLOCKS), 1);
     batch->unit_rows = (int64_t)(blocks * block_rows);
     batch->count = (size_t)((table->rows + batch->unit_rows - 1) / batch->unit_rows);
+    batch->first_slot = first_slot_of(table, batch->unit_rows);
     batch->result_bytes = blocks * (pass->sum_count * sizeof(double) +
                                     (pass->consume ? block_rows * GUESSED_RECORD_BYTES : 0));
 

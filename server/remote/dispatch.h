@@ -3,9 +3,7 @@
  * unit. Any thread, but the loop thread only where that is said. */
 #pragma once
 
-#include "server/remote/broker.h"
-
-#include <sys/queue.h>
+#include "server/remote/keeper.h"
 
 typedef struct {
     const void *bytes;
@@ -13,8 +11,10 @@ typedef struct {
     remote_name hash;
 } remote_shard;
 
-typedef struct remote_unit {
-    /* Set before the offer. The shards' bytes must last until it is withdrawn. */
+typedef struct {
+    /* Set before the offer, as are the claim's rows. The shards' bytes must last until it is
+     * withdrawn. */
+    remote_entry entry;
     bc_buffer order;
     bc_buffer shards; /* of remote_shard */
     /* To be read once it has ended. */
@@ -22,10 +22,8 @@ typedef struct remote_unit {
     bc_error failure;
 
     _Atomic double fraction;
-    remote_name id;
     bool open;
     size_t readers; /* of its shards */
-    TAILQ_ENTRY(remote_unit) link;
 } remote_unit;
 
 typedef struct remote_dispatch remote_dispatch;
@@ -38,6 +36,8 @@ void remote_dispatch_close(remote_dispatch *self);
 
 /* For jobs. */
 
+/* Before the units of a pass are offered: gives homes to their slots. */
+void remote_deal(remote_dispatch *self, size_t first_slot, size_t count);
 void remote_offer(remote_dispatch *self, remote_unit *unit);
 /* Whether the unit has ended, after waiting for at most `seconds`. */
 bool remote_await(remote_dispatch *self, const remote_unit *unit, double seconds);
@@ -50,19 +50,23 @@ bc_status remote_hindrance(remote_dispatch *self, const char **stage, bc_error *
  * remote_read_shard. */
 
 const char *remote_queue_name(const remote_dispatch *self);
-bc_status remote_read_order(remote_dispatch *self, const char *id, bc_buffer *order,
-                            bc_error *error);
+/* Begins an attempt, and finds no unit that has gone to another worker. With 0, only reads. */
+bc_status remote_read_order(remote_dispatch *self, const char *id, remote_worker_id worker,
+                            bc_buffer *order, bc_error *error);
 bc_status remote_read_shard(remote_dispatch *self, const char *id, const char *hash,
                             bc_buffer *bytes, bc_error *error);
 bc_status remote_note_progress(remote_dispatch *self, const char *id, double fraction,
                                bc_error *error);
+/* Ends a failed attempt. */
+bc_status remote_retry(remote_dispatch *self, const char *id, remote_worker_id worker,
+                       bc_error *error);
 /* Takes over `result`, or else copies `failure`. One of them is NULL. */
 bc_status remote_end(remote_dispatch *self, const char *id, bc_buffer *result,
                      const bc_error *failure, bc_error *error);
 
 typedef struct {
     bool queue_ready;
-    size_t open;
+    size_t workers, open;
     uint64_t taken, ended; /* orders read, and units ended, since the daemon started */
     uint64_t order_bytes, shard_bytes, result_bytes;
 } remote_figures;

@@ -1,9 +1,9 @@
 /* What a coordinator and its workers agree on.
  *
- * A unit of work is one task, or a few blocks of a pass. NATS carries only its id. With that, a
- * worker asks the coordinator over HTTP for its order and for the shards that the order names, and
- * posts the result there before it acknowledges the message. So no size is bound by NATS's limit on
- * a message, and NATS sees no data.
+ * A unit of work is one task, or a few blocks of a pass. NATS carries only its id (queue.h). With
+ * that, a worker asks the coordinator over HTTP for its order and for the shards that the order
+ * names, and posts the result there before it acknowledges the message. So no size is bound by
+ * NATS's limit on a message, and NATS sees no data.
  *
  * An order is JSON. "setting" and "input" are lists of shards, to be joined. A task's "values" is
  * one too: the ids, the weights and each column of its "rows". A pass has one shard for each of the
@@ -15,10 +15,13 @@
 #include "core/model/binding.h"
 
 enum {
-    REMOTE_FORMAT = 1, /* of all the above, and of every kind's input and output */
+    REMOTE_FORMAT = 2, /* of all the above, and of every kind's input and output */
     REMOTE_SHARD_BYTES = 2 << 20,
     REMOTE_MAX_ATTEMPTS = 5
 };
+
+/* Random, for as long as the worker runs. Never 0, and exact as a double. */
+typedef uint64_t remote_worker_id;
 
 /* Of a unit, a queue or a shard: letters, digits and hyphens. */
 typedef struct {

@@ -6,6 +6,7 @@
 #include "server/store/store.h"
 #include "server/worker/order.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <unistd.h>
@@ -57,19 +58,21 @@ static bc_status carry_out(attempt *self, json_t *order, worker_cache *cache, si
                             self->unit);
 }
 
-static worker_outcome post_failure(const attempt *self, const bc_error *failure) {
+/* With a `worker`, only that one's attempt has failed. */
+static bool post_failure(const attempt *self, const bc_error *failure, remote_worker_id worker) {
     BC_SCRATCH_BUFFER(text);
     bc_error error;
     json_auto_t *problem = api_problem(failure);
     bc_status status = problem ? store_dump(problem, &text, &error) : BC_ERR_MEMORY;
     if (status == BC_OK) {
-        status = worker_link_post(self->link, "application/json", &text, &error, "/%s/failure",
-                                  self->unit);
+        status = worker_link_post(self->link, "application/json", &text, &error,
+                                  worker ? "/%s/failure?worker=%" PRIu64 : "/%s/failure",
+                                  self->unit, worker);
     }
-    return status == BC_OK || status == BC_ERR_NOT_FOUND ? WORKER_SETTLED : WORKER_FAILED;
+    return status == BC_OK || status == BC_ERR_NOT_FOUND;
 }
 
-static worker_outcome give_up(const attempt *self, const json_t *order, const char *reason) {
+static bool give_up(const attempt *self, const json_t *order, const char *reason) {
     const char *task = json_string_value(json_object_get(order, "task"));
     const char *pass = json_string_value(json_object_get(order, "pass"));
     bc_error failure;
@@ -79,18 +82,18 @@ static worker_outcome give_up(const attempt *self, const json_t *order, const ch
                  : pass ? pass
                         : "",
                  task ? "task" : "pass", reason);
-    return post_failure(self, &failure);
+    return post_failure(self, &failure, 0);
 }
 
-static worker_outcome handle_failure(const attempt *self, const json_t *order, uint64_t number,
-                                     const bc_error *failure) {
+static bool handle_failure(const attempt *self, const json_t *order,
+                           const remote_offering *offering, const bc_error *failure) {
     if (remote_is_jobs_fault(failure->status)) {
-        return post_failure(self, failure);
+        return post_failure(self, failure, 0);
     }
-    server_log("warning", "unit=%s attempt=%llu detail=\"%s\"", self->unit,
-               (unsigned long long)number, server_escape(failure->detail).text);
-    if (number < REMOTE_MAX_ATTEMPTS) {
-        return WORKER_FAILED;
+    server_log("warning", "unit=%s attempt=%" PRIu64 " detail=\"%s\"", self->unit,
+               offering->attempt, server_escape(failure->detail).text);
+    if (offering->attempt < REMOTE_MAX_ATTEMPTS) {
+        return post_failure(self, failure, offering->worker);
     }
     char host[HOST_NAME_MAX + 1] = "", reason[sizeof host + sizeof failure->detail + 32];
     gethostname(host, sizeof host);
@@ -98,30 +101,30 @@ static worker_outcome handle_failure(const attempt *self, const json_t *order, u
     return give_up(self, order, reason);
 }
 
-worker_outcome worker_attempt(worker_link *link, worker_cache *cache, size_t memory_budget,
-                              const char *unit, uint64_t number) {
+bool worker_attempt(worker_link *link, worker_cache *cache, size_t memory_budget,
+                    const remote_offering *offering) {
     double now = server_now();
-    attempt self = {{proceed, progress}, link, unit, .reported = now, .answered = now};
+    attempt self = {
+        {proceed, progress}, link, offering->unit.text, .reported = now, .answered = now};
     bc_error error;
-    bc_status status = worker_link_get(link, &error, "/%s", unit);
+    bc_status status =
+        worker_link_get(link, &error, "/%s?worker=%" PRIu64, self.unit, offering->worker);
     if (status != BC_OK) {
-        return status == BC_ERR_NOT_FOUND ? WORKER_SETTLED : WORKER_DECLINED;
+        return status == BC_ERR_NOT_FOUND;
     }
     json_auto_t *order = NULL;
     if (worker_link_json(link, &order, &error) != BC_OK) {
-        return handle_failure(&self, NULL, number, &error);
+        return handle_failure(&self, NULL, offering, &error);
     }
     if (order && remote_check_stamp(order, &error) != BC_OK) {
-        return WORKER_DECLINED;
+        return false;
     }
-    if (number > REMOTE_MAX_ATTEMPTS) {
+    if (offering->attempt > REMOTE_MAX_ATTEMPTS) {
         return give_up(&self, order,
                        "The last one fell silent: it crashed, was killed (perhaps for want of "
                        "memory) or lost the network. See the workers' logs.");
     }
     status = carry_out(&self, order, cache, memory_budget, &error);
-    if (status == BC_OK || status == BC_ERR_NOT_FOUND || status == BC_ERR_CANCELLED) {
-        return status == BC_ERR_CANCELLED && !self.unwanted ? WORKER_DECLINED : WORKER_SETTLED;
-    }
-    return handle_failure(&self, order, number, &error);
+    return status == BC_OK || status == BC_ERR_NOT_FOUND || status == BC_ERR_CANCELLED ||
+           handle_failure(&self, order, offering, &error);
 }

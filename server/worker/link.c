@@ -3,7 +3,9 @@
 #include "api/json_parse.h"
 #include "api/version.h"
 
+#include <arpa/inet.h>
 #include <string.h>
+#include <strings.h>
 
 enum { CONNECT_SECONDS = 5, STALL_SECONDS = 60, RECEIVE_BYTES = 256 << 10 };
 
@@ -20,12 +22,27 @@ static int is_stopping(void *context, curl_off_t to_get, curl_off_t got, curl_of
     return *((const worker_link *)context)->stopping;
 }
 
+/* A proxy could not reach this machine's loopback, and would see the token. */
+static CURLcode keep_loopback_from_proxies(CURL *curl, const char *url) {
+    CURLU *parts = curl_url();
+    char *host = NULL;
+    struct in_addr address;
+    bool remote = curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
+                  curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
+                  strcasecmp(host, "localhost") != 0 && strcmp(host, "[::1]") != 0 &&
+                  !(inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
+    curl_free(host);
+    curl_url_cleanup(parts);
+    return remote ? CURLE_OK : curl_easy_setopt(curl, CURLOPT_PROXY, "");
+}
+
 bc_status worker_link_open(worker_link *link, const worker_link_options *options,
                            const atomic_bool *stopping, bc_error *error) {
     CURL *curl = curl_easy_init();
     *link = (worker_link){.url = options->url, .stopping = stopping, .curl = curl};
     if (!curl || curl_easy_setopt(curl, CURLOPT_USERAGENT, "bcored/" BCORE_VERSION) ||
         curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, options->token) ||
+        keep_loopback_from_proxies(curl, options->url) ||
         (options->ca_file && (curl_easy_setopt(curl, CURLOPT_CAINFO, options->ca_file) ||
                               curl_easy_setopt(curl, CURLOPT_CAPATH, NULL)))) {
         return BC_FAIL_MEMORY(error);

@@ -3,14 +3,18 @@
 #include "api/version.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
+#include "server/store/store.h"
 #include "server/worker/attempt.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <sys/random.h>
 
 enum {
     TICK_MILLISECONDS = 200, /* well within the least --worker-timeout */
     FETCH_MILLISECONDS = 250,
-    RETRY_MILLISECONDS = 100, /* times the attempt's number */
+    INBOX_MILLISECONDS = 20, /* between looks for it */
+    INBOX_SECONDS = 1,
     GREETING_SECONDS = 5
 };
 
@@ -23,14 +27,16 @@ typedef struct {
     worker *owner;
     pthread_t thread;
     worker_link link;
-    remote_name queue;
-    natsSubscription *subscription;
     double greeting_due;
-    natsMsg *message; /* that it works on. Under the owner's mutex */
+    remote_queue queue;
+    /* Changed under the owner's mutex. */
+    natsSubscription *subscription;
+    natsMsg *message; /* that it works on */
 } lane;
 
 struct worker {
     const worker_options *options;
+    remote_worker_id id;
     remote_broker broker;
     worker_cache cache;
     lane *lanes;
@@ -41,13 +47,17 @@ struct worker {
     pthread_mutex_t mutex;
     pthread_cond_t stop;
     bool announced;
-    bc_error trouble; /* the latest that was logged */
+    remote_queue joined; /* the latest */
+    bc_error trouble;    /* the latest that was logged */
     bc_error fatal;
 };
 
-static void unsubscribe(lane *self) {
-    natsSubscription_Destroy(self->subscription);
-    self->subscription = NULL;
+static void set_subscription(lane *self, natsSubscription *subscription) {
+    natsSubscription *old = self->subscription;
+    pthread_mutex_lock(&self->owner->mutex);
+    self->subscription = subscription;
+    pthread_mutex_unlock(&self->owner->mutex);
+    natsSubscription_Destroy(old);
 }
 
 /* Learns the queue's name, which changes if the coordinator moves, and checks its version. */
@@ -61,10 +71,10 @@ static bc_status greet(lane *self, bc_error *error) {
     if (!remote_name_read(json_string_value(name), json_string_length(name), &queue)) {
         return BC_FAIL(error, BC_ERR_WORKER, "The coordinator names no queue.");
     }
-    if (strcmp(queue.text, self->queue.text) != 0) {
-        unsubscribe(self);
+    if (strcmp(queue.text, self->queue.name.text) != 0) {
+        set_subscription(self, NULL);
     }
-    self->queue = queue;
+    self->queue = (remote_queue){&self->owner->broker, queue};
     self->greeting_due = server_now() + GREETING_SECONDS;
     return BC_OK;
 }
@@ -73,34 +83,50 @@ static void note_joined(const lane *self) {
     worker *owner = self->owner;
     pthread_mutex_lock(&owner->mutex);
     if (!owner->announced || owner->trouble.status != BC_OK) {
-        server_log("joined", "queue=%s", self->queue.text);
+        server_log("joined", "queue=%s worker=%" PRIu64, self->queue.name.text, owner->id);
     }
     if (!owner->announced) {
         printf("working for %s\n", self->link.url);
         fflush(stdout);
     }
     owner->announced = true;
+    owner->joined = self->queue;
     owner->trouble = (bc_error){0};
     pthread_mutex_unlock(&owner->mutex);
 }
 
+/* The coordinator makes an inbox for a worker whose beat it hears. */
+static bc_status subscribe(lane *self, bc_error *error) {
+    worker *owner = self->owner;
+    remote_queue_beat(&self->queue, (remote_beat){owner->id, owner->options->threads});
+    natsSubscription *subscription = NULL;
+    bc_status status = BC_ERR_NOT_FOUND;
+    for (double deadline = server_now() + INBOX_SECONDS;
+         status == BC_ERR_NOT_FOUND && server_now() < deadline;) {
+        nats_Sleep(INBOX_MILLISECONDS);
+        status = remote_queue_subscribe(&self->queue, owner->id, &subscription, error);
+    }
+    if (status == BC_ERR_NOT_FOUND) {
+        return error->status = BC_ERR_BUSY;
+    }
+    BC_TRY(status);
+    set_subscription(self, subscription);
+    note_joined(self);
+    return BC_OK;
+}
+
 static bc_status join(lane *self, bc_error *error) {
-    const remote_broker *broker = &self->owner->broker;
     if (server_now() >= self->greeting_due) {
         BC_TRY(greet(self, error));
     }
-    BC_TRY(remote_broker_status(broker, error));
-    if (!self->subscription) {
-        BC_TRY(remote_queue_subscribe(broker, self->queue.text, &self->subscription, error));
-        note_joined(self);
-    }
-    return BC_OK;
+    BC_TRY(remote_broker_status(&self->owner->broker, error));
+    return self->subscription ? BC_OK : subscribe(self, error);
 }
 
 /* Pauses before the next try, or ends the worker if trying is of no use. */
 static void suffer(lane *self, const bc_error *error) {
     worker *owner = self->owner;
-    unsubscribe(self);
+    set_subscription(self, NULL);
     self->greeting_due = 0;
     pthread_mutex_lock(&owner->mutex);
     if (error->status != BC_ERR_BUSY && !owner->stopping) {
@@ -125,27 +151,18 @@ static void set_message(lane *self, natsMsg *message) {
 
 static void work_on(lane *self, natsMsg *message) {
     worker *owner = self->owner;
-    jsMsgMetaData *facts = NULL;
-    uint64_t number = natsMsg_GetMetaData(&facts, message) == NATS_OK ? facts->NumDelivered : 1;
-    jsMsgMetaData_Destroy(facts);
-    remote_name unit;
-    worker_outcome outcome = WORKER_SETTLED;
-    if (remote_name_read(natsMsg_GetData(message), natsMsg_GetDataLength(message), &unit)) {
+    remote_offering offering = {.worker = owner->id};
+    if (remote_offering_read(message, &offering)) {
         size_t budget = bc_max(owner->options->max_memory / owner->options->threads, 1);
         set_message(self, message);
-        outcome = worker_attempt(&self->link, &owner->cache, budget, unit.text, number);
+        if (!worker_attempt(&self->link, &owner->cache, budget, &offering)) {
+            self->greeting_due = 0;
+        }
         set_message(self, NULL);
         owner->units++;
     }
-    /* A declined unit leaves the queue too. Its coordinator offers it anew, with no attempts. */
-    if (outcome == WORKER_FAILED) {
-        natsMsg_NakWithDelay(message, (int64_t)number * RETRY_MILLISECONDS, NULL);
-    } else {
-        natsMsg_Ack(message, NULL);
-    }
-    if (outcome == WORKER_DECLINED) {
-        self->greeting_due = 0;
-    }
+    /* Whatever came of it: the coordinator offers anew what it still wants. */
+    natsMsg_Ack(message, NULL);
 }
 
 /* libnats gives up on a request just before NATS does, and would take the late notice of that for
@@ -171,7 +188,7 @@ static void take_one(lane *self) {
     } else if (status == NATS_TIMEOUT) {
         await_late_answer(self);
     } else {
-        unsubscribe(self);
+        set_subscription(self, NULL);
     }
 }
 
@@ -185,18 +202,24 @@ static void *run_lane(void *context) {
             suffer(self, &error);
         }
     }
-    unsubscribe(self);
+    set_subscription(self, NULL);
     return NULL;
 }
 
-/* Tells NATS that the units are in hand, however long a computation or a request takes. */
+/* Tells the coordinator that the worker is there, and NATS that its units are in hand, however long
+ * a computation or a request takes. */
 static void tick(uv_timer_t *timer) {
     worker *self = timer->data;
+    bool subscribed = false;
     pthread_mutex_lock(&self->mutex);
     for (size_t i = 0; i < self->running; i++) {
+        subscribed |= self->lanes[i].subscription != NULL;
         if (self->lanes[i].message && !natsConnection_IsReconnecting(self->broker.connection)) {
             natsMsg_InProgress(self->lanes[i].message, NULL);
         }
+    }
+    if (subscribed && self->announced) {
+        remote_queue_beat(&self->joined, (remote_beat){self->id, self->options->threads});
     }
     pthread_mutex_unlock(&self->mutex);
     if (self->stopping) {
@@ -206,6 +229,11 @@ static void tick(uv_timer_t *timer) {
 
 static bc_status start(worker *self, bc_error *error) {
     const worker_options *options = self->options;
+    uint64_t random;
+    if (getrandom(&random, sizeof random, 0) != sizeof random) {
+        return store_fail_errno(error, "get random bytes");
+    }
+    self->id = (random >> 16) + 1;
     BC_TRY(remote_broker_open(&options->broker, &self->broker, error));
     /* Only now, so that at exit OpenSSL cleans up before libnats. The other way round, both free
      * OpenSSL's list of compression methods, and the process crashes. */
@@ -237,6 +265,9 @@ static void stop(worker *self) {
             pthread_join(self->lanes[i].thread, NULL);
         }
         worker_link_close(&self->lanes[i].link);
+    }
+    if (self->announced) {
+        remote_queue_beat(&self->joined, (remote_beat){self->id, 0});
     }
     if (self->running > 0) {
         server_log("stopped", "units=%zu cache_peak=%zu", (size_t)self->units, self->cache.peak);

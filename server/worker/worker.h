@@ -1,4 +1,4 @@
-/* bcored --worker: each of its threads takes one unit at a time from the coordinator's queue. For
+/* bcored --worker: each of its threads takes one unit at a time from its inbox in the queue. For
  * the loop thread only. */
 #pragma once
 

@@ -10,7 +10,7 @@ import subprocess
 import threading
 from contextlib import ExitStack, contextmanager
 
-from harness import BUILD, PATIENCE, Daemon, environment, eventually
+from harness import BUILD, PATIENCE, SANITIZER_REPORT, Daemon, environment, eventually
 
 NATS_SERVER = shutil.which("nats-server") or "/usr/sbin/nats-server"
 
@@ -22,7 +22,11 @@ class Nats:
         self.folder, self.port, self.process = folder, -1, None
         self.flags = ["-js", "-sd", folder] if jetstream else []
         folder.mkdir(parents=True)
-        (folder / "nats.conf").write_text(f"host: 127.0.0.1\n{config}")
+        self.configure(config)
+
+    def configure(self, config):
+        (self.folder / "nats.conf").write_text(f"host: 127.0.0.1\n{config}")
+        return self
 
     def start(self):
         log = self.folder / "log"
@@ -32,7 +36,7 @@ class Nats:
                 stderr=out)
         eventually(lambda: "Server is ready" in log.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, log.read_text()
-        self.port = int(log.read_text().split("connections on 127.0.0.1:")[1].split()[0])
+        self.port = int(log.read_text().split("client connections on 127.0.0.1:")[1].split()[0])
         self.url = f"nats://127.0.0.1:{self.port}"
         return self
 
@@ -56,13 +60,25 @@ class Nats:
             next(line for line in stream if line.startswith(b"MSG"))
             return json.loads(stream.readline())
 
-    def consumer(self, queue):
-        return self.ask(f"$JS.API.CONSUMER.INFO.{queue}.{queue}")
+    def tell(self, subject, body):
+        with self._session() as stream:
+            stream.write(f"PUB {subject} {len(body)}\r\n{body}\r\nPING\r\n".encode())
+            stream.flush()
+            next(line for line in stream if line.startswith(b"PONG"))
+
+    def inboxes(self, queue):
+        return self.ask(f"$JS.API.CONSUMER.LIST.{queue}").get("consumers") or []
 
     def units(self, queue):
         """The ids that are in the queue."""
         state = self.ask(f"$JS.API.STREAM.INFO.{queue}", '{"subjects_filter": ">"}')["state"]
         return sorted(subject.rsplit(".", 1)[1] for subject in state.get("subjects", {}))
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+                for _ in range(count)]
 
 
 class Worker(Daemon):
@@ -71,14 +87,24 @@ class Worker(Daemon):
     def start(self):
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
-                [BUILD / "bcored", "--worker", *map(str, self.flags)], env=environment(self.env),
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self.popen)
+                [*self.wrapper, BUILD / "bcored", "--worker", *map(str, self.flags)],
+                env=environment(self.env), stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                **self.popen)
         return self
 
     def says(self, words):
         eventually(lambda: words in self.log or self.process.poll() is not None, words)
         assert words in self.log, self.log
         return self
+
+    def refusal(self):
+        """Waits until it gives up, and gives its log."""
+        process, self.process = self.process, None
+        try:
+            assert process.wait(PATIENCE) == 1 and not SANITIZER_REPORT.search(self.log), self.log
+        finally:
+            process.kill()
+        return self.log
 
     def totals(self):
         """Stops it, and gives the figures of its last line."""
@@ -152,6 +178,18 @@ class Cluster(ExitStack):
         self.callback(self.nats.kill)
         return self.nats.start()
 
+    def nats_cluster(self):
+        """Three servers that are yet to be started. Each knows the others' routes."""
+        ports = free_ports(3)
+        routes = ", ".join(f"nats://127.0.0.1:{port}" for port in ports)
+        servers = {f"n{port}": Nats(
+            self.new_folder("nats"), f'server_name: n{port}\n'
+            f'cluster {{name: three, listen: "127.0.0.1:{port}", routes: [{routes}]}}')
+            for port in ports}
+        for server in servers.values():
+            self.callback(server.kill)
+        return servers
+
     def start_daemon(self, *flags, **options):
         self.daemon = Daemon(self.new_folder("daemon"), "--nats", self.nats.url, *flags, **options)
         self.callback(self.daemon.start().stop)
@@ -174,3 +212,14 @@ class Cluster(ExitStack):
     @property
     def queue(self):
         return self.daemon.get("/v1/work")["queue"]
+
+    def pose_as_worker(self, count):
+        """Beats as worker 1 with `count` threads, and gives the ids of the units that it gets."""
+        queue = self.queue
+
+        def all_offered():
+            self.nats.tell(f"bcore.{queue}", f"1 {count}")
+            units = self.nats.units(queue)
+            return len(units) == count and units
+
+        return eventually(all_offered, "the offers")

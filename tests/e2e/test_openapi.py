@@ -8,7 +8,7 @@ import re
 import jsonschema
 import pytest
 from cluster import Cluster
-from harness import LOGISTIC, ROOT, eventually, logistic_csv, to_csv
+from harness import LOGISTIC, ROOT, logistic_csv, to_csv
 from reference import Reference
 
 TOKEN = "a-token-for-this-test"
@@ -143,8 +143,8 @@ def play_a_worker(cluster, reference):
         if route.startswith("/v1/work/"):
             daemon.request(method, re.sub(r"{\w+}", "absent", route)).problem(404)
     daemon.submit("coreset", dataset=daemon.upload(logistic_csv(5000)), model=LOGISTIC)
-    eventually(lambda: len(cluster.nats.units(cluster.queue)) == 2)
-    first, second = (f"/v1/work/{unit}" for unit in cluster.nats.units(cluster.queue))
+    first, second = (f"/v1/work/{unit}" for unit in cluster.pose_as_worker(2))
+    daemon.request("GET", second, worker=0).problem(422)
     assert daemon.request("GET", f"{second}/shards/{daemon.get(second)['setting'][0]}").body
     failure = daemon.request("GET", f"{second}/shards/absent").problem(422)
     for path, body in ((f"{second}/progress", None), (f"{second}/result", b""),

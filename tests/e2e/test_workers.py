@@ -1,57 +1,17 @@
 """Jobs through a real nats-server and real workers give one process's numbers, whatever fails."""
 
 import json
-import math
-import random
 import re
+import select
 import signal
+import socket
 import subprocess
 
 import pytest
 from cluster import Cluster
-from credentials import certificate, operator_and_user
-from harness import PATIENCE, ROOT, eventually, logistic_csv, run_program, slow_job, to_csv
-
-ROWS = 9000  # three units a pass
-MODEL = {"family": "poisson", "formula": "k ~ x * g + offset(z)", "weights": "n"}
-JOBS = {
-    "coreset": {"type": "coreset", "model": MODEL, "size": 30},
-    "partitions": {"type": "coreset", "model": MODEL, "size": 24, "algorithm": "giga",
-                   "partition": {"strategy": "ml", "count": 4}, "projection": {"draws": 40}},
-    "custom": {"type": "coreset", "size": 10, "model": {
-        "family": "custom", "parameters": [{"name": "a"}, {"name": "s", "lower": 0}],
-        "log_likelihood": "normal_lpdf(z, a, s)", "log_prior": "exponential_lpdf(s, 1)"}},
-    "dpmm": {"type": "dpmm", "columns": ["x", "z"], "truncation": 4, "coreset_size": 300},
-    "chains": {"type": "posterior", "model": MODEL, "method": "rwmh", "warmup": 50, "draws": 50},
-}
-
-
-def table():
-    """Two clusters in x, a level that only the last rows have, and a few missing values."""
-    source = random.Random(0)
-    rows = []
-    for i in range(ROWS):
-        x, g = source.gauss(6 * (i % 2), 1), "c" if i > ROWS - 200 else source.choice("ab")
-        count = int(source.expovariate(math.exp(-x / 4)))
-        rows.append([round(x, 4), "NA" if i % 1000 == 7 else round(source.gauss(0, 0.1), 4), g,
-                     count, source.randrange(1, 3)])
-    return to_csv(["x", "z", "g", "k", "n"], rows)
-
-
-TABLE = table()
-
-
-def numbers(daemon, job):
-    """All of a job's result and tables but its ids and times."""
-    result = daemon.result(job)
-    files = {name: daemon.file(job, name) for name in result["files"]
-             if name.endswith(".csv") and not name.startswith("chain-")}
-    return {**{key: value for key, value in result.items()
-               if key not in ("job", "timings", "dataset", "fit", "coreset")}, **files}
-
-
-def submit(daemon, name):
-    return daemon.submit(dataset=daemon.upload(TABLE, name="table"), **JOBS[name])
+from credentials import certificate
+from harness import PATIENCE, ROOT, eventually, logistic_csv, slow_job, small_job
+from worker_jobs import JOBS, MODEL, ROWS, await_stage, failure_of, numbers, refusal, submit
 
 
 def run_everything(daemon):
@@ -96,23 +56,13 @@ def moved(daemon, kind):
     return daemon.metrics()[f'bcore_work_bytes_total{{kind="{kind}"}}']
 
 
-def await_stage(daemon, job, stage):
-    eventually(lambda: daemon.job(job)["progress"]["stage"] == stage, stage)
-
-
-def stuck_mid_job(cluster, name):
+def stuck_mid_job(cluster, name, *flags):
     """A job, and its one worker, whose third result is held up in the relay."""
     relay = cluster.start_relay().hold_result(after=2)
-    worker = cluster.start_worker("--coordinator", relay.url)
+    worker = cluster.start_worker("--coordinator", relay.url, *flags)
     job = submit(cluster.daemon, name)
     assert relay.holding.wait(PATIENCE)
     return job, worker, relay
-
-
-def refusal(*flags, status=1):
-    done = run_program("bcored", *flags)
-    assert done.returncode == status, done.stderr
-    return done.stderr
 
 
 # The same numbers
@@ -128,7 +78,7 @@ def test_passes_partitions_and_chains_all_go_to_workers(cluster):
     relay, kinds = cluster.start_relay(), set()
 
     def note_order(path, body):
-        if path.count("/") == 3:
+        if "?worker=" in path:
             kinds.update(json.loads(body).get(key) for key in ("pass", "task"))
         return body
 
@@ -161,6 +111,7 @@ def test_a_stopped_worker_gives_its_unit_back_without_the_timeout(parts, alone):
     daemon = parts.start_daemon("--worker-timeout", 3600)
     job, worker, _ = stuck_mid_job(parts, "coreset")
     worker.stop()
+    eventually(lambda: daemon.metrics()["bcore_workers"] == 0)
     parts.start_worker()
     assert numbers(daemon, job) == alone["coreset"]
 
@@ -184,13 +135,30 @@ def test_a_unit_that_is_delivered_twice_counts_once(impatient, alone):
 
 
 def test_repeated_and_foreign_messages_do_no_harm(cluster, alone):
-    job, queue = submit(cluster.daemon, "chains"), cluster.queue
-    units = eventually(lambda: cluster.nats.units(queue))
-    for i, body in enumerate([*units, *units, "absent", "", "not a name", "x" * 100]):
-        assert "error" not in cluster.nats.ask(f"bcore.{queue}.copy{i}", body)
-    cluster.start_worker("--threads", 4)
+    job, worker, relay = stuck_mid_job(cluster, "chains", "--threads", 4)
+    queue, number = cluster.queue, re.search(r"worker=(\d+)", worker.log)[1]
+    offers = [f"{unit} 1" for unit in cluster.nats.units(queue)]
+    for i, body in enumerate([*offers, *offers, "absent 1", "", "not a name", "x" * 100]):
+        assert "error" not in cluster.nats.ask(f"bcore.{queue}.{number}.copy{i}", body)
+    for beat in ("", "x", "0 1", "7 0", "7 65", "7 -1", "7 1 1"):
+        cluster.nats.tell(f"bcore.{queue}", beat)
+    relay.released.set()
     assert numbers(cluster.daemon, job) == alone["chains"]
     eventually(lambda: not cluster.nats.units(queue), "an empty queue")
+    assert cluster.daemon.metrics()["bcore_workers"] == 1
+
+
+def test_units_go_on_from_a_worker_that_beats_and_never_begins(impatient, alone):
+    job, queue = submit(impatient.daemon, "chains"), impatient.queue
+    impatient.pose_as_worker(3)
+    impatient.start_worker()
+
+    def ended():
+        impatient.nats.tell(f"bcore.{queue}", "1 1")
+        return impatient.daemon.metrics()["bcore_work_ended_total"] >= 3
+
+    eventually(ended)
+    assert numbers(impatient.daemon, job) == alone["chains"]
 
 
 def test_nats_may_restart_mid_job(cluster, alone):
@@ -209,14 +177,6 @@ def test_the_coordinator_may_restart_mid_job(cluster, alone):
     cluster.daemon.kill()
     relay.released.set()
     assert numbers(cluster.daemon.start(), job) == alone["coreset"]
-
-
-def test_nats_may_start_last(parts, alone):
-    parts.start_nats().kill()
-    job = submit(parts.start_daemon(), "coreset")
-    parts.start_worker(joins=False).says("NATS does not answer")
-    parts.nats.start()
-    assert numbers(parts.daemon, job) == alone["coreset"]
 
 
 def test_coordinators_that_share_a_nats_keep_to_their_own_workers(cluster, alone):
@@ -275,6 +235,56 @@ def test_the_cache_keeps_to_its_bound(cluster, alone):
     assert limit / 2 < worker.totals()["cache_peak"] <= limit
 
 
+LONG_ROWS = 70000  # 12 units a pass
+LONG_BYTES = 3 * 8 * LONG_ROWS
+LONG_TABLE = logistic_csv(LONG_ROWS)
+
+
+def long_job(daemon, seed=0):
+    return daemon.submit(**small_job(daemon.upload(LONG_TABLE, name="long"), seed=seed))
+
+
+def column_shards(relay):
+    """The hashes of those that the relay's worker was ordered to use."""
+    used = set()
+
+    def note_order(path, body):
+        if "?worker=" in path:
+            used.update(json.loads(body).get("columns", []))
+        return body
+
+    relay.rewrite = note_order
+    return used
+
+
+def test_each_worker_keeps_its_share_and_a_lost_share_goes_to_the_others(cluster, shared_daemon):
+    """A worker that the machine holds up lends a few units, hence the margins."""
+    daemon, relays = cluster.daemon, [cluster.start_relay() for _ in range(3)]
+    shares = [column_shards(relay) for relay in relays]
+    workers = [cluster.start_worker("--coordinator", relay.url) for relay in relays]
+    expected = [numbers(shared_daemon, long_job(shared_daemon, seed)) for seed in (0, 1)]
+    assert numbers(daemon, long_job(daemon)) == expected[0]
+    everything = set.union(*shares)
+    assert sum(map(len, shares)) < 1.5 * len(everything)
+    assert LONG_BYTES < moved(daemon, "shard") < 1.6 * LONG_BYTES
+
+    workers[0].stop()
+    before = moved(daemon, "shard")
+    assert numbers(daemon, long_job(daemon, 1)) == expected[1]
+    assert shares[1] | shares[2] == everything
+    assert moved(daemon, "shard") - before < 0.9 * LONG_BYTES
+
+
+def test_a_slow_workers_share_goes_to_the_others(cluster, alone):
+    slow = cluster.start_relay().hold_result()
+    worker = cluster.start_worker("--coordinator", slow.url)
+    job = submit(cluster.daemon, "coreset")
+    assert slow.holding.wait(PATIENCE)
+    cluster.start_worker()
+    assert numbers(cluster.daemon, job) == alone["coreset"]
+    assert cluster.daemon.metrics()["bcore_workers"] == 2 and "warning" not in worker.log
+
+
 def flip_a_bit(body):
     return body[:-1] + bytes([body[-1] ^ 1])
 
@@ -289,12 +299,6 @@ def test_a_damaged_shard_is_fetched_again(cluster, alone):
 
 
 # Work that keeps failing
-
-def failure_of(daemon, job):
-    ended = daemon.wait(job)
-    assert ended["state"] == "failed", ended
-    return ended["error"]
-
 
 def test_shards_that_are_always_damaged_fail_the_job(cluster):
     relay = cluster.start_relay()
@@ -313,6 +317,13 @@ def test_a_task_that_no_worker_has_memory_for_fails_its_job_with_the_reason(clus
     assert numbers(cluster.daemon, submit(cluster.daemon, "dpmm")) == alone["dpmm"]
 
 
+def test_a_task_that_one_worker_has_no_memory_for_goes_to_another(cluster, alone):
+    small = cluster.start_worker("--max-memory", "100K")
+    cluster.start_worker()
+    assert numbers(cluster.daemon, submit(cluster.daemon, "chains")) == alone["chains"]
+    assert "attempt=1" in small.log and "attempt=2" not in small.log
+
+
 def test_a_unit_whose_workers_all_die_fails_its_job(impatient):
     daemon = impatient.daemon
     job = daemon.submit(**slow_job(daemon.upload(logistic_csv())))
@@ -329,7 +340,7 @@ def test_a_unit_whose_workers_all_die_fails_its_job(impatient):
 @pytest.mark.parametrize("sent, shown", [("not_finite",) * 2, ("disk_full", "worker_failed")])
 def test_only_a_fault_of_the_jobs_own_keeps_its_code(cluster, sent, shown):
     job = submit(cluster.daemon, "coreset")
-    unit = eventually(lambda: cluster.nats.units(cluster.queue))[0]
+    (unit,) = cluster.pose_as_worker(1)
     problem = {"code": sent, "detail": "The reason.", "column": "x", "row": 3}
     assert cluster.daemon.request("POST", f"/v1/work/{unit}/failure", problem).status == 204
     assert failure_of(cluster.daemon, job).items() >= {**problem, "code": shown}.items()
@@ -338,7 +349,7 @@ def test_only_a_fault_of_the_jobs_own_keeps_its_code(cluster, sent, shown):
 @pytest.mark.parametrize("size", [5, 1 << 20])
 def test_a_result_of_the_wrong_size_fails_the_job(cluster, size):
     job = submit(cluster.daemon, "coreset")
-    unit = eventually(lambda: cluster.nats.units(cluster.queue))[0]
+    (unit,) = cluster.pose_as_worker(1)
     assert cluster.daemon.request("POST", f"/v1/work/{unit}/result", bytes(size)).status == 204
     assert failure_of(cluster.daemon, job)["code"] == "worker_failed"
 
@@ -361,56 +372,14 @@ def test_a_worker_needs_the_token_and_the_coordinators_certificate(parts, alone,
     assert numbers(daemon, submit(daemon, "coreset")) == alone["coreset"]
 
 
-def daemon_refusal(parts, *flags):
-    return refusal("--listen", "127.0.0.1:0", "--data-dir", parts.folder / "refused",
-                   "--nats", parts.nats.url, *flags)
-
-
-def works_with(parts, alone, *flags):
-    daemon = parts.start_daemon(*flags)
-    worker = parts.start_worker(*flags)
-    assert numbers(daemon, submit(daemon, "coreset")) == alone["coreset"]
-    return daemon.log + worker.log
-
-
-@pytest.mark.parametrize("config, secret", [("user: ann, password: s3cret", "ann:s3cret"),
-                                            ("token: s3cret", "s3cret")])
-def test_nats_takes_a_password_or_token_which_no_log_shows(parts, alone, config, secret):
-    url = parts.start_nats(f"authorization {{{config}}}").url
-    refused = daemon_refusal(parts, "--nats", url.replace("//", f"//{secret}x@"))
-    assert "Authorization Violation" in refused
-    assert "s3cret" not in refused + works_with(parts, alone, "--nats",
-                                                url.replace("//", f"//{secret}@"))
-
-
-def test_nats_takes_a_credentials_file(parts, alone, tmp_path):
-    config, creds = operator_and_user(tmp_path)
-    parts.start_nats(config)
-    assert "Authorization Violation" in daemon_refusal(parts)
-    works_with(parts, alone, "--nats-creds", creds)
-
-
-def test_nats_and_its_clients_check_each_others_certificates(parts, alone, tmp_path):
-    (cert, key), (ours, our_key) = certificate(tmp_path, "nats"), certificate(tmp_path, "client")
-    parts.start_nats(f'tls {{cert_file: "{cert}", key_file: "{key}", ca_file: "{ours}", '
-                     f'verify: true, timeout: {PATIENCE}}}')
-    url = ["--nats", f"tls://localhost:{parts.nats.port}"]
-    identity = ["--nats-cert", ours, "--nats-key", our_key]
-    assert "certificate" in daemon_refusal(parts, *url, *identity)
-    assert "Cannot use NATS" in daemon_refusal(parts, *url, "--nats-ca", cert)
-    works_with(parts, alone, *url, *identity, "--nats-ca", cert)
-
-
-def test_a_nats_certificate_for_another_host_is_refused(parts, tmp_path):
-    cert, key = certificate(tmp_path, "nats", "DNS:elsewhere.example")
-    parts.start_nats(f'tls {{cert_file: "{cert}", key_file: "{key}", timeout: {PATIENCE}}}')
-    assert "mismatch" in daemon_refusal(parts, "--nats", f"tls://localhost:{parts.nats.port}",
-                                        "--nats-ca", cert)
-
-
-def test_a_tls_url_never_falls_back_to_plain_text(parts):
-    port = parts.start_nats().port
-    assert "Cannot use NATS" in daemon_refusal(parts, "--nats", f"tls://localhost:{port}")
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_no_proxy_gets_a_request_for_a_loopback_coordinator(cluster, host):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        worker = cluster.start_worker("--coordinator", f"http://{host}:{cluster.daemon.address[1]}",
+                                      joins=False, env={"http_proxy": url, "all_proxy": url})
+        eventually(lambda: select.select([proxy], [], [], 0)[0] or "working for" in worker.log)
+        assert "working for" in worker.log
 
 
 def test_the_compose_files_worker_command_works(parts, alone, tmp_path):
@@ -428,11 +397,6 @@ def test_the_compose_files_worker_command_works(parts, alone, tmp_path):
 
 
 # Wrong set-ups
-
-def test_a_nats_without_jetstream_is_refused(parts):
-    parts.start_nats(jetstream=False)
-    assert "nats-server -js" in daemon_refusal(parts)
-
 
 def test_a_worker_refuses_a_daemon_without_nats_or_of_another_version(cluster, shared_daemon):
     def refusal_of(url):
