@@ -2,6 +2,8 @@
 # With workers:  docker compose -f docker/compose.yaml --env-file docker/workers.env up -d \
 #                    --scale worker=4
 
+name: bcore
+
 x-bcore: &bcore
   image: bcore
   restart: unless-stopped
@@ -55,3 +57,5 @@ networks:
 
 volumes:
   data:
+    # The name that it has in installations from before the project had one.
+    name: ${BCORE_VOLUME:-docker_data}

@@ -16,7 +16,8 @@ from harness import BUILD, EXAMPLES, PATIENCE, ROOT
 STORE = BUILD / "image"
 BUILDAH = ["buildah", "--storage-driver", "vfs", "--root", STORE / "storage",
            "--runroot", STORE / "run"]
-COMPOSE = ["docker-compose", "--file", ROOT / "docker/compose.yaml"]
+COMPOSE = [*os.environ.get("COMPOSE", "docker compose").split(),
+           "--file", ROOT / "docker/compose.yaml"]
 WITH_WORKERS = [*COMPOSE, "--env-file", ROOT / "docker/workers.env"]
 TABLE = (EXAMPLES / "randhie.csv.gz").read_bytes()
 MAIN_JOB = ["coreset", "-", "--family=negative_binomial", "--response=mdvis"]
@@ -137,16 +138,37 @@ def test_the_image_has_a_volume_and_no_compiler(container):
     assert container.run("sh", "-c", "command -v cc || command -v make").returncode != 0
 
 
+def project_of(compose):
+    return yaml.safe_load(output_of(*compose, "config"))
+
+
 def services_of(compose):
-    return yaml.safe_load(output_of(*compose, "config"))["services"]
+    return project_of(compose)["services"]
 
 
 def test_compose_has_one_service_unless_workers_are_asked_for():
-    services = services_of(COMPOSE)
-    assert {name: service.get("profiles") for name, service in services.items()} == {
-        "bcored": None, "nats": ["workers"], "worker": ["workers"]}
-    assert not services["bcored"]["environment"]["BCORED_NATS"]
-    assert "COMPOSE_PROFILES=workers" in WITH_WORKERS[-1].read_text().splitlines()
+    ((name, service),) = services_of(COMPOSE).items()
+    assert name == "bcored" and not service["environment"]["BCORED_NATS"]
+    assert set(services_of(WITH_WORKERS)) == {"bcored", "nats", "worker"}
+
+
+def test_compose_names_its_project_and_keeps_the_volume_of_a_nameless_one(tmp_path):
+    nameless = yaml.safe_load(COMPOSE[-1].read_text())
+    del nameless["name"], nameless["volumes"]["data"]["name"]
+    former = tmp_path / "docker" / "compose.yaml"
+    former.parent.mkdir()
+    former.write_text(yaml.safe_dump(nameless))
+    project = project_of(COMPOSE)
+    assert project["name"] == "bcore"
+    assert project["volumes"] == project_of([*COMPOSE[:-1], former])["volumes"]
+
+
+def test_the_manuals_compose_upgrade_keeps_the_workers():
+    section = (ROOT / "docs/deployment.md").read_text().split("## Upgrade")[1]
+    (command,) = re.findall(r"docker compose (.*--scale.*)", section)
+    project, options = command.split(" up ")
+    services = yaml.safe_load(output_of(*COMPOSE[:-2], *project.split(), "config", cwd=ROOT))
+    assert services["services"] == services_of(WITH_WORKERS) and "--build" in options
 
 
 def test_a_worker_runs_as_compose_starts_it(container, tmp_path_factory):
