@@ -21,9 +21,13 @@ declare global {
   type Quality = Api['Quality'];
   type ResolvedModel = Api['ResolvedModel'];
   type CoresetResult = Api['CoresetResult'] | Api['CheckResult'];
+  type CheckResult = Api['CheckResult'];
   type PosteriorResult = Api['PosteriorResult'];
   type MixtureResult = Api['DpmmResult'];
   type PredictResult = Api['PredictResult'];
+  /** A group term. Its effects start at `first` in `parameters`, with `terms` fastest. */
+  type Group = { name: string; terms: string[]; levels: number; first: number };
+  type Grouped = Partial<Omit<ResolvedModel, 'groups'>> & { groups?: Group[] };
   /** A request while a form builds it. The daemon judges it. */
   type Draft = Record<string, any>;
 
@@ -41,11 +45,61 @@ declare global {
     rows: number[];
     columns: { name: string; levels?: string[]; values: Figure[] }[];
   }
+
+  /** The jobs that a job rests on, by id, but for those that were deleted. */
+  type Sources = Record<string, Job>;
+  /** All that a result is drawn from. */
+  interface Finished<Own = Result> {
+    job: Job;
+    result: Own;
+    plots: Plots;
+    sources: Sources;
+    /** The result of the spec's `coreset`, unless that was deleted. */
+    coreset?: Omit<Api['CoresetResult'], 'indices' | 'weights'> | null;
+  }
   /** What a job type puts in its report: above the warnings, and below them. */
   interface ResultView {
     title: string;
-    summary: Content;
+    summary?: Content;
     body: Content;
+  }
+  /** What differs between the page and report.html. */
+  interface ResultHost {
+    actions?: Content;
+    link: (kind: 'datasets' | 'jobs', id: string | undefined, name: string) => Content;
+    reworded: (warning: string) => string;
+  }
+  /** How a field of a form looks. The hint is by default the schema's description. */
+  interface FieldLook {
+    label?: string;
+    hint?: string;
+    wide?: boolean;
+  }
+  /** An entry of results/job_types.js. */
+  interface JobType<Own> {
+    title: string;
+    view: (finished: Finished<Own>) => ResultView;
+    /** The settings that tell two such jobs apart, for headings, the side list and menus. */
+    facts?: (spec: Draft) => (string | false | null | undefined)[];
+    /** With this, a dataset's screen offers the job. */
+    purpose?: string;
+    /** On a dataset, the job may start with a coreset, as page/one_step.js does. */
+    oneStep?: boolean;
+    /** The form's first fields, by JSON pointer. The rest are under "More options". */
+    usual?: Record<string, FieldLook>;
+    /** With this, the results of some `types` lead on to the job, and fill its `field`. */
+    follows?: {
+      field: string;
+      types: string[];
+      /** The link's text, and the form's heading. */
+      action: string;
+      title: string;
+      /** It reads the rows of the earlier job's dataset. */
+      needsDataset?: boolean;
+      /** Fields that start as the earlier job's, and fields that it settles. */
+      inherits?: string[];
+      omits?: string[];
+    };
   }
 
   /** The parts of OpenAPI that bcore's own document uses. */

@@ -1,5 +1,6 @@
 """Headless Chromium, and the ways to use the page as a person does."""
 
+import base64
 import os
 import shutil
 
@@ -22,6 +23,21 @@ const pixels = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.h
 if (!pixels.some(Boolean)) throw new Error('The canvas is blank.');
 return Chart.getChart(canvas).data.datasets
   .map(({label, data, pointRadius, showLine}) => ({label, data, pointRadius, showLine}));
+"""
+
+WATCH_PRINTING = """
+addEventListener('beforeprint', () => {
+  const all = (selector) => [...document.querySelectorAll(selector)]
+    .filter((each) => each.checkVisibility());
+  const edge = document.querySelector('main').getBoundingClientRect().right + 1;
+  window.onPaper = {
+    text: document.body.innerText,
+    plots: all('canvas').map((canvas) => ({
+      description: canvas.getAttribute('aria-label'),
+      marks: Chart.getChart(canvas).data.datasets[0].data.length})),
+    headers: all('th').map((each) => each.innerText),
+    cut: all('table, canvas').filter((each) => each.getBoundingClientRect().right > edge).length};
+}, {once: true});
 """
 
 
@@ -83,7 +99,13 @@ class Browser:
         eventually(clicked, label)
 
     def control(self, pointer):
-        return self.find(f'[data-pointer="{pointer}"] > :is(input, select, div)')
+        return self.find(f'[data-pointer="{pointer}"] > :is(input, select, textarea, div)')
+
+    def value(self, pointer):
+        return self.control(pointer).get_property("value")
+
+    def tick(self, pointer, name):
+        self.find(f'[data-pointer="{pointer}"] [value="{name}"]').click()
 
     def enter(self, pointer, value):
         control = self.control(pointer)
@@ -94,7 +116,7 @@ class Browser:
             control.send_keys(str(value))
 
     def choose(self, label, option):
-        """In one of a plot's menus."""
+        """In a menu that is not a field, such as a plot's."""
         menu = self.driver.find_element(By.XPATH, f"//label[span='{label}']/select")
         Select(menu).select_by_visible_text(option)
 
@@ -115,6 +137,13 @@ class Browser:
         self.click(name)
         eventually(lambda: path.exists() and path.stat().st_size, name)
         return path
+
+    def printed(self):
+        """Prints, and gives the `text`, `plots`, `headers` and count of `cut` parts on paper."""
+        self.run(WATCH_PRINTING)
+        pdf = base64.b64decode(self.driver.execute_cdp_cmd("Page.printToPDF", {})["data"])
+        assert pdf.startswith(b"%PDF")
+        return self.run("return window.onPaper")
 
     def overflow(self):
         """How far the page scrolls sideways."""

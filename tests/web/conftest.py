@@ -3,7 +3,7 @@ policy fails the test that caused it. tests/e2e must be on PYTHONPATH, as `make 
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "browser")
+pytest.register_assert_rewrite("harness", "browser", "steps")
 from browser import Browser  # noqa: E402 (asserts are rewritten on import)
 from harness import Daemon  # noqa: E402
 

@@ -7,28 +7,10 @@ import pytest
 from harness import (BUILD, EXAMPLES, PATIENCE, environment, eventually, logistic_csv, slow_job,
                      small_job)
 from selenium.webdriver import ActionChains, Keys
+from steps import FIRST_VIEW, choose_file, open_dataset, open_report
 from tables import clusters_csv, line_csv
 
-FIRST_VIEW = "A few rows"
 MARKUP = ["<script>", "</script><img src=x>", "<!--<script>", "$(echo '\"`')"]
-
-
-def choose_file(browser, daemon, path, text=None):
-    if text is not None:
-        path.write_text(text)
-    browser.open(daemon.url, FIRST_VIEW)
-    browser.control("/file").send_keys(str(path))
-
-
-def open_dataset(browser, daemon, text):
-    dataset = daemon.upload(text)
-    browser.open(f"{daemon.url}/#/datasets/{dataset}", dataset)
-    return dataset
-
-
-def open_report(browser, title):
-    """Downloads the report of the job in sight, and opens the file."""
-    browser.open(browser.download("report.html").as_uri(), title)
 
 
 def test_from_upload_to_a_coresets_report(browser, daemon, tmp_path):
@@ -54,7 +36,7 @@ def test_from_upload_to_a_coresets_report(browser, daemon, tmp_path):
 def test_from_upload_to_a_mixtures_report(browser, daemon, tmp_path):
     choose_file(browser, daemon, tmp_path / "points.csv", clusters_csv())
     browser.click("Mixture")
-    browser.find('[data-pointer="/columns"] [value="c"]').click()
+    browser.tick("/columns", "c")
     browser.click("Run")
     browser.see("3 clusters in 600 rows", "h1")
     assert daemon.result(browser.shown_id())["resolved"]["columns"] == ["a", "b"]
@@ -66,7 +48,7 @@ def test_row_names_are_not_offered_as_a_predictor(browser, daemon):
     header, *rows = logistic_csv().splitlines()
     open_dataset(browser, daemon, "\n".join([f'"",{header}',
                                              *(f"{i},{row}" for i, row in enumerate(rows))]))
-    browser.find('[data-pointer="/model/predictors"] [value="x2"]').click()
+    browser.tick("/model/predictors", "x2")
     browser.click("Run")
     browser.see("Verdict")
     assert daemon.result(browser.shown_id())["resolved"]["columns"] == ["x1", "y"]
@@ -126,7 +108,7 @@ def test_errors_show_beside_their_fields(browser, daemon):
     open_dataset(browser, daemon, line_csv())
     browser.enter("/size", "many")
     browser.click("Run")
-    browser.error_beside("/size", "must be a number")
+    browser.error_beside("/size", "must be a whole number")
     browser.enter("/size", 20)
     browser.enter("/model/formula", "y ~ gruop")
     browser.click("Run")
@@ -136,7 +118,7 @@ def test_errors_show_beside_their_fields(browser, daemon):
     browser.enter("/projection/draws", 1)
     browser.click("More options")
     browser.click("Run")
-    browser.error_beside("/projection/draws", "draws")
+    browser.error_beside("/projection/draws", "at least 2")
     assert len(browser.texts(".error")) == 1
     assert browser.driver.switch_to.active_element == browser.control("/projection/draws")
 
@@ -168,7 +150,7 @@ def test_a_coreset_leads_to_a_check_a_posterior_and_a_prediction(browser, daemon
     browser.click("Check another model")
     browser.enter("/model/formula", "y ~ x * group")
     browser.click("Run")
-    browser.see("under another model", "article h1")
+    browser.see("with x:group[high]", "article h1")
     assert "x:group[high]" in browser.texts("figcaption")
     browser.open(f"{daemon.url}/#/jobs/{coreset}/posterior", "Sample")
     browser.enter("/chains", 2)
@@ -201,15 +183,16 @@ def test_a_job_is_watched_cancelled_and_deleted(browser, daemon):
     browser.open(f"{daemon.url}/#/jobs/{job}", "Posterior")
     browser.see("Sampling", "[role=status]")
     eventually(lambda: browser.find("progress").get_property("value") > 0, "the bar to move")
+    browser.see(" elapsed", "[role=timer]")
     browser.click("Cancel")
     browser.see("Cancelled", "h2")
     assert daemon.job(job)["state"] == "cancelled"
     browser.click("Delete")
     browser.driver.switch_to.alert.accept()
     browser.see(FIRST_VIEW, "h1")
-    detail = daemon.request("GET", f"/v1/jobs/{job}").problem(404)["detail"]
+    daemon.request("GET", f"/v1/jobs/{job}").problem(404)
     browser.driver.back()
-    browser.see(detail, "[role=alert]")
+    assert "GET" not in browser.see("may have been deleted", "[role=alert]")
 
 
 def test_a_failed_job_says_why(browser, daemon):
@@ -217,7 +200,8 @@ def test_a_failed_job_says_why(browser, daemon):
     job = daemon.submit("posterior", dataset=daemon.upload(logistic_csv(50)), model=flat,
                         method="laplace")
     browser.open(f"{daemon.url}/#/jobs/{job}", "Posterior")
-    browser.see(daemon.wait(job)["error"]["detail"], ".failed")
+    assert 'Use "method": "nuts"' in daemon.wait(job)["error"]["detail"]
+    assert "Use “Method: nuts”" in browser.see("no clear mode", ".failed")
 
 
 def test_the_token_and_the_commands(browser, guarded_daemon, tmp_path):
@@ -225,7 +209,8 @@ def test_the_token_and_the_commands(browser, guarded_daemon, tmp_path):
     dataset = daemon.upload(line_csv(names=[MARKUP[3], "group", "y"]))
     model = {"family": "linear", "response": "y", "predictors": [MARKUP[3]]}
     job = daemon.run("coreset", dataset=dataset, model=model)["job"]
-    browser.open(f"{daemon.url}/#/jobs/{job}", "needs its token")
+    browser.driver.get(f"{daemon.url}/#/jobs/{job}")
+    browser.see("needs its token", "dialog")
     browser.enter("/token", "another" + Keys.ENTER)
     browser.error_beside("/token", "wrong")
     browser.enter("/token", daemon.token + Keys.ENTER)

@@ -100,7 +100,7 @@ export function prose(text = '') {
   return text.split('`').map((part, i) => (i % 2 ? el('code', {}, part) : part));
 }
 
-/** @param {string[]} warnings */
+/** @param {Content[]} warnings */
 export function warningList(warnings) {
   return (
     warnings.length > 0 &&
@@ -114,45 +114,6 @@ export function warningList(warnings) {
         warnings.map((warning) => el('li', {}, warning)),
       ),
     )
-  );
-}
-
-/**
- * Each row's first cell is its header. The first `textColumns` are set left, and the rest right.
- * @param {string} label
- * @param {string[]} headers
- * @param {Content[][]} rows
- */
-export function table(label, headers, rows, textColumns = 1) {
-  const style = (/** @type {number} */ column) => column >= textColumns && 'number';
-  return el(
-    'div',
-    { class: 'scroll', tabindex: 0, role: 'region', 'aria-label': label },
-    el(
-      'table',
-      {},
-      el(
-        'thead',
-        {},
-        el(
-          'tr',
-          {},
-          headers.map((header, c) => el('th', { scope: 'col', class: style(c) }, header)),
-        ),
-      ),
-      el(
-        'tbody',
-        {},
-        rows.map(([name, ...cells]) =>
-          el(
-            'tr',
-            {},
-            el('th', { scope: 'row' }, name),
-            cells.map((cell, c) => el('td', { class: style(c + 1) }, cell)),
-          ),
-        ),
-      ),
-    ),
   );
 }
 
@@ -171,25 +132,4 @@ export function menu(label, choices, chosen, choose) {
   );
   select.addEventListener('change', () => choose(select.selectedIndex));
   return el('label', { class: 'menu' }, el('span', {}, label), select);
-}
-
-/**
- * Draws `items` a page at a time, so that thousands of them stay quick.
- * @template Item
- * @param {string} noun
- * @param {Item[]} items
- * @param {number} size
- * @param {(page: Item[], first: number) => Content} draw
- */
-export function paged(noun, items, size, draw) {
-  const body = el('div');
-  const show = (/** @type {number} */ page) =>
-    fill(body, draw(items.slice(page * size, (page + 1) * size), page * size));
-  const ranges = Array.from(
-    { length: Math.ceil(items.length / size) },
-    (_, page) =>
-      `${page * size + 1} to ${Math.min((page + 1) * size, items.length)} of ${items.length}`,
-  );
-  show(0);
-  return [ranges.length > 1 && el('div', { class: 'controls' }, menu(noun, ranges, 0, show)), body];
 }

@@ -65,6 +65,16 @@ export function duration(seconds) {
   return seconds < 120 ? `${digits(seconds, 2)} s` : `${digits(seconds / 60, 2)} min`;
 }
 
+/**
+ * As a clock shows it: 0:07, or 1:02:03.
+ * @param {number} seconds
+ */
+export function stopwatch(seconds) {
+  const [hours, ...rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  const [first, ...others] = hours ? [hours, ...rest] : rest;
+  return [first, ...others.map((part) => String(part).padStart(2, '0'))].join(':');
+}
+
 /** @param {string} time */
 export function moment(time, withYear = true) {
   return new Date(time).toLocaleString(undefined, {
@@ -96,11 +106,3 @@ export function capitalised(text) {
 export function specText(spec, indent = 2) {
   return JSON.stringify(spec, (_, value) => value ?? undefined, indent);
 }
-
-export const JOB_TITLES = {
-  coreset: 'Coreset',
-  check: 'Check',
-  posterior: 'Posterior',
-  dpmm: 'Mixture',
-  predict: 'Prediction',
-};

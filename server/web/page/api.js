@@ -1,22 +1,9 @@
 // The daemon's public API. Paths are relative, so that a proxy may serve it under a prefix.
+import { Refusal, problemOf } from './refusal.js';
+import { askForToken, authorization } from './token.js';
 
-const TOKEN_KEY = 'bcore-token';
-
-export class Refusal extends Error {
-  /** @param {Partial<Problem> & {detail: string}} problem */
-  constructor(problem) {
-    super(problem.detail);
-    this.problem = problem;
-  }
-}
-
-/**
- * What to tell of anything that was thrown.
- * @param {unknown} error
- */
-export function problemOf(error) {
-  return error instanceof Refusal ? error.problem : { detail: String(error) };
-}
+/** Any route but the open ones tells whether the token will do. */
+const GUARDED_PATH = 'v1/jobs?limit=1';
 
 /**
  * A proxy's error is not a problem document.
@@ -36,34 +23,49 @@ function unreachable() {
 }
 
 /**
- * The token lasts as long as the browser's tab.
- * @param {string} token
- */
-export function keepToken(token) {
-  sessionStorage.setItem(TOKEN_KEY, token);
-}
-
-export function hasToken() {
-  return sessionStorage.getItem(TOKEN_KEY) !== null;
-}
-
-/** @returns {Record<string, string>} */
-function authorization() {
-  return hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem(TOKEN_KEY)}` } : {};
-}
-
-/**
+ * It never asks for the token.
  * @param {string} method
  * @param {string} path
  * @param {object} [body]
+ * @param {Record<string, string>} [more] headers
  */
-export async function send(method, path, body) {
-  const headers = { ...authorization(), ...(body && { 'Content-Type': 'application/json' }) };
+export async function sendOnce(method, path, body, more) {
+  const headers = {
+    ...authorization(),
+    ...more,
+    ...(body && { 'Content-Type': 'application/json' }),
+  };
   const reply = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
     throw unreachable();
   });
   if (!reply.ok) throw refusalOf(reply.status, await reply.text());
   return reply;
+}
+
+/**
+ * For `catch`: null for a refusal with this status.
+ * @param {number} status
+ */
+function nullOn(status) {
+  return (/** @type {unknown} */ error) => {
+    if (problemOf(error).status === status) return null;
+    throw error;
+  };
+}
+
+/**
+ * If the token is missing or has changed, this asks for it and goes on.
+ * @type {typeof sendOnce}
+ */
+export async function send(method, path, body, more) {
+  const reply = await sendOnce(method, path, body, more).catch(nullOn(401));
+  if (reply) return reply;
+  await askForToken(async () => Boolean(await sendOnce('GET', GUARDED_PATH).catch(nullOn(401))));
+  return sendOnce(method, path, body, more);
+}
+
+export function checkAccess() {
+  return send('GET', GUARDED_PATH);
 }
 
 /** @param {string} path */
@@ -72,19 +74,29 @@ export async function get(path) {
 }
 
 /**
+ * Null if it was deleted.
+ * @param {'datasets' | 'jobs'} kind
+ * @param {string} id
+ */
+export function lookUp(kind, id) {
+  return get(`v1/${kind}/${id}`).catch(nullOn(404));
+}
+
+/**
  * By XMLHttpRequest, because fetch tells nothing of an upload's progress.
  * @param {File} file
  * @param {Record<string, string>} query
- * @param {Record<string, string>} headers
+ * @param {string} mediaType
  * @param {(fraction: number) => void} progress
  * @param {AbortSignal} signal
  * @returns {Promise<Dataset>}
  */
-export function upload(file, query, headers, progress, signal) {
+export async function upload(file, query, mediaType, progress, signal) {
+  await checkAccess(); // a refusal in mid-upload looks like a broken connection
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open('POST', `v1/datasets?${new URLSearchParams(query)}`);
-    for (const [name, value] of Object.entries({ ...authorization(), ...headers })) {
+    for (const [name, value] of Object.entries({ ...authorization(), 'Content-Type': mediaType })) {
       request.setRequestHeader(name, value);
     }
     request.upload.onprogress = (event) => progress(event.loaded / (event.total || 1));
@@ -103,6 +115,7 @@ export function upload(file, query, headers, progress, signal) {
     request.onabort = () => reject(new Refusal({ detail: 'The upload was cancelled.' }));
     signal.addEventListener('abort', () => request.abort());
     request.send(file);
+    if (signal.aborted) request.abort();
   });
 }
 

@@ -2,7 +2,7 @@
 // line of it can be the word that ends it, because JSON keeps a string on one line.
 import { codeBlock, el, section } from '../common/dom.js';
 import { specText } from '../common/format.js';
-import { hasToken } from './api.js';
+import { hasToken } from './token.js';
 
 /** @param {string} text */
 function shellWord(text) {

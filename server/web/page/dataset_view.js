@@ -1,38 +1,26 @@
 // A dataset: how it was read, and the jobs that can run on it.
-import { el, fill, heading, paged, section, table, warningList } from '../common/dom.js';
-import { JOB_TITLES, count, counted, moment } from '../common/format.js';
+import { el, fill, heading, section, warningList } from '../common/dom.js';
+import { count, counted, digits, moment } from '../common/format.js';
+import { paged, table } from '../common/tables.js';
+import { JOB_TYPES } from '../results/job_types.js';
 import { get, send } from './api.js';
 import { actionButton } from './form.js';
-import { jobName } from './history.js';
 import { jobForm } from './job_form.js';
+import { memoryOf } from './memory.js';
+import { jobChoices } from './sources.js';
+import { canAppend, rereadingButtons } from './upload_view.js';
+import { reworded } from './wording.js';
 
-const JOB_PURPOSES = {
-  coreset: 'Find a few weighted rows with the table’s posterior.',
-  posterior: 'Sample a model with every row. For a large table, start with a coreset.',
-  dpmm: 'Find clusters, without saying how many.',
-  predict: 'Score these rows with an earlier fit.',
-};
 const LEVELS_SHOWN = 6;
 
 /** @param {Column} column */
-function levelText({ type, levels, level_count }) {
+function valuesText({ type, levels, level_count, range }) {
+  if (range) return `${digits(range.min, 6)} to ${digits(range.max, 6)}`;
   if (!levels) return type === 'number' ? '' : 'too many to keep';
   const others = (level_count ?? 0) - Math.min(levels.length, LEVELS_SHOWN);
   return (
     levels.slice(0, LEVELS_SHOWN).join(', ') + (others > 0 ? `, and ${count(others)} more` : '')
   );
-}
-
-/**
- * The jobs to predict from, as a menu's options.
- * @returns {Promise<[string, string][]>}
- */
-export async function finishedFits() {
-  /** @type {{items: Job[]}} */
-  const { items } = await get('v1/jobs?state=succeeded&limit=1000');
-  return items
-    .filter(({ type }) => type === 'posterior' || type === 'dpmm')
-    .map((job) => [job.id, `${jobName(job)}: ${job.id}, ${moment(job.created_at)}`]);
 }
 
 /**
@@ -54,26 +42,27 @@ export function deleteButton(kind, id, question) {
  * @param {[string, string][]} fits
  */
 function jobChooser(api, { id, columns }, fits) {
-  const holder = el('div');
-  /**
-   * A form keeps what was typed while another is in sight.
-   * @type {Record<string, Content>}
-   */
-  const forms = {};
-  const choose = (/** @type {string} */ type) =>
+  const holder = el('div'),
+    memory = memoryOf(`#/datasets/${id}`);
+  const offered = Object.entries(JOB_TYPES).filter(([, { purpose }]) => purpose);
+  const show = (/** @type {string} */ type) =>
     fill(
       holder,
-      (forms[type] ??=
-        type === 'predict' && !fits.length
-          ? el('p', {}, 'There is nothing to predict from yet. Run a posterior or a mixture first.')
-          : jobForm(api, { type, dataset: id }, { columns, fits })),
+      type === 'predict' && !fits.length
+        ? el('p', {}, 'There is nothing to predict from yet. Run a posterior or a mixture first.')
+        : jobForm(api, { type, dataset: id }, { memory, columns, choices: { fit: fits } }),
     );
-  choose('coreset');
+  const choose = (/** @type {string} */ type) => {
+    memory.keep({ type });
+    show(type);
+  };
+  const first = memory.recall().type ?? offered[0][0];
+  show(first);
   return [
     el(
       'div',
       { class: 'kinds', role: 'radiogroup', 'aria-label': 'Kind of job' },
-      Object.entries(JOB_PURPOSES).map(([type, purpose]) =>
+      offered.map(([type, { title, purpose }]) =>
         el(
           'label',
           {},
@@ -81,10 +70,10 @@ function jobChooser(api, { id, columns }, fits) {
             type: 'radio',
             name: 'kind',
             value: type,
-            checked: type === 'coreset',
+            checked: type === first,
             change: () => choose(type),
           }),
-          el('b', {}, JOB_TITLES[/** @type {Job['type']} */ (type)]),
+          el('b', {}, title),
           el('span', { class: 'note' }, purpose),
         ),
       ),
@@ -100,7 +89,10 @@ function jobChooser(api, { id, columns }, fits) {
  */
 export async function datasetView(api, id) {
   /** @type {[Dataset, [string, string][]]} */
-  const [dataset, fits] = await Promise.all([get(`v1/datasets/${id}`), finishedFits()]);
+  const [dataset, fits] = await Promise.all([
+    get(`v1/datasets/${id}`),
+    jobChoices(JOB_TYPES.predict.follows?.types ?? []),
+  ]);
   const { name, rows, columns } = dataset;
   return [
     heading('Dataset', name, [
@@ -109,12 +101,23 @@ export async function datasetView(api, id) {
       el('code', {}, id),
       moment(dataset.created_at),
     ]),
-    warningList(dataset.warnings),
+    canAppend(api) &&
+      el(
+        'div',
+        { class: 'actions' },
+        el('a', { class: 'button', href: `#/datasets/${id}/append` }, 'Append rows'),
+      ),
+    warningList(
+      dataset.warnings.map((warning) => [
+        reworded(warning),
+        el('div', { class: 'controls' }, rereadingButtons(id, warning)),
+      ]),
+    ),
     paged('Columns', columns, 20, (page) =>
       table(
         'Columns',
-        ['Column', 'Type', 'Levels', 'Missing'],
-        page.map((column) => [column.name, column.type, levelText(column), count(column.missing)]),
+        ['Column', 'Type', 'Values', 'Missing'],
+        page.map((column) => [column.name, column.type, valuesText(column), count(column.missing)]),
         3,
       ),
     ),

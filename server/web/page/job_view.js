@@ -1,17 +1,23 @@
 // A job: its progress, then its result, and the jobs that follow from it.
-import { el, fill, heading, section } from '../common/dom.js';
-import { JOB_TITLES, capitalised, moment, words } from '../common/format.js';
-import { resultDocument } from '../results/result.js';
-import { get, hasToken, isActive, problemOf, send } from './api.js';
+import { el, fill, heading } from '../common/dom.js';
+import { capitalised, moment } from '../common/format.js';
+import { inherited, modelText } from '../common/lineage.js';
+import { settingsOf } from '../results/job_types.js';
+import { originList, resultDocument } from '../results/result.js';
+import { get, isActive, send } from './api.js';
 import { commandSection } from './commands.js';
-import { deleteButton, finishedFits } from './dataset_view.js';
-import { actionButton, problemText } from './form.js';
-import { jobName } from './history.js';
-import { jobForm } from './job_form.js';
+import { deleteButton } from './dataset_view.js';
+import { canRunAgain, stepLinks } from './following_view.js';
+import { advance, planText } from './one_step.js';
+import { progressView } from './progress_view.js';
+import { problemOf } from './refusal.js';
+import { jobName, originsOf } from './sources.js';
+import { hasToken } from './token.js';
+import { problemText, reworded } from './wording.js';
 
-const POLL_SECONDS = 0.5,
-  RETRY_MS = 2000,
-  DOWNLOAD_GRACE_MS = 60000;
+/** @typedef {import('./sources.js').Origins} Origins */
+
+const DOWNLOAD_GRACE_MS = 60000;
 
 /**
  * A link cannot carry the token, so with one the file is fetched first.
@@ -28,79 +34,54 @@ function fileLink(id, name) {
       el('a', { href: url, download: name }).click();
       setTimeout(() => URL.revokeObjectURL(url), DOWNLOAD_GRACE_MS);
     } catch (thrown) {
-      fill(error, problemOf(thrown).detail);
+      fill(error, problemText(problemOf(thrown)));
     }
   };
   return el('li', {}, el('a', { href, download: name, click: hasToken() && click }, name), error);
 }
 
-/** @param {Job} job */
-function nextSteps({ id, type, state }) {
-  const step = (/** @type {string} */ name, /** @type {string} */ label) =>
-    el('a', { class: 'button', href: `#/jobs/${id}/${name}` }, label);
-  return el(
-    'div',
-    { class: 'controls' },
-    type === 'coreset' &&
-      state === 'succeeded' && [
-        step('posterior', 'Sample its posterior'),
-        step('check', 'Check another model'),
-      ],
-    step('again', 'Change and run again'),
-    deleteButton('jobs', id, 'Delete this job and its files?'),
-  );
-}
-
-/** @param {Job} job */
-function jobHeading(job) {
-  return heading('Job', jobName(job), [el('code', {}, job.id), moment(job.created_at)]);
+/**
+ * @param {Origins} origins
+ * @returns {ResultHost['link']}
+ */
+function originLinker({ dataset }) {
+  return (kind, id, name) => {
+    if (kind === 'jobs' || dataset) return el('a', { href: `#/${kind}/${id}` }, name);
+    return id ? `${name} (deleted)` : name;
+  };
 }
 
 /**
- * Shows progress until the job ends or the reader leaves.
  * @param {Job} job
- * @param {AbortSignal} left
- * @param {() => void} ended
+ * @param {Origins} origins
  */
-function progressView(job, left, ended) {
-  const bar = el('progress', { 'aria-label': 'Progress' }),
-    stage = el('p', { role: 'status' });
-  const say = (/** @type {string} */ text) => stage.textContent === text || fill(stage, text);
-  (async () => {
-    for (let now = job; isActive(now) && !left.aborted;) {
-      bar.value = now.progress.fraction;
-      say(capitalised(words(now.progress.stage)));
-      try {
-        now = await get(`v1/jobs/${job.id}?wait=${POLL_SECONDS}`);
-      } catch (error) {
-        const { status = Infinity, detail } = problemOf(error);
-        if (status < 500) break;
-        say(`${detail} Trying again…`); // a daemon that restarts takes its jobs up again
-        await new Promise((resolve) => {
-          setTimeout(resolve, RETRY_MS);
-        });
-      }
-    }
-    if (!left.aborted) ended();
-  })();
+function jobHeading(job, origins) {
+  const { sources, dataset } = origins,
+    model = modelText(inherited('model', job, sources));
   return [
-    jobHeading(job),
-    stage,
-    el(
-      'div',
-      { class: 'controls' },
-      bar,
-      actionButton('Cancel', () => send('POST', `v1/jobs/${job.id}/cancel`)),
-    ),
+    heading('Job', jobName(job, sources), [
+      model && el('code', {}, model),
+      ...settingsOf(job.spec),
+      el('code', {}, job.id),
+      moment(job.created_at),
+    ]),
+    originList(job, sources, dataset?.name, originLinker(origins)),
   ];
 }
 
-/** @param {Job} job */
-async function finishedView(job) {
-  /** @type {[Result, Plots]} */
-  const [result, plots] = await Promise.all([
+/**
+ * @param {Job} job
+ * @param {Origins} origins
+ * @param {Content} steps
+ */
+async function finishedView(job, origins, steps) {
+  const { sources } = origins,
+    parent = 'coreset' in job.spec && sources[job.spec.coreset ?? ''];
+  /** @type {[Result, Plots, Finished['coreset']]} */
+  const [result, plots, coreset] = await Promise.all([
     get(`v1/jobs/${job.id}/result`),
     get(`v1/jobs/${job.id}/files/plots.json`),
+    parent ? get(`v1/jobs/${parent.id}/result`) : null,
   ]);
   const files = el(
     'ul',
@@ -108,81 +89,58 @@ async function finishedView(job) {
     result.files.map((name) => fileLink(job.id, name)),
   );
   return resultDocument(
-    { job, result, plots },
-    el('div', { class: 'actions' }, nextSteps(job), files),
+    { job, result, plots, sources, coreset },
+    {
+      actions: el('div', { class: 'actions' }, steps, files),
+      link: originLinker(origins),
+      reworded,
+    },
   );
 }
 
 /** @param {Job} job */
-function stoppedView(job) {
-  const { state, error } = job;
-  return [
-    jobHeading(job),
-    el(
-      'div',
-      { class: `notice ${state}` },
-      el('h2', {}, capitalised(state)),
-      el('p', {}, error ? problemText(error) : 'The job was stopped before it had a result.'),
-    ),
-    nextSteps(job),
-  ];
+function stoppedNotice({ state, error }) {
+  return el(
+    'div',
+    { class: `notice ${state}` },
+    el('h2', {}, capitalised(state)),
+    el('p', {}, error ? problemText(error) : 'The job was stopped before it had a result.'),
+  );
 }
 
 /**
+ * @param {OpenApi} api
  * @param {string} id
  * @param {AbortSignal} left
  * @param {() => void} reload
  * @returns {Promise<Content>}
  */
-export async function jobView(id, left, reload) {
+export async function jobView(api, id, left, reload) {
   /** @type {Job} */
-  const job = await get(`v1/jobs/${id}`);
-  if (isActive(job)) return [progressView(job, left, reload), commandSection(job)];
-  return [
-    job.state === 'succeeded' ? await finishedView(job) : stoppedView(job),
-    commandSection(job),
-  ];
-}
-
-/**
- * @param {Draft} spec
- * @returns {Promise<Column[]>}
- */
-async function columnsFor({ type, dataset, coreset }) {
-  if (type === 'posterior' && coreset) return [];
-  return (await get(`v1/datasets/${dataset ?? (await get(`v1/jobs/${coreset}`)).spec.dataset}`))
-    .columns;
-}
-
-/**
- * The form for a job that follows from job `id`.
- * @param {OpenApi} api
- * @param {string} id
- * @param {string} step again, posterior or check
- * @returns {Promise<Content>}
- */
-export async function followingView(api, id, step) {
-  /** @type {{spec: Draft}} */
-  const { spec } = await get(`v1/jobs/${id}`),
-    again = step === 'again';
-  const fixed = again
-    ? { type: spec.type, dataset: spec.dataset ?? undefined, coreset: spec.coreset ?? undefined }
-    : { type: step, coreset: id };
-  const [columns, fits] = await Promise.all([columnsFor(fixed), finishedFits()]);
-  const title = {
-    posterior: 'Sample the coreset’s posterior',
-    check: 'Check the coreset under another model',
-  };
-  return [
-    heading(
-      JOB_TITLES[/** @type {Job['type']} */ (fixed.type)],
-      again ? 'Change and run again' : title[/** @type {keyof title} */ (step)],
-      [['From ', el('a', { href: `#/jobs/${id}` }, id)]],
-    ),
-    section(
-      'Settings',
-      '',
-      jobForm(api, fixed, { columns, fits, earlier: again ? spec : { model: spec.model } }),
-    ),
-  ];
+  const job = await get(`v1/jobs/${id}`),
+    origins = await originsOf(job);
+  const commands = canRunAgain(job, origins) && commandSection(job);
+  if (isActive(job)) {
+    const plan = el('p', { class: 'note' }, planText(job));
+    return [jobHeading(job, origins), plan, progressView(job, left, reload), commands];
+  }
+  let hitch;
+  try {
+    const next = await advance(job);
+    if (next) {
+      if (!left.aborted) location.replace(`#/jobs/${next}`);
+      return jobHeading(job, origins);
+    }
+  } catch (error) {
+    const text = `The next job could not start. ${problemText(problemOf(error))}`;
+    hitch = el('p', { class: 'notice failed', role: 'alert' }, text);
+  }
+  const steps = el(
+    'div',
+    { class: 'controls' },
+    stepLinks(api, job, origins),
+    deleteButton('jobs', id, 'Delete this job and its files?'),
+  );
+  if (job.state === 'succeeded') return [hitch, await finishedView(job, origins, steps), commands];
+  return [jobHeading(job, origins), stoppedNotice(job), steps, commands];
 }

@@ -1,6 +1,8 @@
 // A forest plot: a row a parameter, with an interval from each of one or more posteriors.
-import { el, fill, menu, paged } from '../common/dom.js';
+import { el, menu } from '../common/dom.js';
 import { toSpread } from '../common/format.js';
+import { redraw } from '../common/redraw.js';
+import { paged } from '../common/tables.js';
 import { axis, dots, line, namedAxis, plot, themed, xyChart } from './plot.js';
 
 /**
@@ -19,7 +21,7 @@ export const DATA_SCALE = { name: 'Data units', title: 'Value', place: (value) =
  * @param {IntervalSource[]} sources
  * @param {Scale} scale
  */
-function intervalChart(rows, sources, scale) {
+export function intervalChart(rows, sources, scale) {
   const series = sources.flatMap(({ label, colour }, s) => {
     const offset = 0.3 * (s - (sources.length - 1) / 2);
     const marks = rows.map((row, r) => {
@@ -56,27 +58,26 @@ function intervalChart(rows, sources, scale) {
  * @param {Scale[]} scales
  */
 export function intervalPlot(rows, sources, scales) {
-  let scale = scales[0],
-    redraw = () => {};
-  const pages = paged('Parameters', rows, 30, (page) => {
-    const holder = el('div'),
-      height = 90 + page.length * (18 + 5 * sources.length);
-    redraw = () =>
-      fill(
-        holder,
-        plot('Intervals of each parameter', height, () => intervalChart(page, sources, scale)),
-      );
-    redraw();
-    return holder;
-  });
+  let scale = scales[0];
+  const pages = paged('Parameters', rows, 30, (page) =>
+    plot('Intervals of each parameter', 90 + page.length * (16 + 4 * sources.length), () =>
+      intervalChart(page, sources, scale),
+    ),
+  );
   const choice = menu(
     'Scale',
     scales.map(({ name }) => name),
     0,
     (position) => {
       scale = scales[position];
-      redraw();
+      element.querySelectorAll('bcore-plot').forEach(redraw);
     },
   );
-  return el('div', { class: 'with-controls' }, el('div', { class: 'controls' }, choice), pages);
+  const element = el(
+    'div',
+    { class: 'with-controls' },
+    el('div', { class: 'controls' }, choice),
+    pages,
+  );
+  return element;
 }

@@ -1,7 +1,10 @@
-// Chart.js in an element that draws when it joins the page, and again when the theme changes.
+// Chart.js in an element that draws when it joins the page, and again for a new theme or for paper.
 import { el } from '../common/dom.js';
 import { digits } from '../common/format.js';
+import { isPrinting } from '../common/redraw.js';
+import { distinctLabels } from './labels.js';
 
+const MOST_LETTERS = 32;
 const darkTheme = matchMedia('(prefers-color-scheme: dark)');
 
 /**
@@ -46,12 +49,14 @@ class PlotElement extends HTMLElement {
       Object.assign(Chart.defaults, {
         animation: false,
         maintainAspectRatio: false,
+        devicePixelRatio: isPrinting() ? 2 : devicePixelRatio,
         color: themed('muted'),
         borderColor: themed('grid'),
       });
       Chart.defaults.font.family = themed('sans');
       new Chart(canvas, configure());
     };
+    this.addEventListener('redraw', this.draw);
   }
 
   connectedCallback() {
@@ -73,6 +78,7 @@ customElements.define('bcore-plot', PlotElement);
  */
 export function plot(description, height, configure) {
   const element = new PlotElement(description, configure);
+  element.className = 'redrawable';
   element.style.height = `${height}px`;
   return element;
 }
@@ -128,24 +134,19 @@ export function tightAxis(title, options, margin = 0) {
  * @param {string[]} names
  */
 export function namedAxis(title, names, options = {}) {
+  let labels = names;
   return axis(title, {
     min: -0.6,
     max: names.length - 0.4,
-    afterBuildTicks: (/** @type {{ticks: object[]}} */ scale) => {
+    afterBuildTicks: (/** @type {{ticks: object[], chart: Record<string, number>}} */ scale) => {
       scale.ticks = names.map((_, value) => ({ value }));
+      labels = distinctLabels(names, Math.floor(Math.min(scale.chart.width / 22, MOST_LETTERS)));
     },
     ticks: {
-      maxTicksLimit: names.length + 1,
+      autoSkip: false,
+      maxRotation: 90,
       color: themed('ink'),
-      /**
-       * @this {{chart: {width: number}}}
-       * @param {number} position
-       */
-      callback(position) {
-        const name = names[position],
-          half = Math.floor(this.chart.width / 44);
-        return name.length > 2 * half + 1 ? `${name.slice(0, half)}…${name.slice(-half)}` : name;
-      },
+      callback: (/** @type {number} */ position) => labels[position],
     },
     ...options,
   });

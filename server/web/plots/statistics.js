@@ -22,6 +22,15 @@ export function average(values) {
 }
 
 /**
+ * The ends of the middle 98% of the values.
+ * @param {number[]} values
+ */
+export function bulkOf(values) {
+  const sorted = [...values].sort((a, b) => a - b);
+  return [0.01, 0.99].map((share) => sorted[Math.round(share * (sorted.length - 1))]);
+}
+
+/**
  * @param {number} x
  * @param {number} mean
  * @param {number} sd

@@ -1,16 +1,7 @@
 // The page at /reference: the daemon's OpenAPI document, for people to read.
-import {
-  byId,
-  codeBlock,
-  disclosure,
-  el,
-  fill,
-  heading,
-  prose,
-  section,
-  table,
-} from '../common/dom.js';
+import { byId, codeBlock, disclosure, el, fill, heading, prose, section } from '../common/dom.js';
 import { resolved } from '../common/schema.js';
+import { table } from '../common/tables.js';
 import {
   fieldName,
   isComposite,

@@ -1,7 +1,8 @@
 // Schemas as tables of fields.
-import { el, prose, table } from '../common/dom.js';
+import { el, prose } from '../common/dom.js';
 import { digits } from '../common/format.js';
 import { choicesOf, resolved, typesOf } from '../common/schema.js';
+import { table } from '../common/tables.js';
 
 /**
  * @param {Content[]} items

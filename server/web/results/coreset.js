@@ -1,6 +1,7 @@
-// The report of a coreset, and of its check under another model.
-import { disclosure, el, paged, section, table } from '../common/dom.js';
+// The coreset job. A check shows the same of its model.
+import { disclosure, el, section } from '../common/dom.js';
 import { count, counted, decimals, digits, percent, toSpread } from '../common/format.js';
+import { paged, table } from '../common/tables.js';
 import { DATA_SCALE, intervalPlot } from '../plots/intervals.js';
 import { byVariety, pairPlot } from '../plots/pairs.js';
 import {
@@ -17,6 +18,7 @@ import {
   xyChart,
 } from '../plots/plot.js';
 import { NORMAL_Q95, normalCurve } from '../plots/statistics.js';
+import { isOverall } from './groups.js';
 import { tiles, verdictNotice } from './parts.js';
 
 /** @typedef {Quality['parameters']} Compared */
@@ -166,12 +168,14 @@ function chosenRows({ size, resolved }, { sample, chosen }) {
   const radii = chosen.weight.map((weight) =>
     Math.max(largest * Math.sqrt(weight / heaviest), 1.5),
   );
+  const unplotted = (resolved.columns?.length ?? 0) - sample.columns.length;
   const some = chosen.rows.length < size ? `${count(chosen.rows.length)} of the` : 'The';
   return section(
     'The chosen rows',
     `${some} chosen rows, over a sample of ${counted(sample.rows.length, 'row')}. ` +
-      `A circle’s area is its weight: ${span.join(' to ')}.`,
-    pairPlot('The chosen rows over a sample of the data', sample, start, (place) => [
+      `A circle’s area is its weight: ${span.join(' to ')}.` +
+      (unplotted > 0 ? ` The model has ${counted(unplotted, 'more column')} than the menus.` : ''),
+    pairPlot('The chosen rows over a sample of the data', [sample, chosen], start, (place) => [
       dots(place(sample), faded(themed('full'), 0.35), { label: 'Sample', order: 1 }),
       dots(
         place(chosen).map((point, i) => ({
@@ -192,23 +196,19 @@ function chosenRows({ size, resolved }, { sample, chosen }) {
 }
 
 /**
- * @param {CoresetResult} result
- * @param {Plots} plots
- * @param {Job['spec']} spec
+ * @param {Finished<CoresetResult>} finished
  * @returns {ResultView}
  */
-export function coresetView(result, plots, spec) {
+export function coresetView({ job, result, plots }) {
   const { quality, size, rows } = result,
-    { parameters } = quality;
-  const [worst] = parameters
+    parameters = quality.parameters.filter(({ name }) => isOverall(name, result.resolved));
+  const [worst] = quality.parameters
     .filter((p) => Number.isFinite(shiftOf(p)))
     .sort((a, b) => Math.abs(shiftOf(b)) - Math.abs(shiftOf(a)));
   return {
-    title:
-      `${count(size)} of ${counted(rows, 'row')}` +
-      (result.type === 'check' ? ', under another model' : ''),
+    title: `${count(size)} of ${counted(rows, 'row')}`,
     summary: [
-      verdictNotice(quality.verdict, spec),
+      verdictNotice(quality.verdict, job.spec),
       tiles([
         ['Rows kept', percent(size / rows), `${count(size)} of ${count(rows)}`],
         ['KL of the coreset', klText(quality.kl), 'nats; good is at most 0.1'],
@@ -224,7 +224,11 @@ export function coresetView(result, plots, spec) {
       parameters.length > 0 && [
         section(
           'The two posteriors',
-          'Each parameter from all rows and from the coreset, by Laplace approximation.',
+          [
+            'Each parameter from all rows and from the coreset, by Laplace approximation.',
+            parameters.length < quality.parameters.length &&
+              ' The effects of groups’ levels are left out.',
+          ],
           overlaidDensities(parameters),
         ),
         section(
@@ -258,3 +262,19 @@ export function coresetView(result, plots, spec) {
     ],
   };
 }
+
+/** @type {JobType<CoresetResult>} */
+export const CORESET = {
+  title: 'Coreset',
+  purpose: 'Find a few weighted rows with the table’s posterior.',
+  usual: {
+    '/size': { hint: 'The most rows. Left empty, the coreset grows until it meets the target.' },
+    '/target_kl': { hint: 'In nats. With no size either, 0.01.' },
+  },
+  facts: ({ algorithm, size, target_kl }) => [
+    algorithm,
+    size && `size ${count(size)}`,
+    target_kl && `target KL ${digits(target_kl)}`,
+  ],
+  view: coresetView,
+};

@@ -1,6 +1,7 @@
-// The report of a Dirichlet-process mixture.
-import { el, paged, section, table } from '../common/dom.js';
+// The dpmm job: a Dirichlet-process mixture.
+import { el, menu, section } from '../common/dom.js';
 import { count, counted, digits, percent, toSpread } from '../common/format.js';
+import { paged, table } from '../common/tables.js';
 import { pairPlot } from '../plots/pairs.js';
 import {
   axis,
@@ -13,13 +14,17 @@ import {
   tightAxis,
   xyChart,
 } from '../plots/plot.js';
-import { average, ellipse, finite } from '../plots/statistics.js';
+import { separatingPair } from '../plots/separation.js';
+import { ellipse } from '../plots/statistics.js';
 import { flagged, tiles } from './parts.js';
 
-/** @typedef {MixtureResult['clusters'][0]} Cluster */
+/**
+ * @typedef {MixtureResult['clusters'][0]} Cluster
+ * @typedef {import('../plots/pairs.js').PairSeries} PairSeries
+ */
 
 const MOST_IN_LEGEND = 20,
-  MOST_TABLED_COLUMNS = 12;
+  COLUMNS_A_PAGE = 6;
 /** Once the colours run out, the shape tells clusters apart. */
 const CLUSTER_SHAPES = /** @type {const} */ (['circle', 'triangle', 'rect', 'rectRot']);
 
@@ -35,28 +40,6 @@ function covarianceOf({ covariance }, i, j) {
   return i === j ? row : 0;
 }
 
-/** Positions of the sample's columns, first those whose variance lies most between clusters. */
-function bySeparation(/** @type {Plots['sample']} */ { columns, cluster = [] }) {
-  const separation = columns.map(({ values }) => {
-    const centre = average(finite(values));
-    /** @type {Map<number, {sum: number, size: number}>} */
-    const groups = new Map();
-    let total = 0;
-    values.forEach((value, i) => {
-      const deviation = (value ?? centre) - centre,
-        { sum = 0, size = 0 } = groups.get(cluster[i]) ?? {};
-      groups.set(cluster[i], { sum: sum + deviation, size: size + 1 });
-      total += deviation ** 2;
-    });
-    return (
-      [...groups.values()].reduce((between, { sum, size }) => between + sum ** 2 / size, 0) /
-        total || 0
-    );
-  });
-  const best = [...columns.keys()].sort((a, b) => separation[b] - separation[a]).slice(0, 2);
-  return [...best.sort((a, b) => a - b), columns.length];
-}
-
 /**
  * A prediction has no `clusters`, and so no ellipses.
  * @param {Plots['sample']} sample
@@ -67,40 +50,65 @@ export function clusterPlot(sample, clusters = [], columns = []) {
   const labels = sample.cluster ?? [],
     present = [...new Set(labels)].sort((a, b) => a - b);
   const colourCount = () => themed('series').split(' ').length;
-  return pairPlot('Rows coloured by cluster', sample, bySeparation(sample), (place, names) => {
+  let picked = -1;
+  const isDimmed = (/** @type {number} */ k) => picked >= 0 && k !== picked;
+  const picker = (/** @type {() => void} */ redraw) =>
+    menu('Pick out', ['No cluster', ...present.map((k) => `Cluster ${k}`)], 0, (position) => {
+      picked = present[position - 1] ?? -1;
+      redraw();
+    });
+  /** @type {PairSeries} */
+  const draw = (place, names) => {
     const points = place(sample),
       [i, j] = names.map((name) => columns.findIndex((c) => c === name));
-    const outlines =
-      i < 0 || j < 0
+    const isCrowded = picked < 0 && clusters.length > colourCount();
+    const outlines = clusters.flatMap((cluster, k) =>
+      i < 0 || j < 0 || isDimmed(k)
         ? []
-        : clusters.map((cluster, k) =>
-            line(
-              ellipse(
-                { x: cluster.mean[i], y: cluster.mean[j] },
-                covarianceOf(cluster, i, i),
-                covarianceOf(cluster, i, j),
-                covarianceOf(cluster, j, j),
-              ),
-              seriesColour(k),
+        : line(
+            ellipse(
+              { x: cluster.mean[i], y: cluster.mean[j] },
+              covarianceOf(cluster, i, i),
+              covarianceOf(cluster, i, j),
+              covarianceOf(cluster, j, j),
             ),
-          );
+            faded(seriesColour(k), isCrowded ? 0.2 : 1),
+          ),
+    );
     return [
       ...outlines,
-      ...present.map((k) =>
+      ...present.map((k, rank) =>
         dots(
           points
             .filter((_, row) => labels[row] === k)
             .map((point) => ({ ...point, note: `${point.note}, cluster ${k}` })),
-          faded(seriesColour(k), 0.65),
+          isDimmed(k) ? faded(themed('edge'), 0.2) : faded(seriesColour(k), 0.65),
           {
-            label: k < MOST_IN_LEGEND ? `Cluster ${k}` : '',
+            label: rank < MOST_IN_LEGEND ? `Cluster ${k}` : '',
             pointRadius: 2.6,
             pointStyle: CLUSTER_SHAPES[Math.floor(k / colourCount()) % CLUSTER_SHAPES.length],
           },
         ),
       ),
     ];
-  });
+  };
+  const unnamed = present.length - MOST_IN_LEGEND,
+    unsampled = clusters.length - present.length;
+  return [
+    pairPlot(
+      'Rows coloured by cluster',
+      [sample],
+      separatingPair(sample.columns, labels),
+      draw,
+      picker,
+    ),
+    el(
+      'p',
+      { class: 'note' },
+      unnamed > 0 && `The legend leaves out ${counted(unnamed, 'light cluster')}. `,
+      unsampled > 0 && `The sample has no row of ${counted(unsampled, 'cluster')}.`,
+    ),
+  ];
 }
 
 /**
@@ -127,31 +135,40 @@ function weightChart(clusters) {
   };
 }
 
+/**
+ * To the precision of the fitted spread, which is never 0.
+ * @param {Cluster} cluster
+ * @param {number} column
+ */
+function meanAndSpread(cluster, column) {
+  const fitted = Math.sqrt(covarianceOf(cluster, column, column));
+  const mean = (cluster.rows_mean ?? cluster.mean)[column];
+  return `${toSpread(mean, fitted)} (${toSpread(cluster.rows_sd?.[column] ?? fitted, fitted)})`;
+}
+
 /** @param {MixtureResult} result */
 function clusterTable({ clusters, resolved }) {
-  const columns = resolved.columns.slice(0, MOST_TABLED_COLUMNS);
-  const hidden = resolved.columns.length - columns.length;
   return [
-    paged('Clusters', clusters, 50, (page, first) =>
-      table(
-        'Clusters',
-        ['Cluster', 'Weight', 'Rows', ...columns],
-        page.map((cluster, k) => [
-          String(first + k),
-          percent(cluster.weight),
-          count(cluster.rows),
-          ...columns.map((_, c) => {
-            const sd = Math.sqrt(covarianceOf(cluster, c, c));
-            return `${toSpread(cluster.mean[c], sd)} (${toSpread(sd, sd)})`;
-          }),
-        ]),
-      ),
-    ),
     el(
       'p',
       { class: 'note' },
-      'Each column’s mean, and its standard deviation within the cluster.',
-      hidden > 0 && ` The job’s result has ${counted(hidden, 'more column')}.`,
+      clusters[0].rows_sd
+        ? 'The mean of the cluster’s rows in each column, and their standard deviation.'
+        : 'The mean of each fitted normal, and its spread, to which the prior and rounding add.',
+    ),
+    paged('Clusters', clusters, 50, (page, first) =>
+      paged('Columns', resolved.columns, COLUMNS_A_PAGE, (columns, firstColumn) =>
+        table(
+          'Clusters',
+          ['Cluster', 'Weight', 'Rows', ...columns],
+          page.map((cluster, k) => [
+            String(first + k),
+            percent(cluster.weight),
+            count(cluster.rows),
+            ...columns.map((_, c) => meanAndSpread(cluster, firstColumn + c)),
+          ]),
+        ),
+      ),
     ),
   ];
 }
@@ -179,11 +196,10 @@ function elboChart(elbo) {
 }
 
 /**
- * @param {MixtureResult} result
- * @param {Plots} plots
+ * @param {Finished<MixtureResult>} finished
  * @returns {ResultView}
  */
-export function mixtureView(result, { sample }) {
+function mixtureView({ result, plots: { sample } }) {
   const { clusters, alpha, elbo, rows, resolved } = result;
   const converged = result.stop_reason === 'converged';
   return {
@@ -223,3 +239,19 @@ export function mixtureView(result, { sample }) {
     ],
   };
 }
+
+/** @type {JobType<MixtureResult>} */
+export const MIXTURE = {
+  title: 'Mixture',
+  purpose: 'Find clusters, without saying how many.',
+  usual: {
+    '/columns': { wide: true, hint: '' },
+    '/covariance': { hint: 'The shape of a cluster.' },
+    '/truncation': {},
+  },
+  facts: ({ covariance, columns }) => [
+    columns && (columns.length > 4 ? counted(columns.length, 'column') : columns.join(', ')),
+    `${covariance} covariance`,
+  ],
+  view: mixtureView,
+};

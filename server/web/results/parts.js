@@ -11,7 +11,7 @@ const VERDICTS = {
 /** @param {Job['spec']} spec */
 function cureOf(spec) {
   if (spec.type !== 'coreset') return ' Build a new coreset for this model.';
-  return spec.algorithm === 'nnls'
+  return ['nnls', 'corrected', 'auto'].includes(spec.algorithm ?? '')
     ? ' Build a larger coreset.'
     : ' Use the default algorithm, nnls, or build a larger coreset.';
 }
@@ -27,6 +27,14 @@ export function verdictNotice(verdict, spec) {
     el('h2', {}, `Verdict: ${verdict}`),
     el('p', {}, VERDICTS[verdict], ['fair', 'poor'].includes(verdict) && cureOf(spec)),
   );
+}
+
+/**
+ * A posterior that version 0.1.0 stored has only the 90% interval.
+ * @param {PosteriorResult['parameters'][0]} summary
+ */
+export function intervalOf({ lower, upper, q05, q50, q95 }) {
+  return { low: lower ?? q05 ?? NaN, middle: q50 ?? NaN, high: upper ?? q95 ?? NaN };
 }
 
 /**

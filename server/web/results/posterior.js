@@ -1,6 +1,7 @@
-// The report of a posterior.
-import { el, paged, section, table } from '../common/dom.js';
-import { count, counted, decimals, digits, toSpread } from '../common/format.js';
+// The posterior job.
+import { el, section } from '../common/dom.js';
+import { count, counted, decimals, digits, percent, toSpread } from '../common/format.js';
+import { paged, table } from '../common/tables.js';
 import { DATA_SCALE, intervalPlot } from '../plots/intervals.js';
 import {
   area,
@@ -15,11 +16,18 @@ import {
   xyChart,
 } from '../plots/plot.js';
 import { finite, kernelDensity } from '../plots/statistics.js';
-import { flagged, tiles } from './parts.js';
+import { groupSections, isOverall } from './groups.js';
+import { flagged, intervalOf, tiles } from './parts.js';
 
 /** The thresholds of Vehtari and others (2021). */
 const HIGHEST_RHAT = 1.01,
   LEAST_ESS = 400;
+/** @type {Record<string, string>} */
+const METHOD_NAMES = {
+  nuts: 'NUTS',
+  rwmh: 'random-walk Metropolis',
+  laplace: 'Laplace approximation',
+};
 
 /** @param {Figure} rhat */
 function rhatText(rhat) {
@@ -40,12 +48,12 @@ function diagnosticTiles({ parameters, method, divergences, verdict, kl }) {
       ? ['Approximation', 'Gaussian', 'R-hat and ESS do not show how close it is']
       : [
           'Largest R-hat',
-          rhatText(rhats.length ? Math.max(...rhats) : null),
+          rhatText(rhats.length ? rhats.reduce((a, b) => Math.max(a, b)) : null),
           `should be at most ${HIGHEST_RHAT}`,
         ],
     [
       'Fewest effective draws',
-      essText(sizes.length ? Math.min(...sizes) : null),
+      essText(sizes.length ? sizes.reduce((a, b) => Math.min(a, b)) : null),
       `should be at least ${LEAST_ESS}`,
     ],
     method === 'nuts' && [
@@ -54,9 +62,9 @@ function diagnosticTiles({ parameters, method, divergences, verdict, kl }) {
       'should be 0',
     ],
     verdict && [
-      'The coreset’s verdict',
+      'Verdict',
       flagged(verdict, verdict !== 'good'),
-      `KL of ${digits(kl ?? null, 2)} nats`,
+      typeof kl === 'number' ? `${digits(kl, 2)} nats of KL from all rows` : 'should be good',
     ],
   ]);
 }
@@ -67,7 +75,7 @@ function posteriorIntervals(parameters) {
     name: p.name,
     mean: p.mean ?? NaN,
     sd: p.sd ?? NaN,
-    intervals: [{ low: p.q05 ?? NaN, middle: p.q50 ?? NaN, high: p.q95 ?? NaN }],
+    intervals: [intervalOf(p)],
   }));
   return intervalPlot(
     rows,
@@ -83,16 +91,22 @@ function posteriorIntervals(parameters) {
   );
 }
 
-/** @param {PosteriorResult['parameters']} parameters */
-function summaryTable(parameters) {
-  const headers = ['Parameter', 'Mean', 'SD', '5%', '50%', '95%', 'Bulk ESS', 'Tail ESS', 'R-hat'];
+/**
+ * @param {string} label
+ * @param {PosteriorResult['parameters']} parameters
+ * @param {number} interval
+ */
+function summaryTable(label, parameters, interval) {
+  const ends = [-1, 0, 1].map((side) => `${digits(50 + 50 * side * interval, 4)}%`);
+  const headers = ['Name', 'Mean', 'SD', ...ends, 'P(> 0)', 'Bulk ESS', 'Tail ESS', 'R-hat'];
   return paged('Parameters', parameters, 100, (page) =>
     table(
-      'Summaries',
+      label,
       headers,
       page.map((p) => [
         p.name,
-        ...[p.mean, p.sd, p.q05, p.q50, p.q95].map((value) => toSpread(value, p.sd)),
+        ...[p.mean, p.sd, ...Object.values(intervalOf(p))].map((value) => toSpread(value, p.sd)),
+        decimals(p.p_positive ?? null, 2),
         essText(p.ess_bulk),
         essText(p.ess_tail),
         rhatText(p.rhat),
@@ -141,39 +155,74 @@ function densityAndTrace(name, chains, thin) {
 }
 
 /**
- * @param {PosteriorResult} result
- * @param {Plots} plots
+ * @param {Finished<PosteriorResult>} finished
  * @returns {ResultView}
  */
-export function posteriorView(result, { draws, thin }) {
-  const { parameters } = result;
+function posteriorView({ job, result, plots: { draws, thin } }) {
+  const { resolved, derived = [] } = result,
+    interval = result.interval ?? 0.9,
+    parameters = result.parameters.filter(({ name }) => isOverall(name, resolved)),
+    traced = draws
+      .map((chains, j) => ({ name: result.parameters[j].name, chains }))
+      .filter(({ name }) => isOverall(name, resolved)),
+    effects = result.parameters.length - parameters.length,
+    chains = ('chains' in job.spec && job.spec.chains) || 0;
   const limits = [
     thin > 1 && ` One draw in ${thin} is shown.`,
-    draws.length < parameters.length && ` Only the first ${draws.length} parameters are plotted.`,
+    traced.length < parameters.length && ` Only the first ${traced.length} parameters are plotted.`,
+    draws[0]?.length < chains &&
+      ` Only the first ${draws[0].length} of ${chains} chains are drawn.`,
   ];
   return {
     title:
-      `${counted(parameters.length, 'parameter')}, from ` +
-      (result.coreset ? 'a coreset' : counted(result.rows, 'row')),
+      counted(parameters.length, 'parameter') +
+      `${effects ? ` and ${counted(effects, 'group effect')}` : ''}, from ` +
+      `${result.coreset ? 'a coreset of ' : ''}${counted(result.rows, 'row')}`,
     summary: diagnosticTiles(result),
     body: [
-      section('Intervals', 'Medians and 90% intervals.', posteriorIntervals(parameters)),
+      section(
+        'Intervals',
+        `Medians and ${percent(interval)} intervals.`,
+        posteriorIntervals(parameters),
+      ),
       section(
         'Summaries and diagnostics',
         'ESS is the effective number of draws, for the centre and for the tails. A “!” marks a ' +
           'suspect figure.',
-        summaryTable(parameters),
+        summaryTable('Summaries', parameters, interval),
       ),
+      derived.length > 0 &&
+        section('Derived quantities', '', summaryTable('Derived quantities', derived, interval)),
+      groupSections(result.parameters, resolved, interval),
       section(
         'Densities and traces',
         [
           'A colour is a chain, after warm-up. Chains that have mixed cannot be told apart.',
           limits,
         ],
-        paged('Parameters', draws, 6, (page, first) =>
-          page.map((chains, j) => densityAndTrace(parameters[first + j].name, chains, thin)),
+        paged('Parameters', traced, 6, (page) =>
+          page.map(({ name, chains }) => densityAndTrace(name, chains, thin)),
         ),
       ),
     ],
   };
 }
+
+/** @type {JobType<PosteriorResult>} */
+export const POSTERIOR = {
+  title: 'Posterior',
+  purpose: 'Fit a model, and draw its parameters.',
+  oneStep: true,
+  follows: {
+    field: 'coreset',
+    types: ['coreset'],
+    action: 'Sample its posterior',
+    title: 'Sample the coreset’s posterior',
+    omits: ['model', 'missing'],
+  },
+  usual: { '/rows': {}, '/method': {}, '/chains': {}, '/draws': {} },
+  facts: ({ method, chains, draws }) => [
+    `${METHOD_NAMES[method] ?? method}, ${counted(chains, 'chain')} of ${counted(draws, 'draw')}`,
+  ],
+  view: posteriorView,
+};

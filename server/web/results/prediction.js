@@ -1,6 +1,7 @@
-// The report of a prediction. Its plots are of a sample of the rows, and its metrics of all.
-import { section, table } from '../common/dom.js';
+// The predict job. Its plots are of a sample of the rows, and its metrics of all.
+import { section } from '../common/dom.js';
 import { count, counted, digits, percent } from '../common/format.js';
+import { paged, table } from '../common/tables.js';
 import { axis, dots, faded, line, plot, themed, xyChart } from '../plots/plot.js';
 import { average, finite, histogram } from '../plots/statistics.js';
 import { clusterPlot } from './mixture.js';
@@ -9,7 +10,8 @@ import { tiles } from './parts.js';
 /** @typedef {{row: number, observed: number, prediction: number, position: number}} Scored */
 
 const MOST_TABLED_CLASSES = 30,
-  CALIBRATION_GROUPS = 10;
+  CALIBRATION_GROUPS = 10,
+  ROWS_A_PAGE = 15;
 
 /**
  * @param {string} title
@@ -79,6 +81,12 @@ function observedNumbers(scored, { q05 = [], q95 = [] }) {
  * @param {string[]} classes
  */
 function confusion(scored, classes) {
+  if (classes.length > MOST_TABLED_CLASSES) {
+    return section(
+      'Observed against predicted',
+      `There are ${count(classes.length)} classes, too many for a table of counts.`,
+    );
+  }
   const counts = classes.map(() => classes.map(() => 0));
   for (const { observed, prediction } of scored) counts[observed][prediction]++;
   return section(
@@ -165,20 +173,59 @@ function predictionSections(sample, classes) {
     ];
   }
   return [
-    scored.length > 0 && [
-      classes.length <= MOST_TABLED_CLASSES && confusion(scored, classes),
-      calibration(scored, probability),
-    ],
+    scored.length > 0 && [confusion(scored, classes), calibration(scored, probability)],
     histogramSection('Probability of the predicted class', 'How sure the model is.', probability),
   ];
 }
 
 /**
- * @param {PredictResult} result
- * @param {Plots} plots
+ * @param {Plots['sample']} sample
+ * @param {string[]} classes
+ * @param {number} rows how many there are in all
+ */
+function predictedValues(sample, classes, rows) {
+  const response = (/** @type {number} */ value) =>
+    sample.probability ? classes[value] : digits(value, 5);
+  /** @type {[header: string, values: Figure[] | undefined, text: (value: number) => string][]} */
+  const measures = [
+    ['Prediction', sample.prediction, response],
+    ['Probability', sample.probability, percent],
+    ['5%', sample.q05, response],
+    ['95%', sample.q95, response],
+    ['Observed', sample.observed?.some((v) => v !== null) ? sample.observed : undefined, response],
+    ['Cluster', sample.cluster, String],
+    ['Log density', sample.log_density, (value) => digits(value, 4)],
+  ];
+  const present = measures.filter(([, values]) => values);
+  return section(
+    'Predicted values',
+    [
+      sample.rows.length < rows && `A sample of ${counted(sample.rows.length, 'row')}. `,
+      'Rows are numbered from 0, and predictions.csv has them all.',
+      sample.q05 && ' A new observation lies between 5% and 95% nine times in ten.',
+    ],
+    paged('Rows', sample.rows, ROWS_A_PAGE, (page, first) =>
+      table(
+        'Predicted values',
+        ['Row', ...present.map(([header]) => header)],
+        page.map((row, i) => [
+          String(row),
+          ...present.map(([, values, text]) => {
+            const value = values?.[first + i] ?? null;
+            return value === null ? digits(value) : text(value);
+          }),
+        ]),
+      ),
+    ),
+  );
+}
+
+/**
+ * @param {Finished<PredictResult>} finished
  * @returns {ResultView}
  */
-export function predictionView({ rows, metrics, resolved }, { sample }) {
+function predictionView({ result: { rows, metrics, resolved }, plots: { sample } }) {
+  const classes = ('classes' in resolved && resolved.classes) || [];
   return {
     title: `Predictions for ${counted(rows, 'row')}`,
     summary:
@@ -189,8 +236,29 @@ export function predictionView({ rows, metrics, resolved }, { sample }) {
         ['Log loss', digits(metrics.log_loss, 4), 'nats a row'],
         ['Rows scored', count(metrics.rows)],
       ]),
-    body:
-      sample.rows.length > 0 &&
-      predictionSections(sample, ('classes' in resolved && resolved.classes) || []),
+    body: sample.rows.length > 0 && [
+      predictedValues(sample, classes, rows),
+      predictionSections(sample, classes),
+    ],
   };
 }
+
+/** @type {JobType<PredictResult>} */
+export const PREDICTION = {
+  title: 'Prediction',
+  purpose: 'Score these rows with an earlier fit.',
+  follows: {
+    field: 'fit',
+    types: ['posterior', 'dpmm'],
+    action: 'Predict',
+    title: 'Predict with this fit',
+  },
+  usual: {
+    '/fit': { wide: true, hint: 'A finished posterior or mixture. Columns are matched by name.' },
+    '/dataset': {
+      wide: true,
+      hint: 'The rows to score: upload new ones first. Columns are matched by name.',
+    },
+  },
+  view: predictionView,
+};

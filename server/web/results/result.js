@@ -1,84 +1,67 @@
 // A finished job as a document. The page and report.html both show this.
-import {
-  codeBlock,
-  disclosure,
-  el,
-  heading,
-  paged,
-  section,
-  table,
-  warningList,
-} from '../common/dom.js';
-import {
-  JOB_TITLES,
-  capitalised,
-  counted,
-  digits,
-  duration,
-  moment,
-  specText,
-  words,
-} from '../common/format.js';
-import { coresetView } from './coreset.js';
-import { mixtureView } from './mixture.js';
-import { posteriorView } from './posterior.js';
-import { predictionView } from './prediction.js';
+import { codeBlock, disclosure, el, heading, section, warningList } from '../common/dom.js';
+import { capitalised, digits, duration, moment, specText, words } from '../common/format.js';
+import { inherited, modelText, parentIds, shortId } from '../common/lineage.js';
+import { paged, table } from '../common/tables.js';
+import { isOverall } from './groups.js';
+import { jobType, settingsOf } from './job_types.js';
 
 const PLOTS_VERSION = 1;
-const METHOD_NAMES = {
-  nuts: 'NUTS',
-  rwmh: 'random-walk Metropolis',
-  laplace: 'Laplace approximation',
-};
 
 /**
- * @param {Result} result
- * @param {Plots} plots
- * @param {Job['spec']} spec
+ * @param {Finished} finished
  * @returns {ResultView}
  */
-function viewOf(result, plots, spec) {
-  if (plots.version !== PLOTS_VERSION) {
-    return {
-      title: 'No plots',
-      summary: el(
-        'p',
-        {},
-        `This job’s plots.json has version ${plots.version}, and this daemon ` +
-          `draws version ${PLOTS_VERSION}. Run the job again.`,
-      ),
-      body: codeBlock(JSON.stringify(result, null, 2)),
-    };
-  }
-  switch (result.type) {
-    case 'posterior':
-      return posteriorView(result, plots);
-    case 'dpmm':
-      return mixtureView(result, plots);
-    case 'predict':
-      return predictionView(result, plots);
-    default:
-      return coresetView(result, plots, spec);
-  }
+function viewOf(finished) {
+  const { job, result, plots } = finished;
+  if (plots.version === PLOTS_VERSION) return jobType(job.type).view(finished);
+  return {
+    title: 'No plots',
+    summary: el(
+      'p',
+      {},
+      `This job’s plots.json has version ${plots.version}, and this daemon ` +
+        `draws version ${PLOTS_VERSION}. Run the job again.`,
+    ),
+    body: codeBlock(JSON.stringify(result, null, 2)),
+  };
 }
 
 /**
- * @param {Job['spec']} spec
- * @param {Partial<ResolvedModel>} model
+ * @param {Finished} finished
+ * @param {Partial<ResolvedModel>} resolved
  */
-function methodFacts(spec, { family, response }) {
-  const formula = 'model' in spec && spec.model?.formula;
-  return [
-    family && [
-      `${words(family)} model`,
-      (formula || response) && [' of ', el('code', {}, formula || response)],
-    ],
-    spec.type === 'coreset' && spec.algorithm,
-    spec.type === 'dpmm' && `${spec.covariance} covariance`,
-    spec.type === 'posterior' &&
-      `${METHOD_NAMES[spec.method ?? 'nuts']}, ` +
-        `${counted(spec.chains ?? 0, 'chain')} of ${counted(spec.draws ?? 0, 'draw')}`,
-  ];
+function modelFact({ job, sources }, resolved) {
+  const model = inherited('model', job, sources),
+    family = model?.family ?? resolved.family,
+    text = family && modelText(model, resolved);
+  return family && [`${words(family)} model`, text && [' of ', el('code', {}, text)]];
+}
+
+/**
+ * The dataset and the jobs that a job rests on.
+ * @param {Job} job
+ * @param {Sources} sources
+ * @param {string | null | undefined} datasetName
+ * @param {ResultHost['link']} link
+ */
+export function originList(job, sources, datasetName, link) {
+  const dataset = inherited('dataset', job, sources);
+  const ids = new Set([job, ...Object.values(sources)].flatMap(({ spec }) => parentIds(spec)));
+  const origins = [
+    (dataset || datasetName) && ['dataset ', link('datasets', dataset, datasetName ?? dataset)],
+    ...[...ids].map((id) =>
+      sources[id]
+        ? [`${jobType(sources[id].type).title.toLowerCase()} `, link('jobs', id, shortId(id))]
+        : `${shortId(id)} (deleted)`,
+    ),
+  ].filter(Boolean);
+  return el(
+    'p',
+    { class: 'origins' },
+    'From ',
+    origins.map((origin, i) => [i > 0 && ', ', origin]),
+  );
 }
 
 /**
@@ -86,7 +69,9 @@ function methodFacts(spec, { family, response }) {
  * @param {Result} result
  * @param {Partial<ResolvedModel>} model
  */
-function provenance(job, result, { priors = {}, levels = {}, positive_class }) {
+function provenance(job, result, model) {
+  const { levels = {}, positive_class } = model;
+  const priors = Object.entries(model.priors ?? {}).filter(([name]) => isOverall(name, model));
   const references = Object.entries(levels).map(([name, [first]]) => `${name} = ${first}`);
   const dispersion = 'dispersion' in result && result.dispersion;
   return section(
@@ -95,10 +80,10 @@ function provenance(job, result, { priors = {}, levels = {}, positive_class }) {
     positive_class !== undefined && el('p', {}, `It models the chance of “${positive_class}”.`),
     references.length > 0 && el('p', {}, `Reference levels: ${references.join('; ')}.`),
     typeof dispersion === 'number' && el('p', {}, `Pearson dispersion: ${digits(dispersion)}.`),
-    Object.keys(priors).length > 0 &&
+    priors.length > 0 &&
       disclosure(
         'Priors',
-        paged('Parameters', Object.entries(priors), 100, (page) =>
+        paged('Parameters', priors, 100, (page) =>
           table('Priors', ['Parameter', 'Prior'], page, 2),
         ),
       ),
@@ -118,23 +103,25 @@ function provenance(job, result, { priors = {}, levels = {}, positive_class }) {
 }
 
 /**
- * @param {{job: Job, result: Result, plots: Plots}} finished
- * @param {Content} [actions] what the page puts under the heading
+ * @param {Finished} finished
+ * @param {ResultHost} host
  */
-export function resultDocument({ job, result, plots }, actions) {
-  const { title, summary, body } = viewOf(result, plots, job.spec);
-  const model = 'family' in result.resolved ? result.resolved : {};
+export function resultDocument(finished, { actions, link, reworded }) {
+  const { job, result, plots, sources } = finished;
+  const { title, summary, body } = viewOf(finished);
+  const model = result.resolved && 'family' in result.resolved ? result.resolved : {};
   return el(
     'article',
     {},
-    heading(JOB_TITLES[job.type], title, [
-      plots.dataset_name,
-      ...methodFacts(job.spec, model),
+    heading(jobType(job.type).title, title, [
+      modelFact(finished, model),
+      ...settingsOf(job.spec),
       duration(result.timings.total),
     ]),
+    originList(job, sources, plots.dataset_name, link),
     actions,
     summary,
-    warningList(result.warnings),
+    warningList(result.warnings.map(reworded)),
     body,
     provenance(job, result, model),
   );
