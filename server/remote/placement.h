@@ -18,12 +18,12 @@ enum {
 /* A unit's place. */
 typedef struct remote_claim {
     /* Set before it is added. A task has no rows of a table, and may go anywhere. */
-    bool has_rows;
     size_t slot;
+    bool has_rows;
 
+    bool taken;               /* the worker has begun */
     remote_worker_id worker;  /* to which it is given, or 0 */
     remote_worker_id shunned; /* the last that let it down */
-    bool taken;               /* the worker has begun */
     uint64_t attempts;
     double opened, given, not_before;
     TAILQ_ENTRY(remote_claim) link;

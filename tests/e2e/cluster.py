@@ -18,14 +18,14 @@ NATS_SERVER = shutil.which("nats-server") or "/usr/sbin/nats-server"
 class Nats:
     """Takes a free port, and keeps it over a restart. `config` is the text of its configuration."""
 
-    def __init__(self, folder, config="", jetstream=True):
-        self.folder, self.port, self.process = folder, -1, None
+    def __init__(self, folder, config="", jetstream=True, host="127.0.0.1"):
+        self.folder, self.host, self.port, self.process = folder, host, -1, None
         self.flags = ["-js", "-sd", folder] if jetstream else []
         folder.mkdir(parents=True)
         self.configure(config)
 
     def configure(self, config):
-        (self.folder / "nats.conf").write_text(f"host: 127.0.0.1\n{config}")
+        (self.folder / "nats.conf").write_text(f"host: {self.host}\n{config}")
         return self
 
     def start(self):
@@ -36,8 +36,8 @@ class Nats:
                 stderr=out)
         eventually(lambda: "Server is ready" in log.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, log.read_text()
-        self.port = int(log.read_text().split("client connections on 127.0.0.1:")[1].split()[0])
-        self.url = f"nats://127.0.0.1:{self.port}"
+        self.port = int(log.read_text().split(f"client connections on {self.host}:")[1].split()[0])
+        self.url = f"nats://{self.host}:{self.port}"
         return self
 
     def kill(self):
@@ -47,7 +47,7 @@ class Nats:
 
     @contextmanager
     def _session(self):
-        with socket.create_connection(("127.0.0.1", self.port), PATIENCE) as connection:
+        with socket.create_connection((self.host, self.port), PATIENCE) as connection:
             with connection.makefile("rwb") as stream:
                 stream.write(b'CONNECT {"verbose": false}\r\nSUB answer 1\r\n')
                 yield stream
