@@ -2,7 +2,7 @@
  *
  * A block sums about the first value that it meets, so a large mean costs no precision and a
  * constant has a spread of exactly 0. Blocks are joined by the pairwise update of Chan, Golub and
- * LeVeque. */
+ * LeVeque. A column that is used as it is, in every row, has its figures from its upload. */
 #include "core/base/simd.h"
 #include "core/model/design/sweep.h"
 
@@ -63,6 +63,23 @@ static void add_response(const bc_table_reader *reader, const bc_row_subset *row
     add_column(rows->count, values, weights, sums);
 }
 
+static const bc_column_summary *known_effect(const bc_table_reader *reader,
+                                             const bc_effect *effect) {
+    bool plain = effect->count == 1 && !reader->design->variables[effect->parts->variable].factor;
+    return plain ? bc_known_summary(reader, effect->parts->variable) : NULL;
+}
+
+static const bc_column_summary *known_response(const measurer *m) {
+    const bc_design *design = m->reader.design;
+    bool plain = m->real_response && design->offset < 0;
+    return plain ? bc_known_summary(&m->reader, (size_t)design->response) : NULL;
+}
+
+static bc_spread spread_known(const bc_column_summary *known) {
+    return known->least == known->most ? (bc_spread){known->least, 0}
+                                       : (bc_spread){known->mean, known->sd};
+}
+
 static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows, double *work,
                           bc_error *error) {
     (void)error;
@@ -81,6 +98,9 @@ static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows
         bc_rescale(rows->count, NULL, -1, 1, weights);
     }
     for (const bc_effect *e = design->effects; e < design->effects + design->effect_count; e++) {
+        if (known_effect(reader, e)) {
+            continue;
+        }
         bc_effect_values effect = bc_read_effect(reader, e, rows, work);
         if (effect.cells) {
             add_to_cells(rows->count, effect, weights, sums + e->first_cell);
@@ -88,7 +108,7 @@ static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows
             add_column(rows->count, effect.values, weights, sums + e->first_cell);
         }
     }
-    if (m->real_response) {
+    if (m->real_response && !known_response(m)) {
         add_response(reader, rows, weights, work, sums + design->cell_count);
     }
     return BC_OK;
@@ -142,6 +162,13 @@ bc_status bc_design_measure(const bc_model *model, bc_design *design, const bc_t
     for (size_t cell = 0; cell < design->cell_count; cell++) {
         summary->cells[cell] = spread_of(&m, cell);
     }
-    summary->response = spread_of(&m, design->cell_count);
+    for (const bc_effect *e = design->effects; e < design->effects + design->effect_count; e++) {
+        const bc_column_summary *known = known_effect(&m.reader, e);
+        if (known) {
+            summary->cells[e->first_cell] = spread_known(known);
+        }
+    }
+    const bc_column_summary *response = known_response(&m);
+    summary->response = response ? spread_known(response) : spread_of(&m, design->cell_count);
     return BC_OK;
 }

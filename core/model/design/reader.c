@@ -20,6 +20,17 @@ size_t bc_reader_work_size(const bc_design *design) {
     return (FIXED_COLUMNS + most) * BC_CHUNK_ROWS;
 }
 
+const bc_column_summary *bc_known_summary(const bc_table_reader *reader, size_t variable) {
+    const bc_variable *plan = &reader->design->variables[variable];
+    const bc_bound_source *source = reader->variables[variable].sources;
+    if (reader->predicting || reader->incomplete_count || reader->weights || plan->program ||
+        source->map || source->column->type != BC_COLUMN_NUMBER) {
+        return NULL;
+    }
+    const bc_column_summary *summary = source->column->summary;
+    return summary && isfinite(summary->sd) && (summary->whole || !plan->counts) ? summary : NULL;
+}
+
 BC_KERNEL void bc_rescale(size_t count, const double *values, double center, double factor,
                           double *out) {
     if (values) {

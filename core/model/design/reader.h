@@ -54,6 +54,9 @@ bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool pr
                          bc_error *error);
 bc_status bc_reader_match_levels(bc_table_reader *reader, bc_arena *arena, bc_error *error);
 size_t bc_reader_work_size(const bc_design *design);
+/* The upload's summary, if it is that of the variable's values in the used rows, or else NULL. With
+ * it, a fit need not read them. */
+const bc_column_summary *bc_known_summary(const bc_table_reader *reader, size_t variable);
 
 /* The functions below take `work` of that size, and what they give lasts until its next use. */
 

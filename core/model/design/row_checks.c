@@ -82,6 +82,10 @@ static bc_status check_known_levels(const chunk *c, bc_error *error) {
 }
 
 static bc_status check_counts(const chunk *c, const char *advice, bc_error *error) {
+    const bc_column_summary *known = bc_known_summary(c->reader, c->variable);
+    if (known && known->whole && known->least >= 0) {
+        return BC_OK;
+    }
     const double *values = values_of(c);
     for (size_t i = 0; i < c->rows->count; i++) {
         double value = values[i];

@@ -33,6 +33,12 @@ static void free_survey(survey *s) {
     }
 }
 
+/* Its summary, if that shows it to have zeros and ones alone. */
+static const bc_column_summary *known_flags(const bc_table_reader *reader, size_t variable) {
+    const bc_column_summary *known = bc_known_summary(reader, variable);
+    return known && known->whole && known->least == 0 && known->most == 1 ? known : NULL;
+}
+
 static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows, double *work,
                           bc_error *error) {
     survey *s = context;
@@ -51,7 +57,8 @@ static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows
     }
     counts->weight += weight;
     for (size_t v = 0; v < design->variable_count; v++) {
-        if (design->variables[v].factor && counts->tallies[v].count <= MOST_BLOCK_LEVELS) {
+        if (design->variables[v].factor && counts->tallies[v].count <= MOST_BLOCK_LEVELS &&
+            !known_flags(&s->reader, v)) {
             bc_tally_add(&counts->tallies[v], bc_read_values(&s->reader, v, rows, work), rows,
                          MOST_BLOCK_LEVELS, &counts->arena);
         }
@@ -217,7 +224,12 @@ bc_status bc_design_survey(const bc_model *model, bc_design *design, const bc_ta
         if (design->variables[v].factor) {
             BC_SCRATCH(recounted);
             bc_tally tally = all->tallies[v];
-            if (tally.count > MOST_BLOCK_LEVELS) {
+            const bc_column_summary *flags = known_flags(&s.reader, v);
+            if (flags) {
+                const double *values = s.reader.variables[v].sources->column->values;
+                tally = bc_tally_of_flags(table, values, flags->mean, &recounted);
+                BC_TRY(bc_arena_status(&recounted, error));
+            } else if (tally.count > MOST_BLOCK_LEVELS) {
                 BC_TRY(recount_levels(&s.reader, v, runtime, &recounted, &tally, error));
             }
             BC_TRY(bc_settle_levels(model, &s.reader, v, &tally, arena, &summary->levels[v],

@@ -1,5 +1,7 @@
 #include "core/model/design/tally.h"
 
+#include <math.h>
+
 /* Past this many entries, a tally is too large for the cache. */
 enum { CACHED_ENTRIES = 1 << 15 };
 
@@ -45,6 +47,21 @@ void bc_tally_add(bc_tally *tally, const double *values, const bc_row_subset *ro
             tally_entry(tally, (bc_tally_entry){value, 1, bc_selected_row(rows, i)}, arena);
         }
     }
+}
+
+bc_tally bc_tally_of_flags(const bc_table *table, const double *values, double mean,
+                           bc_arena *arena) {
+    int64_t ones = llround(mean * (double)table->rows);
+    bc_tally tally = {0};
+    for (int flag = 0; flag < 2; flag++) {
+        int64_t first = 0;
+        while (first < table->rows && values[first] != flag) {
+            first++;
+        }
+        bc_tally_entry entry = {flag, flag ? ones : table->rows - ones, table->first_row + first};
+        tally_entry(&tally, entry, arena);
+    }
+    return tally;
 }
 
 void bc_tally_join(bc_tally *tally, const bc_tally *later, size_t most, bc_arena *arena) {

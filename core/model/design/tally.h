@@ -16,5 +16,9 @@ typedef struct {
 /* Each stops once the tally has more than `most` values. A failure marks the arena. */
 void bc_tally_add(bc_tally *tally, const double *values, const bc_row_subset *rows, size_t most,
                   bc_arena *arena);
+/* The tally of a column that has zeros, and ones in a share `mean`. Reads only up to the
+ * first of each. */
+bc_tally bc_tally_of_flags(const bc_table *table, const double *values, double mean,
+                           bc_arena *arena);
 /* `later` is of later rows. */
 void bc_tally_join(bc_tally *tally, const bc_tally *later, size_t most, bc_arena *arena);
