@@ -6,13 +6,17 @@
 #include <xxhash.h>
 
 enum {
-    MOST_UNIT_BLOCKS = 4,
-    MOST_UNIT_BYTES = 64 << 20, /* of columns, unless one block has more */
+    /* Each unit costs the coordinator two requests, so a large table has larger ones. */
+    USUAL_UNIT_BLOCKS = 4,
+    MOST_UNIT_BLOCKS = 16,
+    UNITS_WANTED = 16,
+    MOST_UNIT_BYTES = 128 << 20, /* of columns, unless one block has more */
     GUESSED_RECORD_BYTES = 64
 };
 
 struct remote_column {
     const double *values;
+    const bc_digest *digests; /* or NULL */
     int64_t unit_rows;
     remote_shard *shards; /* one a unit, zeroed until it is needed */
     struct remote_column *next;
@@ -63,6 +67,17 @@ static int64_t rows_of_unit(const remote_batch *self, size_t index) {
     return left < self->unit_rows ? left : self->unit_rows;
 }
 
+static remote_shard shard_of_column(const struct remote_column *column, int64_t first,
+                                    int64_t rows) {
+    size_t size = (size_t)rows * sizeof(double);
+    if (!column->digests || column->unit_rows % BC_RUN_ROWS != 0) {
+        return shard_of(column->values + first, size);
+    }
+    size_t runs = ((size_t)rows + BC_RUN_ROWS - 1) / BC_RUN_ROWS;
+    return (remote_shard){column->values + first, size,
+                          remote_hash_of_runs(column->digests + first / BC_RUN_ROWS, runs)};
+}
+
 static bc_status describe_blocks(remote_batch *self, size_t index, remote_unit *unit,
                                  bc_error *error) {
     const bc_pass *pass = self->pass;
@@ -71,7 +86,7 @@ static bc_status describe_blocks(remote_batch *self, size_t index, remote_unit *
     for (size_t c = 0; c < self->column_count; c++) {
         remote_shard *shard = &self->columns[c]->shards[index];
         if (!shard->bytes) {
-            *shard = shard_of(self->columns[c]->values + first, (size_t)rows * sizeof(double));
+            *shard = shard_of_column(self->columns[c], first, rows);
         }
         bc_buffer_append(&self->values, shard, sizeof *shard);
     }
@@ -103,14 +118,14 @@ static bc_status join_blocks(remote_batch *self, size_t index, bc_buffer *result
                             : BC_FAIL(error, BC_ERR_WORKER, "A worker's result is too long.");
 }
 
-static struct remote_column *find_column(remote_columns *known, const double *values,
+static struct remote_column *find_column(remote_columns *known, const bc_column *source,
                                          const remote_batch *batch) {
     struct remote_column *column = known->first;
-    while (column && (column->values != values || column->unit_rows != batch->unit_rows)) {
+    while (column && (column->values != source->values || column->unit_rows != batch->unit_rows)) {
         column = column->next;
     }
     if (!column) {
-        struct remote_column added = {values, batch->unit_rows,
+        struct remote_column added = {source->values, source->digests, batch->unit_rows,
                                       BC_NEW(&known->arena, remote_shard, batch->count),
                                       known->first};
         column = BC_COPY(&known->arena, struct remote_column, &added, 1);
@@ -129,6 +144,18 @@ static size_t first_slot_of(const bc_table *table, int64_t unit_rows) {
     return hash % REMOTE_SLOTS;
 }
 
+/* A power of two, so that cached shards serve every pass of a job, and most other models. */
+static size_t blocks_in_unit(size_t rows, size_t block_rows, size_t columns) {
+    size_t blocks = MOST_UNIT_BLOCKS;
+    while (blocks > USUAL_UNIT_BLOCKS && rows < UNITS_WANTED * blocks * block_rows) {
+        blocks /= 2;
+    }
+    while (blocks > 1 && blocks * block_rows * columns * sizeof(double) > MOST_UNIT_BYTES) {
+        blocks /= 2;
+    }
+    return blocks;
+}
+
 bc_status remote_batch_of_pass(const bc_pass *pass, remote_columns *known, remote_batch *batch,
                                bc_error *error) {
     const bc_binding *binding = pass->data->binding;
@@ -138,9 +165,7 @@ bc_status remote_batch_of_pass(const bc_pass *pass, remote_columns *known, remot
     for (size_t c = 0; c < table->column_count; c++) {
         used += bc_binding_uses(binding, c);
     }
-    /* The same for each pass of a job, so that a worker's cached shards serve them all. */
-    size_t column_bytes = bc_min(REMOTE_SHARD_BYTES, MOST_UNIT_BYTES / bc_max(used, 1));
-    size_t blocks = bc_max(bc_min(column_bytes / sizeof(double) / block_rows, MOST_UNIT_BLOCKS), 1);
+    size_t blocks = blocks_in_unit((size_t)table->rows, block_rows, used);
     batch->unit_rows = (int64_t)(blocks * block_rows);
     batch->count = (size_t)((table->rows + batch->unit_rows - 1) / batch->unit_rows);
     batch->first_slot = first_slot_of(table, batch->unit_rows);
@@ -151,8 +176,7 @@ bc_status remote_batch_of_pass(const bc_pass *pass, remote_columns *known, remot
     BC_TRY(bc_arena_status(&batch->arena, error));
     for (size_t c = 0; c < table->column_count; c++) {
         if (bc_binding_uses(binding, c)) {
-            batch->columns[batch->column_count++] =
-                find_column(known, table->columns[c].values, batch);
+            batch->columns[batch->column_count++] = find_column(known, &table->columns[c], batch);
         }
     }
     BC_TRY(bc_arena_status(&known->arena, error));

@@ -5,7 +5,7 @@
 #include "core/model/task.h"
 #include "server/remote/dispatch.h"
 
-/* The hashes of one job's columns, each of which is computed once. Starts zeroed. */
+/* The hashes of one job's columns, each of which is worked out once. Starts zeroed. */
 typedef struct {
     bc_arena arena;
     struct remote_column *first;

@@ -22,11 +22,37 @@ bool remote_name_read(const char *text, size_t size, remote_name *name) {
     return strspn(name->text, "abcdefghijklmnopqrstuvwxyz0123456789-") == size;
 }
 
-remote_name remote_hash(const void *bytes, size_t size) {
+static bc_digest digest_of(const void *bytes, size_t size) {
     XXH128_hash_t hash = XXH3_128bits(bytes, size);
+    return (bc_digest){hash.low64, hash.high64};
+}
+
+static bc_digest chained(bc_digest before, bc_digest next) {
+    const bc_digest pair[] = {before, next};
+    return digest_of(pair, sizeof pair);
+}
+
+static remote_name name_of(bc_digest digest) {
     remote_name name;
-    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%016" PRIx64, digest.high, digest.low);
     return name;
+}
+
+remote_name remote_hash(const void *bytes, size_t size) {
+    const size_t run_bytes = BC_RUN_ROWS * sizeof(double);
+    bc_digest all = {0};
+    for (size_t at = 0; at < size; at += run_bytes) {
+        all = chained(all, digest_of((const char *)bytes + at, bc_min(run_bytes, size - at)));
+    }
+    return name_of(all);
+}
+
+remote_name remote_hash_of_runs(const bc_digest *digests, size_t count) {
+    bc_digest all = {0};
+    for (size_t run = 0; run < count; run++) {
+        all = chained(all, digests[run]);
+    }
+    return name_of(all);
 }
 
 void remote_stamp(json_t **document) {

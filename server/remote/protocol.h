@@ -30,8 +30,10 @@ typedef struct {
 
 /* False unless the `size` bytes at `text` are a name. */
 bool remote_name_read(const char *text, size_t size, remote_name *name);
-/* A shard's name: its 128-bit XXH3, in hexadecimal. */
+/* A shard's name: in hexadecimal, a 128-bit XXH3 chained over the digests of its runs (table.h). */
 remote_name remote_hash(const void *bytes, size_t size);
+/* The same from a stored column's digests, without reading it. */
+remote_name remote_hash_of_runs(const bc_digest *digests, size_t count);
 
 /* Adds this program's version to a greeting or an order, as api_set does. */
 void remote_stamp(json_t **document);

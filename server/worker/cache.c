@@ -59,7 +59,8 @@ static bc_status fill(worker_cache *cache, worker_shard *shard, worker_fetch *fe
     BC_TRY(fetch(context, shard->hash.text, &fetched, error));
     if (strcmp(remote_hash(fetched->bytes, fetched->size).text, shard->hash.text) != 0) {
         return BC_FAIL(error, BC_ERR_CORRUPT,
-                       "Shard %s did not match its hash: it was damaged on its way.",
+                       "Shard %s did not match its hash: it was damaged on its way, or on the "
+                       "coordinator's disk.",
                        shard->hash.text);
     }
     shard->bytes = malloc(fetched->size);
