@@ -235,7 +235,7 @@ def test_the_cache_keeps_to_its_bound(cluster, alone):
     assert limit / 2 < worker.totals()["cache_peak"] <= limit
 
 
-LONG_ROWS = 70000  # 12 units a pass
+LONG_ROWS = 100000  # 13 units a pass, whose shards are named by the digests of the upload
 LONG_BYTES = 3 * 8 * LONG_ROWS
 LONG_TABLE = logistic_csv(LONG_ROWS)
 
