@@ -179,6 +179,13 @@ def test_a_closer_coreset_and_then_all_rows_follow_a_bad_verdict(browser, daemon
     assert whole["model"] == first["model"] and "coreset" not in whole
 
 
+def test_a_posterior_that_cannot_follow_its_coreset_says_why(browser, daemon):
+    start_posterior(browser, daemon, "good")
+    browser.enter("/draws", 10**6)
+    assert submitted(browser, daemon)["type"] == "coreset"
+    assert "draws" in browser.see("The next job could not start", "[role=alert]").lower()
+
+
 def test_a_fit_links_to_its_sources_and_on_to_a_prediction(browser, daemon):
     dataset = daemon.upload(line_csv(), name="doses")
     coreset = daemon.run("coreset", dataset=dataset,

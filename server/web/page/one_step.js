@@ -8,8 +8,10 @@ import { problemOf } from './refusal.js';
 
 /**
  * What is to follow a job. `posterior` is the request on all rows, and `coreset` the latest
- * coreset's spec. `verdict` is that of the last posterior, which fell short.
- * @typedef {{posterior: Draft, coreset?: Draft, targetKl?: number, verdict?: string}} Plan
+ * coreset's spec. `verdict` is that of the last posterior, which fell short. If the next job
+ * `isRefused`, only the job's view tries again, and tells why.
+ * @typedef {{posterior: Draft, coreset?: Draft, targetKl?: number, verdict?: string,
+ *   isRefused?: boolean}} Plan
  */
 
 const PLANS_KEY = 'bcore-plans',
@@ -110,12 +112,14 @@ export function planText({ id, type }) {
 
 /** Carries on the plans whose jobs are out of sight. A job's own view carries on its plan. */
 export async function attendToPlans() {
-  for (const id of Object.keys(keptPlans())) {
-    if (location.hash === `#/jobs/${id}`) continue;
+  for (const [id, plan] of Object.entries(keptPlans())) {
+    if (plan.isRefused || location.hash === `#/jobs/${id}`) continue;
     try {
       await advance(await (await sendOnce('GET', `v1/jobs/${id}`)).json(), sendOnce);
     } catch (error) {
-      if (problemOf(error).status === 404) keepPlan(id); // any other shows in the job's view
+      if ([404, 409, 422].includes(problemOf(error).status ?? 0)) {
+        keepPlan(id, { ...plan, isRefused: true });
+      }
     }
   }
   setTimeout(attendToPlans, PLAN_POLL_MS);

@@ -101,7 +101,7 @@ function levelsFigure(name, levels) {
       'p',
       { class: 'note' },
       size > 1 && `Each stroke covers the intervals of ${count(size)} neighbours. `,
-      `These are the ${NAMED_AT_EACH_END} lowest and highest, and draws.csv has all:`,
+      `These are the ${NAMED_AT_EACH_END} lowest and highest:`,
     ),
     namedLevels(`The extremes of ${name}`, ends),
   );

@@ -1,6 +1,7 @@
 // The predict job. Its plots are of a sample of the rows, and its metrics of all.
 import { section } from '../common/dom.js';
 import { count, counted, digits, percent } from '../common/format.js';
+import { isPrinting, redrawable } from '../common/redraw.js';
 import { paged, table } from '../common/tables.js';
 import { axis, dots, faded, line, plot, themed, xyChart } from '../plots/plot.js';
 import { average, finite, histogram } from '../plots/statistics.js';
@@ -236,10 +237,12 @@ function predictionView({ result: { rows, metrics, resolved }, plots: { sample }
         ['Log loss', digits(metrics.log_loss, 4), 'nats a row'],
         ['Rows scored', count(metrics.rows)],
       ]),
-    body: sample.rows.length > 0 && [
-      predictedValues(sample, classes, rows),
-      predictionSections(sample, classes),
-    ],
+    body:
+      sample.rows.length > 0 &&
+      redrawable(() => {
+        const parts = [predictedValues(sample, classes, rows), predictionSections(sample, classes)];
+        return isPrinting() ? parts.reverse() : parts; // on paper, the values take many pages
+      }),
   };
 }
 
