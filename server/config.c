@@ -61,6 +61,9 @@ static const flag flags[] = {
      "authority of its certificate (the system's)", 0},
     {"max-cache", BYTES, AT(max_cache), "SIZE",
      "a worker's memory for shards (a quarter of that available)", 0},
+    /* The rest have no twin, so that no variable turns a daemon into something else. */
+    {"verify", SWITCH, AT(verify), "", "check all that the store holds, and exit", 0},
+    {"backup", TEXT, AT(backup), "DIR", "copy the store to a new folder, check that, and exit", 0},
     {"help", SWITCH, AT(help), "", "print this text", 0},
     {"version", SWITCH, AT(version), "", "print the version", 0},
 };
@@ -74,7 +77,8 @@ void server_config_help(FILE *out) {
                 flags[i].argument, flags[i].help);
     }
     fputs("\nA SIZE is in bytes, or ends in K, M, G or T, each 1024 times the last.\n"
-          "Each option has a twin in the environment: BCORED_DATA_DIR for --data-dir.\n\n"
+          "Each but the last four has a twin in the environment: BCORED_DATA_DIR for --data-dir.\n"
+          "--verify and --backup also work while a daemon runs on the store.\n\n"
           "Examples:\n"
           "  bcored\n"
           "  bcored --listen 0.0.0.0:8470 --token-file token --tls-cert cert.pem --tls-key "
@@ -301,9 +305,8 @@ bc_status server_config_read(int argc, char **argv, bc_arena *arena, server_conf
     if (config->help || config->version) {
         return BC_OK;
     }
-    for (size_t i = 0; i < BC_COUNT(flags); i++) {
-        /* --help and --version have no twin: an image may well set BCORED_VERSION. */
-        if (!given[i] && flags[i].offset != AT(help) && flags[i].offset != AT(version)) {
+    for (size_t i = 0; flags[i].offset != AT(verify); i++) {
+        if (!given[i]) {
             BC_TRY(read_twin(&flags[i], config, error));
         }
     }
@@ -313,8 +316,12 @@ bc_status server_config_read(int argc, char **argv, bc_arena *arena, server_conf
     if (!config->max_running) {
         config->max_running = bc_max(SERVER_DEFAULT_MAX_RUNNING, 4 * config->threads);
     }
-    if (!config->data_dir && !config->worker) {
+    bool maintains = config->verify || config->backup;
+    if (!config->data_dir && (maintains || !config->worker)) {
         BC_TRY(default_data_dir(arena, &config->data_dir, error));
+    }
+    if (maintains) {
+        return BC_OK;
     }
     BC_TRY(check_hosts(config->allow_host, error));
     BC_TRY(check_remote(config, arena, error));

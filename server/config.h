@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 typedef struct {
-    bool help, version;
+    bool help, version, verify;
+    const char *backup;
     const char *listen, *data_dir, *allow_host;
     const char *token_file, *tls_cert_file, *tls_key_file;
     const char *token, *tls_cert, *tls_key; /* the files' contents */

@@ -5,6 +5,7 @@
 #include "server/config.h"
 #include "server/http/server.h"
 #include "server/machine.h"
+#include "server/maintenance.h"
 #include "server/store/lost_pages.h"
 #include "server/worker/worker.h"
 
@@ -12,7 +13,7 @@
 #include <signal.h>
 #include <string.h>
 
-enum { EXIT_STOPPED = 0, EXIT_CANNOT_START = 1, EXIT_USAGE = 2 };
+enum { EXIT_STOPPED = 0, EXIT_CANNOT_START = 1, EXIT_USAGE = 2, EXIT_DAMAGED = 3 };
 
 static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
@@ -151,6 +152,8 @@ int main(int argc, char **argv) {
         server_config_help(stdout);
     } else if (status == BC_OK && config.version) {
         puts("bcored " BCORE_VERSION);
+    } else if (status == BC_OK && (config.verify || config.backup)) {
+        status = server_maintain(&config, &error);
     } else if (status == BC_OK) {
         status = serve(&config, &error);
     }
@@ -158,6 +161,9 @@ int main(int argc, char **argv) {
         return EXIT_STOPPED;
     }
     fprintf(stderr, "bcored: %s\n", error.detail);
+    if (status == BC_ERR_CORRUPT && (config.verify || config.backup)) {
+        return EXIT_DAMAGED;
+    }
     return status == BC_ERR_FIELD || status == BC_ERR_UNKNOWN_FIELD ? EXIT_USAGE
                                                                     : EXIT_CANNOT_START;
 }

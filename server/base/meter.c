@@ -12,7 +12,7 @@ static _Thread_local server_meter *in_use;
 
 static void add(bc_meter *base, ptrdiff_t bytes) {
     server_meter *meter = (server_meter *)base;
-    size_t held = meter->held += (size_t)bytes;
+    size_t held = atomic_fetch_add(&meter->held, (size_t)bytes) + (size_t)bytes;
     if (held == 0) {
         free(meter);
     } else if (bytes > 0) {

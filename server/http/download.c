@@ -4,39 +4,35 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { PART_BYTES = 1 << 20, SEND_BYTES = 128 << 10 };
+enum { SEND_BYTES = 128 << 10 };
 
 struct http_download {
-    int file;
-    uint64_t size;
-    uint64_t start, end; /* of the part that is in `bytes` */
+    store_file file;
+    uint64_t start; /* of the part that is in `bytes`, which ends at the file's offset */
     char bytes[];
 };
 
 static bc_status read_next_part(http_request *request, bc_error *error) {
     struct http_download *download = request->download;
-    size_t size = bc_min(download->size - download->end, PART_BYTES);
-    download->start = download->end;
-    BC_TRY(store_read_exactly(download->file, download->bytes, size, download->start, error));
-    download->end += size;
-    return BC_OK;
+    download->start = download->file.offset;
+    return store_file_read(&download->file, download->bytes, error);
 }
 
-bc_status http_reply_file(http_request *request, int file, const char *type, bc_error *error) {
-    struct stat facts;
-    if (fstat(file, &facts) == 0) {
-        request->download = malloc(sizeof *request->download + bc_min(facts.st_size, PART_BYTES));
-    }
+bc_status http_reply_file(http_request *request, const store_file *file, const char *type,
+                          bc_error *error) {
+    request->download = malloc(sizeof *request->download + bc_min(file->size, STORE_PIECE_BYTES));
     if (!request->download) {
-        bc_status status = store_fail_errno(error, "read a job's file");
-        close(file);
-        return status;
+        close(file->descriptor);
+        return BC_FAIL_MEMORY(error);
     }
-    *request->download = (struct http_download){.file = file, .size = facts.st_size};
-    bc_status status = read_next_part(request, error);
+    *request->download = (struct http_download){.file = *file};
+    /* Once the status is sent, damage can only break the connection. */
+    bc_status status = file->size > STORE_PIECE_BYTES ? store_file_verify(file, error) : BC_OK;
+    if (status == BC_OK) {
+        status = read_next_part(request, error);
+    }
     if (status == BC_OK) {
         status = http_reply(request, MHD_HTTP_OK, type, error);
     }
@@ -56,24 +52,24 @@ static ssize_t copy_out(void *context, uint64_t position, char *out, size_t room
     if (exchange->outcome.status != BC_OK || position < download->start) {
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
-    if (position >= download->end) {
+    if (position >= download->file.offset) {
         http_exchange_offload(exchange, read_next_part);
         http_exchange_suspend(exchange);
         return 0;
     }
-    size_t size = bc_min(room, download->end - position);
+    size_t size = bc_min(room, download->file.offset - position);
     memcpy(out, download->bytes + (position - download->start), size);
     return (ssize_t)size;
 }
 
 struct MHD_Response *http_download_response(http_exchange *exchange) {
-    return MHD_create_response_from_callback(exchange->request.download->size, SEND_BYTES, copy_out,
-                                             exchange, NULL);
+    return MHD_create_response_from_callback(exchange->request.download->file.size, SEND_BYTES,
+                                             copy_out, exchange, NULL);
 }
 
 void http_download_free(struct http_download *download) {
     if (download) {
-        close(download->file);
+        close(download->file.descriptor);
         free(download);
     }
 }

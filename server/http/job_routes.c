@@ -4,8 +4,6 @@
 #include "server/base/log.h"
 #include "server/http/routes.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 static bc_status reply_accepted(void *context, const json_t *job, bc_error *error) {
@@ -121,17 +119,10 @@ bc_status http_job_file(http_request *request, bc_error *error) {
     if (strcmp(name, API_REPORT_FILE) == 0) {
         return http_job_report(request, error);
     }
-    int file = -1;
-    if (raw) {
-        char raw_name[HTTP_ARGUMENT_BYTES + sizeof API_RAW_SUFFIX];
-        snprintf(raw_name, sizeof raw_name, "%s" API_RAW_SUFFIX, name);
-        file = store_job_file(data, id, raw_name, O_RDONLY);
-        if (file < 0 && errno != ENOENT) {
-            return store_fail_errno(error, "open a job's file");
-        }
-    }
-    if (file < 0) {
-        BC_TRY(store_job_file_open(data, id, name, &file, error));
-    }
-    return http_reply_file(request, file, type_of_file(name), error);
+    char raw_name[HTTP_ARGUMENT_BYTES + sizeof API_RAW_SUFFIX];
+    snprintf(raw_name, sizeof raw_name, "%s" API_RAW_SUFFIX, name);
+    BC_TRY(raw ? store_job_has_file(data, id, raw_name, &raw, error) : BC_OK);
+    store_file file;
+    BC_TRY(store_job_file_open(data, id, raw ? raw_name : name, &file, error));
+    return http_reply_file(request, &file, type_of_file(name), error);
 }

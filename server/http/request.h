@@ -77,7 +77,8 @@ bc_status http_reply(http_request *request, unsigned status, const char *type, b
 bc_status http_reply_json(http_request *request, unsigned status, const json_t *value,
                           bc_error *error);
 /* Off the loop. Takes `file`, also on failure, and sends it without blocking the loop. */
-bc_status http_reply_file(http_request *request, int file, const char *type, bc_error *error);
+bc_status http_reply_file(http_request *request, const store_file *file, const char *type,
+                          bc_error *error);
 /* The value must be the server's own text, never a user's. */
 void http_reply_header(http_request *request, const char *name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

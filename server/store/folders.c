@@ -1,5 +1,5 @@
 /* The data folder itself: its lock, the ids, and the folders that they name. */
-#include "server/store/catalogue.h"
+#include "server/store/schema.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,8 +16,8 @@
 enum { ID_DIGITS = 16, LONGEST_FOLDER = PATH_MAX / 2 };
 
 const store_kind_names store_kinds[2] = {
-    [STORE_DATASET] = {.noun = "dataset", .id_prefix = "ds_", .plural = "datasets"},
-    [STORE_JOB] = {.noun = "job", .id_prefix = "job_", .plural = "jobs"}};
+    [STORE_DATASET] = {"dataset", "ds_", "datasets", "checksum IS " STORE_DATASET_SUM},
+    [STORE_JOB] = {"job", "job_", "jobs", STORE_JOB_IS_SOUND}};
 
 bc_status store_fail_errno(bc_error *error, const char *action) {
     if (errno == ENOSPC || errno == EDQUOT) {
@@ -64,7 +64,7 @@ bc_status store_folder_create(const store *self, store_kind kind, const char *id
     return BC_OK;
 }
 
-static bc_status sync_folder(const char *path, bc_error *error) {
+bc_status store_sync_folder(const char *path, bc_error *error) {
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0) {
         return store_fail_errno(error, "open a folder in the store");
@@ -75,169 +75,179 @@ static bc_status sync_folder(const char *path, bc_error *error) {
 }
 
 bc_status store_folder_sync(const store *self, store_kind kind, const char *id, bc_error *error) {
-    BC_TRY(sync_folder(store_folder(self, kind, id).text, error));
-    return sync_folder(store_folder(self, kind, "").text, error);
+    BC_TRY(store_sync_folder(store_folder(self, kind, id).text, error));
+    return store_sync_folder(store_folder(self, kind, "").text, error);
 }
 
-typedef void file_visitor(int folder, const char *name, void *context);
-
-/* Not opendir, which allocates: this also cleans up after memory has run out. */
-static void visit_files(const char *path, file_visitor *visit, void *context) {
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder < 0) {
-        return;
-    }
+/* Not readdir, which allocates: this also cleans up after memory has run out. */
+static bc_status visit_entries(int folder, store_entry_visitor *visit, void *context,
+                               bc_error *error) {
     _Alignas(struct dirent64) char entries[4096];
-    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+    ssize_t size;
+    while ((size = getdents64(folder, entries, sizeof entries)) > 0) {
         for (ssize_t at = 0; at < size;) {
             const struct dirent64 *entry = (const void *)(entries + at);
-            visit(folder, entry->d_name, context);
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+                BC_TRY(visit(context, folder, entry->d_name, error));
+            }
             at += entry->d_reclen;
         }
     }
-    close(folder);
+    return size == 0 || errno == ENOENT ? BC_OK : store_fail_errno(error, "read the store");
 }
 
-static void add_to_stamp(int folder, const char *name, void *stamp) {
+bc_status store_visit_folder(const char *path, store_entry_visitor *visit, void *context,
+                             bc_error *error) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0) {
+        return errno == ENOENT ? BC_OK : store_fail_errno(error, "open a folder in the store");
+    }
+    bc_status status = visit_entries(folder, visit, context, error);
+    close(folder);
+    return status;
+}
+
+typedef struct {
+    store_kind kind;
+    bc_buffer *ids;
+} id_search;
+
+static bc_status add_id(void *context, int folder, const char *name, bc_error *error) {
+    (void)folder;
+    const id_search *search = context;
+    if (store_is_id(search->kind, name)) {
+        store_id id = {0};
+        snprintf(id.text, sizeof id.text, "%s", name);
+        bc_buffer_append(search->ids, &id, sizeof id);
+    }
+    return bc_buffer_status(search->ids, error);
+}
+
+bc_status store_ids_in(const char *path, store_kind kind, bc_buffer *ids, bc_error *error) {
+    return store_visit_folder(path, add_id, &(id_search){kind, ids}, error);
+}
+
+static bc_status add_to_stamp(void *stamp, int folder, const char *name, bc_error *error) {
+    (void)error;
     struct stat facts;
-    if (name[0] != '.' && fstatat(folder, name, &facts, 0) == 0) {
+    if (fstatat(folder, name, &facts, 0) == 0) {
         uint64_t marks[] = {facts.st_ino, facts.st_size, facts.st_mtim.tv_sec,
                             facts.st_mtim.tv_nsec};
         *(uint64_t *)stamp += XXH3_64bits(marks, sizeof marks);
     }
+    return BC_OK;
 }
 
 uint64_t store_folder_stamp(const store *self, store_kind kind, const char *id) {
     uint64_t stamp = 0;
-    visit_files(store_folder(self, kind, id).text, add_to_stamp, &stamp);
+    bc_error ignored; /* it changes the stamp */
+    (void)store_visit_folder(store_folder(self, kind, id).text, add_to_stamp, &stamp, &ignored);
     return stamp;
 }
 
-static void remove_file(int folder, const char *name, void *context) {
-    (void)context;
+static bc_status remove_file(void *context, int folder, const char *name, bc_error *error) {
+    (void)context, (void)error;
     unlinkat(folder, name, 0);
+    return BC_OK;
 }
 
 void store_folder_remove(const store *self, store_kind kind, const char *id) {
     store_path path = store_folder(self, kind, id);
-    visit_files(path.text, remove_file, NULL);
+    bc_error ignored;
+    (void)store_visit_folder(path.text, remove_file, NULL, &ignored);
     rmdir(path.text);
-}
-
-int store_job_file(const store *self, const char *id, const char *name, int flags) {
-    if (!store_is_id(STORE_JOB, id) || strchr(name, '/') || name[0] == '.' ||
-        strlen(name) > NAME_MAX) {
-        errno = ENOENT;
-        return -1;
-    }
-    store_path path = store_folder(self, STORE_JOB, id);
-    size_t length = strlen(path.text);
-    snprintf(path.text + length, sizeof path.text - length, "/%s", name);
-    return open(path.text, flags | O_CLOEXEC, 0600);
-}
-
-bc_status store_job_file_open(store *self, const char *id, const char *name, int *file,
-                              bc_error *error) {
-    *file = store_job_file(self, id, name, O_RDONLY);
-    if (*file >= 0) {
-        return BC_OK;
-    }
-    if (errno != ENOENT) {
-        return store_fail_errno(error, "open a job's file");
-    }
-    BC_TRY(store_get(self, STORE_JOB, id, NULL, error));
-    return BC_FAIL(error, BC_ERR_CORRUPT, "The file %s of %s is gone. Run that job again.", name,
-                   id);
 }
 
 bc_status store_read_exactly(int file, void *bytes, size_t size, uint64_t offset, bc_error *error) {
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));
         if (got < 0) {
-            return store_fail_errno(error, "read a job's file");
+            return store_fail_errno(error, "read a stored file");
         }
         if (got == 0) {
-            return BC_FAIL(error, BC_ERR_CORRUPT, "A job's file was cut short.");
+            return BC_FAIL(error, BC_ERR_CORRUPT, "A stored file was cut short.");
         }
         done += got;
     }
     return BC_OK;
 }
 
-bc_status store_sweep(store *self, store_kind kind, bc_error *error) {
-    DIR *folder = opendir(store_folder(self, kind, "").text);
-    if (!folder) {
-        return store_fail_errno(error, "read the store");
+/* A new folder's own name is durable only once its parent is synced. */
+static bool make_folder(const char *path) {
+    if (mkdir(path, 0700) != 0) {
+        return errno == EEXIST;
     }
-    const char *sql = kind == STORE_DATASET
-                          ? "SELECT 1 FROM datasets WHERE id = ?1"
-                          : "SELECT 1 FROM jobs WHERE id = ?1 AND state = 'succeeded'";
-    bc_status status = BC_OK;
-    for (struct dirent *entry; status == BC_OK && (entry = readdir(folder));) {
-        int64_t kept = 0;
-        status = store_read(self, &(store_query){sql, {entry->d_name}, store_read_integer, &kept},
-                            error);
-        if (status == BC_OK && !kept && store_is_id(kind, entry->d_name)) {
-            store_folder_remove(self, kind, entry->d_name);
-        }
-    }
-    closedir(folder);
-    return status;
+    store_path parent;
+    snprintf(parent.text, sizeof parent.text, "%.*s/..", LONGEST_FOLDER, path);
+    bc_error ignored; /* the parent may not be readable */
+    (void)store_sync_folder(parent.text, &ignored);
+    return true;
 }
 
-/* As mkdir -p. What goes wrong shows when the folder is opened. */
-static int make_folders(const char *folder) {
+/* As mkdir -p. */
+static bool make_folders(const char *folder) {
     store_path path;
     snprintf(path.text, sizeof path.text, "%s", folder);
     for (char *slash = path.text; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(path.text, 0700);
+        make_folder(path.text);
         *slash = '/';
     }
-    return mkdir(folder, 0700) == 0 || errno == EEXIST ? 0 : -1;
+    return make_folder(folder);
 }
 
-static bc_status lock_folder(store *self, const char *folder, bc_error *error) {
-    if (!folder[0] || strlen(folder) > LONGEST_FOLDER) {
-        return BC_FAIL(error, BC_ERR_FIELD, "The data folder's path must have 1 to %d bytes.",
-                       LONGEST_FOLDER);
+static bc_status check_length(const char *folder, bc_error *error) {
+    return folder[0] && strlen(folder) <= LONGEST_FOLDER
+               ? BC_OK
+               : BC_FAIL(error, BC_ERR_FIELD, "The data folder's path must have 1 to %d bytes.",
+                         LONGEST_FOLDER);
+}
+
+static bc_status fail_folder(const char *folder, bc_error *error) {
+    return BC_FAIL(error, BC_ERR_IO, "Cannot use %s as the data folder: %s.", folder,
+                   strerror(errno));
+}
+
+bc_status store_new(const char *folder, store **made, bc_error *error) {
+    BC_TRY(check_length(folder, error));
+    store *self = malloc(sizeof *self);
+    if (!self) {
+        return BC_FAIL_MEMORY(error);
     }
-    if (make_folders(folder) != 0 || !(self->folder = realpath(folder, NULL)) ||
-        (self->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) {
-        return BC_FAIL(error, BC_ERR_IO, "Cannot use %s as the data folder: %s.", folder,
-                       strerror(errno));
+    *self = (store){.folder = realpath(folder, NULL),
+                    .writer.mutex = PTHREAD_MUTEX_INITIALIZER,
+                    .reader.mutex = PTHREAD_MUTEX_INITIALIZER};
+    self->lock = self->folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (self->lock < 0) {
+        bc_status status = fail_folder(folder, error);
+        store_close(self);
+        return status;
     }
+    *made = self;
+    return BC_OK;
+}
+
+static bc_status lock_folder(const store *self, bc_error *error) {
     if (flock(self->lock, LOCK_EX | LOCK_NB) == 0) {
         return BC_OK;
     }
     if (errno == EWOULDBLOCK) {
         return BC_FAIL(error, BC_ERR_CONFLICT,
-                       "Another bcored is using %s. Stop it, or give another --data-dir.", folder);
+                       "Another bcored is using %s. Stop it, or give another --data-dir.",
+                       self->folder);
     }
     return store_fail_errno(error, "lock the data folder");
 }
 
-static bc_status set_up(store *self, const char *folder, bc_error *error) {
-    BC_TRY(lock_folder(self, folder, error));
-    BC_TRY(store_catalogue_open(self, error));
-    for (store_kind kind = 0; kind < BC_COUNT(store_kinds); kind++) {
-        if (mkdirat(self->lock, store_kinds[kind].plural, 0700) != 0 && errno != EEXIST) {
-            return store_fail_errno(error, "create a folder in the store");
-        }
-        BC_TRY(store_sweep(self, kind, error));
-    }
-    return sync_folder(self->folder, error);
-}
-
 bc_status store_open(const char *folder, store **opened, bc_error *error) {
-    store *self = malloc(sizeof *self);
-    if (!self) {
-        return BC_FAIL_MEMORY(error);
+    BC_TRY(check_length(folder, error));
+    BC_TRY(make_folders(folder) ? BC_OK : fail_folder(folder, error));
+    store *self = NULL;
+    BC_TRY(store_new(folder, &self, error));
+    bc_status status = lock_folder(self, error);
+    if (status == BC_OK) {
+        status = store_recover(self, error);
     }
-    *self = (store){.lock = -1,
-                    .writer.mutex = PTHREAD_MUTEX_INITIALIZER,
-                    .reader.mutex = PTHREAD_MUTEX_INITIALIZER};
-    bc_status status = set_up(self, folder, error);
     if (status != BC_OK) {
         store_close(self);
         return status;
@@ -250,29 +260,10 @@ void store_close(store *self) {
     if (!self) {
         return;
     }
-    store_catalogue_close(self);
+    store_disconnect(self);
     if (self->lock >= 0) {
         close(self->lock);
     }
     free(self->folder);
     free(self);
-}
-
-static bc_status read_whole(int file, bc_buffer *contents, bc_error *error) {
-    struct stat facts;
-    if (fstat(file, &facts) != 0) {
-        return store_fail_errno(error, "read a job's file");
-    }
-    char *bytes = bc_buffer_extend(contents, facts.st_size);
-    BC_TRY(bc_buffer_status(contents, error));
-    return store_read_exactly(file, bytes, facts.st_size, 0, error);
-}
-
-bc_status store_job_file_read(store *self, const char *id, const char *name, bc_buffer *contents,
-                              bc_error *error) {
-    int file = -1;
-    BC_TRY(store_job_file_open(self, id, name, &file, error));
-    bc_status status = read_whole(file, contents, error);
-    close(file);
-    return status;
 }

@@ -1,8 +1,8 @@
 /* The data folder: a catalogue in SQLite, and a folder of files for each dataset and job.
  *
- * Files are written and synced first, and the catalogue's commit then makes them exist. A folder
- * that the catalogue does not vouch for is removed at the next start. Every function is thread-safe
- * and waits for the disk, so none is for the loop thread. */
+ * Files are written and synced first, and the catalogue's commit then makes them exist. Whatever
+ * is read is compared with its checksum, and damage is BC_ERR_CORRUPT. Every function is
+ * thread-safe and waits for the disk, so none is for the loop thread. */
 #pragma once
 
 #include "api/json.h"
@@ -10,7 +10,7 @@
 
 #include <linux/limits.h>
 
-enum { STORE_FORMAT = 1 };
+enum { STORE_FORMAT = 2 };
 
 typedef struct store store;
 
@@ -35,7 +35,8 @@ typedef struct {
     char text[PATH_MAX];
 } store_path;
 
-/* Creates the folder if need be, locks it, and removes what a crash left behind. */
+/* Creates the folder if need be, locks it, mends what is damaged, and removes what a crash left
+ * behind. */
 bc_status store_open(const char *folder, store **opened, bc_error *error);
 void store_close(store *self);
 
@@ -52,13 +53,30 @@ uint64_t store_folder_stamp(const store *self, store_kind kind, const char *id);
 void store_folder_remove(const store *self, store_kind kind, const char *id);
 /* open(2) on a file of a job. -1 and errno on failure, also if `name` is not a plain name. */
 int store_job_file(const store *self, const char *id, const char *name, int flags);
-/* Opens for reading a file that the job is known to have written. */
-bc_status store_job_file_open(store *self, const char *id, const char *name, int *file,
+
+enum { STORE_PIECE_BYTES = 1 << 20 };
+
+/* A file of a succeeded job, which is read in order. */
+typedef struct {
+    int descriptor;
+    uint64_t size, checksum;
+    uint64_t offset, sum; /* of what has been read */
+    store_id job;
+    char name[NAME_MAX + 1];
+} store_file;
+
+bc_status store_job_has_file(store *self, const char *id, const char *name, bool *has,
+                             bc_error *error);
+/* Opens a file that the job is known to have written. The caller closes its descriptor. */
+bc_status store_job_file_open(store *self, const char *id, const char *name, store_file *file,
                               bc_error *error);
+/* The next STORE_PIECE_BYTES, or the rest. Damage anywhere fails the last piece. */
+bc_status store_file_read(store_file *file, void *piece, bc_error *error);
+/* Reads ahead to its end. */
+bc_status store_file_verify(const store_file *file, bc_error *error);
 /* Appends the whole of such a file. */
 bc_status store_job_file_read(store *self, const char *id, const char *name, bc_buffer *contents,
                               bc_error *error);
-bc_status store_read_exactly(int file, void *bytes, size_t size, uint64_t offset, bc_error *error);
 /* Fails with errno as the cause. `action` completes "Cannot …". */
 bc_status store_fail_errno(bc_error *error, const char *action);
 
@@ -115,9 +133,9 @@ bc_status store_job_add(store *self, const store_job *job, const store_submissio
  * BC_ERR_KEY_REUSED if that came with another request. */
 bc_status store_job_by_key(store *self, const store_submission *submission, json_t **document,
                            bc_error *error);
-/* Records the job's state, document and crashes, and its result unless that is NULL. An ended job
- * never changes: that is BC_ERR_CONFLICT. An end is durable. Any other change survives the
- * daemon's death, but perhaps not the machine's, and costs no sync. */
+/* Records the job's state, document and crashes, and its result and files unless `result` is NULL.
+ * An ended job never changes: that is BC_ERR_CONFLICT. An end is durable. Any other change survives
+ * the daemon's death, but perhaps not the machine's, and costs no sync. */
 bc_status store_job_update(store *self, const store_job *job, const json_t *result,
                            bc_error *error);
 /* Appends the result, as JSON. BC_ERR_CONFLICT unless the job succeeded. */

@@ -66,7 +66,7 @@ def final_audit(daemon, crowd, counts):
     daemon.stop()
     with daemon.catalogue() as catalogue:
         assert catalogue.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        assert catalogue.execute("SELECT * FROM needs").fetchall() == []
+        assert catalogue.execute("SELECT id FROM jobs WHERE needs NOTNULL").fetchall() == []
 
 
 def campaign(folder, start, kills, clients, seed):

@@ -117,7 +117,7 @@ def test_a_newer_store_is_left_untouched(daemon, only_in_the_log):
     if not only_in_the_log:
         daemon.stop()
     with daemon.catalogue() as catalogue:
-        catalogue.executescript("PRAGMA user_version = 2; DELETE FROM datasets")
+        catalogue.executescript("PRAGMA user_version = 99; DELETE FROM datasets")
     daemon.kill()
     assert (daemon.data_dir / "catalogue.db-wal").exists() == only_in_the_log
     before = contents()
@@ -138,11 +138,11 @@ def test_a_client_that_vanishes_mid_upload_leaves_nothing(daemon, vanish):
 
 
 def test_a_large_file_arrives_whole_also_after_others_give_up(daemon):
-    job = daemon.run(**small_job(daemon.upload(TABLE)))["job"]
-    large = os.urandom((24 << 20) + 1)
-    stored = daemon.data_dir / "jobs" / job / "coreset.csv"
-    stored.write_bytes(large)
-    path = f"/v1/jobs/{job}/files/coreset.csv"
+    job = daemon.run(**slow_job(daemon.upload(logistic_csv(20)), method="laplace",
+                                draws=80000))["job"]
+    large = (daemon.data_dir / "jobs" / job / "draws.csv").read_bytes()
+    assert len(large) > 20 << 20
+    path = f"/v1/jobs/{job}/files/draws.csv"
     quitter, patient = daemon.connect(), daemon.connect()
     for connection in quitter, patient:
         connection.sendall(request_head("GET", path, {}))

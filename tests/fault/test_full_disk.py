@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cases import CASES, Upload, table
+from cases import CASES, Upload, make, table
 from injector import FaultyDaemon
 from trial import Trial
 
@@ -58,3 +58,14 @@ def test_the_disk_fills_at_each_page(daemon, name):
         if isinstance(outcome, str):
             break
     assert pages_left > 0 and isinstance(outcome, str)
+
+
+def test_deleting_needs_no_room(daemon):
+    """Another program takes each page as soon as it is free, the reserve's too."""
+    made = [("datasets", make(Upload(table(20)), daemon)) for _ in range(150)]
+    made += [("jobs", make(CASES["coreset"], daemon)) for _ in range(3)]
+    (daemon.data_dir / "reserve").unlink()
+    for kind, name in made:
+        fill(daemon, 0)
+        assert daemon.request("DELETE", f"/v1/{kind}/{name}").status == 204
+    assert not daemon.folders("jobs")

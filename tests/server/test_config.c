@@ -47,7 +47,7 @@ static void a_flag_beats_its_twin(void **state) {
     setenv("BCORED_VERSION", "1.2", 1);
     assert_ok(READ("--threads=20"), error);
     assert_int_equal(config.threads, 20);
-    assert_int_equal(config.max_running, 40);
+    assert_int_equal(config.max_running, 80);
     assert_string_equal(config.data_dir, "/twin");
     assert_false(config.version);
     assert_refused(READ(NULL), BC_ERR_FIELD, error, "BCORED_THREADS");

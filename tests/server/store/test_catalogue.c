@@ -115,18 +115,22 @@ static void a_start_removes_only_the_folders_that_were_never_committed(void **st
     assert_false(has_folder(STORE_JOB, &running));
 }
 
-static void a_lost_catalogue_costs_no_files(void **state) {
+static void a_lost_catalogue_is_rebuilt(void **state) {
     (void)state;
-    store_path files = store_folder(data, STORE_DATASET, add_dataset().text);
-    store_close(data);
-    data = NULL;
-    temp_path catalogue = temp_file_write(&folder, "catalogue.db", "");
-    assert_refused(store_open(folder.text, &data, &error), BC_ERR_CORRUPT, error, "no catalogue");
-    temp_file_write(&folder, "catalogue.db", "Not a database, but long enough to be read as one.");
-    assert_refused(store_open(folder.text, &data, &error), BC_ERR_CORRUPT, error, "damaged");
-    assert_int_equal(unlink(catalogue.text), 0);
-    assert_refused(store_open(folder.text, &data, &error), BC_ERR_CORRUPT, error, "no catalogue");
-    assert_int_equal(access(files.text, F_OK), 0);
+    store_id dataset = add_dataset(), job;
+    assert_ok(add_job(&job, dataset.text, "key"), error);
+    const char *contents[] = {"", "Not a database, but long enough to be read as one.", NULL};
+    for (size_t i = 0; i < BC_COUNT(contents); i++) {
+        store_close(data);
+        temp_path catalogue =
+            temp_file_write(&folder, "catalogue.db", contents[i] ? contents[i] : "");
+        assert_true(contents[i] || unlink(catalogue.text) == 0);
+        assert_ok(store_open(folder.text, &data, &error), error);
+        assert_true(has_folder(STORE_DATASET, &dataset));
+        assert_refused(store_delete(data, STORE_DATASET, dataset.text, &error), BC_ERR_CONFLICT,
+                       error, job.text);
+    }
+    assert_refused(add_job(&job, NULL, "key"), BC_ERR_CONFLICT, error, "Idempotency-Key");
 }
 
 static void a_name_cannot_leave_its_folder(void **state) {
@@ -144,7 +148,7 @@ int main(void) {
         STORE_TEST(what_a_job_needs_stays_until_it_ends),
         STORE_TEST(a_job_whose_dataset_went_first_is_not_added),
         STORE_TEST(a_start_removes_only_the_folders_that_were_never_committed),
-        STORE_TEST(a_lost_catalogue_costs_no_files),
+        STORE_TEST(a_lost_catalogue_is_rebuilt),
         STORE_TEST(a_name_cannot_leave_its_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
