@@ -721,7 +721,7 @@ components:
       required: [id, type, state, spec, progress, error, created_at, started_at, finished_at]
       properties:
         id: {type: string}
-        type: {type: string, enum: [coreset, check, posterior, dpmm, predict]}
+        type: {type: string, enum: [coreset, check, posterior, dpmm, predict, loo, compare, effects, predictive_check]}
         state: {$ref: "#/components/schemas/JobState"}
         spec:
           $ref: "#/components/schemas/JobSpec"
@@ -767,6 +767,10 @@ components:
         - $ref: "#/components/schemas/PosteriorSpec"
         - $ref: "#/components/schemas/DpmmSpec"
         - $ref: "#/components/schemas/PredictSpec"
+        - $ref: "#/components/schemas/LooSpec"
+        - $ref: "#/components/schemas/CompareSpec"
+        - $ref: "#/components/schemas/EffectsSpec"
+        - $ref: "#/components/schemas/PredictiveCheckSpec"
       discriminator:
         propertyName: type
         mapping:
@@ -775,6 +779,10 @@ components:
           posterior: "#/components/schemas/PosteriorSpec"
           dpmm: "#/components/schemas/DpmmSpec"
           predict: "#/components/schemas/PredictSpec"
+          loo: "#/components/schemas/LooSpec"
+          compare: "#/components/schemas/CompareSpec"
+          effects: "#/components/schemas/EffectsSpec"
+          predictive_check: "#/components/schemas/PredictiveCheckSpec"
 
     CoresetSpec:
       type: object
@@ -1022,6 +1030,90 @@ components:
             table.
         seed: {$ref: "#/components/schemas/Seed"}
 
+    LooSpec:
+      type: object
+      description: Estimate how well a fit predicts each row when it is left out, by PSIS-LOO.
+      required: [type, fit]
+      additionalProperties: false
+      properties:
+        type: {type: string, const: loo}
+        fit: {$ref: "#/components/schemas/FitId"}
+        dataset: {$ref: "#/components/schemas/FitDataset"}
+        draws:
+          type: [integer, "null"]
+          minimum: 25
+          maximum: 4000
+          description: >-
+            How many of the fit's draws to use. By default up to 4,000, and down to 1,000 on a large table.
+
+    CompareSpec:
+      type: object
+      description: Rank models by their loo jobs, which must be of the same rows and response.
+      required: [type, loo]
+      additionalProperties: false
+      properties:
+        type: {type: string, const: compare}
+        loo:
+          type: array
+          items: {type: string}
+          minItems: 2
+          maxItems: 32
+          description: The ids of loo jobs that succeeded.
+
+    EffectsSpec:
+      type: object
+      description: Average a regression's mean response over all rows, with one column changed.
+      required: [type, fit, variable]
+      additionalProperties: false
+      properties:
+        type: {type: string, const: effects}
+        fit: {$ref: "#/components/schemas/FitId"}
+        dataset: {$ref: "#/components/schemas/FitDataset"}
+        variable: {type: string, description: A column that the predictors use.}
+        values:
+          type: [array, "null"]
+          items: {type: [number, string, boolean]}
+          minItems: 1
+          maxItems: 100
+          description: >-
+            What to set the column to. By default a factor's levels, or for a number a grid, with
+            the slope.
+        by: {$ref: "#/components/schemas/By"}
+        interval: {$ref: "#/components/schemas/Interval"}
+        draws:
+          type: [integer, "null"]
+          minimum: 25
+          maximum: 4000
+          description: >-
+            How many of the fit's draws to use. By default up to 4,000, and down to 250 on a large table.
+
+    PredictiveCheckSpec:
+      type: object
+      description: Set a regression's observed response beside replicates of it from the fit.
+      required: [type, fit]
+      additionalProperties: false
+      properties:
+        type: {type: string, const: predictive_check}
+        fit: {$ref: "#/components/schemas/FitId"}
+        dataset: {$ref: "#/components/schemas/FitDataset"}
+        by: {$ref: "#/components/schemas/By"}
+        interval: {$ref: "#/components/schemas/Interval"}
+        draws:
+          type: [integer, "null"]
+          minimum: 25
+          maximum: 4000
+          description: >-
+            How many of the fit's draws to use. By default up to 1,000, and down to 200 on a large table.
+        seed: {$ref: "#/components/schemas/Seed"}
+
+    FitId: {type: string, description: The id of a posterior job that succeeded.}
+    FitDataset:
+      type: [string, "null"]
+      description: The rows to use, with their weights. By default, all of the fitted dataset's.
+    By:
+      type: [string, "null"]
+      description: A column with at most 100 values, for each of which to give a result.
+
     Model:
       type: object
       description: |
@@ -1160,6 +1252,10 @@ components:
         - $ref: "#/components/schemas/PosteriorResult"
         - $ref: "#/components/schemas/DpmmResult"
         - $ref: "#/components/schemas/PredictResult"
+        - $ref: "#/components/schemas/LooResult"
+        - $ref: "#/components/schemas/CompareResult"
+        - $ref: "#/components/schemas/EffectsResult"
+        - $ref: "#/components/schemas/PredictiveCheckResult"
       discriminator:
         propertyName: type
         mapping:
@@ -1168,6 +1264,10 @@ components:
           posterior: "#/components/schemas/PosteriorResult"
           dpmm: "#/components/schemas/DpmmResult"
           predict: "#/components/schemas/PredictResult"
+          loo: "#/components/schemas/LooResult"
+          compare: "#/components/schemas/CompareResult"
+          effects: "#/components/schemas/EffectsResult"
+          predictive_check: "#/components/schemas/PredictiveCheckResult"
 
     CoresetResult:
       type: object
@@ -1373,6 +1473,208 @@ components:
         warnings: {$ref: "#/components/schemas/Warnings"}
         files: {$ref: "#/components/schemas/Files"}
         timings: {$ref: "#/components/schemas/Timings"}
+
+    LooResult:
+      type: object
+      description: |
+        Log densities are in the data's units, and a row counts as often as its weight. Its file
+        `pointwise.csv` has `.row`, `elpd_loo` and `pareto_k` for each row that the model uses.
+      required:
+        [job, type, rows, fit, dataset, label, elpd_loo, se, p_loo, lpd, pareto_k, k_threshold,
+         high_k, resolved, warnings, files, timings]
+      properties:
+        job: {type: string}
+        type: {type: string, const: loo}
+        rows: {$ref: "#/components/schemas/Rows"}
+        fit: {type: string}
+        dataset: {type: string}
+        label: {$ref: "#/components/schemas/Label"}
+        elpd_loo: {type: [number, "null"], description: The sum of the left-out log densities.}
+        se: {type: [number, "null"], description: Its standard error.}
+        p_loo: {type: [number, "null"], description: The effective number of parameters.}
+        lpd: {type: [number, "null"], description: The sum with no row left out.}
+        pareto_k: {$ref: "#/components/schemas/ParetoCounts"}
+        k_threshold: {type: number, description: "The highest good k: 0.7, or less with few draws."}
+        high_k:
+          type: array
+          description: Up to 100 rows above the threshold, the highest first.
+          items:
+            type: object
+            required: [row, line, pareto_k, elpd_loo]
+            properties:
+              row: {type: integer}
+              line: {type: [integer, "null"], description: Of the upload.}
+              pareto_k: {type: [number, "null"], description: "`null` is infinite."}
+              elpd_loo: {type: [number, "null"]}
+        resolved: {$ref: "#/components/schemas/ResolvedModel"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        files: {$ref: "#/components/schemas/Files"}
+        timings: {$ref: "#/components/schemas/Timings"}
+
+    CompareResult:
+      type: object
+      required: [job, type, rows, models, resolved, warnings, files, timings]
+      properties:
+        job: {type: string}
+        type: {type: string, const: compare}
+        rows: {$ref: "#/components/schemas/Rows"}
+        models:
+          type: array
+          description: The best first.
+          items:
+            type: object
+            required: [job, fit, label, elpd_loo, se, p_loo, pareto_k, elpd_diff, se_diff, weight]
+            properties:
+              job: {type: string, description: The loo job.}
+              fit: {type: string}
+              label: {$ref: "#/components/schemas/Label"}
+              elpd_loo: {type: number}
+              se: {type: [number, "null"]}
+              p_loo: {type: [number, "null"]}
+              pareto_k: {$ref: "#/components/schemas/ParetoCounts"}
+              elpd_diff: {type: number, maximum: 0, description: From the best model.}
+              se_diff: {type: [number, "null"], description: From the rows' paired differences.}
+              weight: {type: number, description: Its share in the mixture that predicts best.}
+        resolved: {type: object, description: Empty.}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        files: {$ref: "#/components/schemas/Files"}
+        timings: {$ref: "#/components/schemas/Timings"}
+
+    EffectsResult:
+      type: object
+      description: It has `contrasts` and `ratios`, or for a number with no `values`, `slopes`.
+      required:
+        [job, type, rows, fit, dataset, label, variable, interval, predictions, resolved, warnings, files, timings]
+      properties:
+        job: {type: string}
+        type: {type: string, const: effects}
+        rows: {$ref: "#/components/schemas/Rows"}
+        fit: {type: string}
+        dataset: {type: string}
+        label: {$ref: "#/components/schemas/Label"}
+        variable: {type: string}
+        by: {type: string}
+        interval: {$ref: "#/components/schemas/Interval"}
+        predictions:
+          $ref: "#/components/schemas/Effects"
+          description: The mean response with the column set to each `value`.
+        contrasts:
+          $ref: "#/components/schemas/Effects"
+          description: Each later prediction less the first.
+        ratios:
+          $ref: "#/components/schemas/Effects"
+          description: Each later prediction over the first, or `null`s unless that is positive.
+        slopes:
+          $ref: "#/components/schemas/Effects"
+          description: The mean derivative of the mean response in the column.
+        resolved: {$ref: "#/components/schemas/ResolvedModel"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        files: {$ref: "#/components/schemas/Files"}
+        timings: {$ref: "#/components/schemas/Timings"}
+
+    PredictiveCheckResult:
+      type: object
+      description: It has `distribution` for a number, and `calibration` for classes.
+      required:
+        [job, type, rows, fit, dataset, label, interval, statistics, findings, resolved, warnings, files, timings]
+      properties:
+        job: {type: string}
+        type: {type: string, const: predictive_check}
+        rows: {$ref: "#/components/schemas/Rows"}
+        fit: {type: string}
+        dataset: {type: string}
+        label: {$ref: "#/components/schemas/Label"}
+        by: {type: string}
+        interval: {$ref: "#/components/schemas/Interval"}
+        statistics:
+          type: array
+          description: Each has its `observed` value, and a summary of its replicates.
+          items:
+            type: object
+            required: [name, observed, mean, sd, lower, upper, p_positive, p]
+            properties:
+              name:
+                type: string
+                enum: [mean, sd, min, max, zeros, share]
+                description: "`zeros` is a share of the rows. Three or more classes have a `share` each."
+              by: {$ref: "#/components/schemas/Level"}
+              class: {type: string}
+              observed: {type: [number, "null"]}
+              mean: {type: [number, "null"]}
+              sd: {type: [number, "null"]}
+              lower: {type: [number, "null"]}
+              upper: {type: [number, "null"]}
+              p_positive: {type: [number, "null"]}
+              p: {$ref: "#/components/schemas/ReplicatedAbove"}
+        findings:
+          $ref: "#/components/schemas/Strings"
+          description: What the model misses, in words. Empty if nothing is clear.
+        distribution:
+          type: array
+          description: A histogram, as shares of the rows, with a summary of the replicates' shares.
+          items:
+            type: object
+            required: [from, to, observed, mean, sd, lower, upper, p_positive]
+            properties:
+              from: {type: [number, "null"], description: "`null` in the first bin, which is open."}
+              to: {type: [number, "null"]}
+              observed: {type: number}
+              mean: {type: [number, "null"]}
+              sd: {type: [number, "null"]}
+              lower: {type: [number, "null"]}
+              upper: {type: [number, "null"]}
+              p_positive: {type: [number, "null"]}
+        calibration:
+          type: array
+          description: Bins of a class's chance, with a summary of its share in the replicates.
+          items:
+            type: object
+            required: [class, weight, predicted, observed, mean, sd, lower, upper, p_positive, p]
+            properties:
+              class: {type: string}
+              weight: {type: number, description: The rows in the bin.}
+              predicted: {type: [number, "null"], description: Their mean chance.}
+              observed: {type: number, description: The share of them in the class.}
+              mean: {type: [number, "null"]}
+              sd: {type: [number, "null"]}
+              lower: {type: [number, "null"]}
+              upper: {type: [number, "null"]}
+              p_positive: {type: [number, "null"]}
+              p: {$ref: "#/components/schemas/ReplicatedAbove"}
+        resolved: {$ref: "#/components/schemas/ResolvedModel"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        files: {$ref: "#/components/schemas/Files"}
+        timings: {$ref: "#/components/schemas/Timings"}
+
+    Label: {type: string, description: "The fit's family and formula, for people to read."}
+    Level:
+      type: [number, string, "null"]
+      description: A value of a column. `null` stands for the rows that miss it.
+    ReplicatedAbove:
+      type: [number, "null"]
+      description: The share of replicates above the observed value, in which a tie counts half.
+    ParetoCounts:
+      type: object
+      description: Rows by Pareto k, which is `bad` above the threshold and `very_bad` above 1.
+      required: [good, bad, very_bad]
+      properties:
+        good: {type: number}
+        bad: {type: number}
+        very_bad: {type: number}
+    Effects:
+      type: array
+      items:
+        type: object
+        required: [mean, sd, lower, upper, p_positive]
+        properties:
+          value: {$ref: "#/components/schemas/Level"}
+          by: {$ref: "#/components/schemas/Level"}
+          class: {type: string, description: "With three or more classes: whose chance this is."}
+          mean: {type: [number, "null"]}
+          sd: {type: [number, "null"]}
+          lower: {type: [number, "null"]}
+          upper: {type: [number, "null"]}
+          p_positive: {type: [number, "null"]}
 
     Quality:
       type: object

@@ -1,5 +1,8 @@
 #include "core/kinds.h"
 
+#include "core/assess/effects.h"
+#include "core/assess/loo.h"
+#include "core/assess/replicates.h"
 #include "core/cluster/passes.h"
 #include "core/infer/dispersion.h"
 #include "core/infer/predict.h"
@@ -17,7 +20,8 @@ static const bc_pass_kind *const passes[] = {
     &bc_predict_pass,        &bc_pool_pass,          &bc_target_pass,
     &bc_misfit_pass,         &bc_cluster_sweep_pass, &bc_cluster_members_pass,
     &bc_cluster_split_pass,  &bc_cluster_cells_pass, &bc_cluster_coreset_pass,
-    &bc_cluster_count_pass,  &bc_cluster_label_pass,
+    &bc_cluster_count_pass,  &bc_cluster_label_pass, &bc_loo_pass,
+    &bc_effects_pass,        &bc_replicate_pass,
 };
 
 static const bc_task_kind *const tasks[] = {&bc_partition_task, &bc_chain_task};

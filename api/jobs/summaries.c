@@ -1,5 +1,7 @@
 #include "api/jobs/summaries.h"
 
+#include <math.h>
+
 void api_set_summary(json_t **object, const bc_draw_summary *summary) {
     api_set(object, "mean", api_number(summary->mean));
     api_set(object, "sd", api_number(summary->sd));
@@ -23,4 +25,9 @@ json_t *api_parameter_summaries(const bc_strings *names, const bc_draw_summary *
         api_append(&list, entry);
     }
     return list;
+}
+
+json_t *api_count(double value) {
+    bool whole = value == floor(value) && fabs(value) < 0x1p53;
+    return whole ? json_integer((json_int_t)value) : api_number(value);
 }

@@ -13,3 +13,5 @@
 void api_set_summary(json_t **object, const bc_draw_summary *summary);
 /* A list of summaries with their names, quantiles and diagnostics. */
 json_t *api_parameter_summaries(const bc_strings *names, const bc_draw_summary *summaries);
+/* As api_number, but a whole number is written without a point. */
+json_t *api_count(double value);

@@ -197,8 +197,7 @@ BC_KERNEL static void add_likelihoods(const double *values, size_t draws, size_t
     }
 }
 
-/* A density of standardised values, less this, is a density in the data's units. */
-static double log_scale(const bc_model *model) {
+double bc_log_density_scale(const bc_model *model) {
     double sum = model->family->response == BC_RESPONSE_REAL ? log(model->response_scale) : 0;
     for (size_t j = 0; model->family->input == BC_INPUT_COLUMNS && j < model->term_count; j++) {
         sum += log(model->terms[j].scale);
@@ -210,7 +209,7 @@ static double log_scale(const bc_model *model) {
 static void find_log_densities(const predictor *p, double *out) {
     const bc_model *model = p->model;
     size_t n = p->batch.count;
-    double totals[BATCH_ROWS] = {0}, shift = log(p->draws) + log_scale(model);
+    double totals[BATCH_ROWS] = {0}, shift = log(p->draws) + bc_log_density_scale(model);
     for (size_t i = 0; i < n; i++) {
         out[i] = -INFINITY;
     }

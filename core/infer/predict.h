@@ -13,6 +13,9 @@ bc_prediction_kind bc_prediction_kind_of(const bc_model *model);
 /* How many values a row gets. */
 size_t bc_prediction_width(const bc_model *model);
 
+/* A log density of standardised values, less this, is one in the data's units. */
+double bc_log_density_scale(const bc_model *model);
+
 typedef struct {
     const double *thetas;
     size_t draws;

@@ -68,6 +68,18 @@ def under_judgement(daemon, reference):
     return daemon
 
 
+def run_after_a_fit(daemon, dataset):
+    counts, classes = (
+        daemon.run("posterior", dataset=dataset, model={"family": family, "formula": "k ~ x"},
+                   method="laplace", chains=1, draws=25)["job"]
+        for family in ("poisson", "softmax"))
+    loos = [daemon.run("loo", fit=fit) for fit in (counts, classes)]
+    return [*loos, daemon.run("compare", loo=[loo["job"] for loo in loos]),
+            daemon.run("effects", fit=counts, variable="x"),
+            daemon.run("effects", fit=classes, variable="x", values=[0, 1], by="g"),
+            *(daemon.run("predictive_check", fit=fit, by="g") for fit in (counts, classes))]
+
+
 def run_every_job(daemon):
     dataset = daemon.upload(mixed_csv())
     results = []
@@ -81,6 +93,7 @@ def run_every_job(daemon):
                    partition={"strategy": "random", "count": 2}),
         daemon.run("posterior", dataset=dataset, model=MODELS[2], method="laplace",
                    derived={"ratio": "exp(x)"}, **QUICK)]
+    results += run_after_a_fit(daemon, dataset)
     for spec in ({"responsibilities": True}, {"covariance": "diagonal", "coreset_size": 50},
                  {"covariance": "fixed", "variance": 1, "prior": {"mean": [4, 0]}, "moves": False}):
         fit = daemon.run("dpmm", dataset=dataset, columns=["x", "z"], **spec)
@@ -94,7 +107,7 @@ def fetch_every_file(daemon, reference, results):
     owners = {(result["type"], name): result for result in results for name in result["files"]}
     for (kind, name), result in owners.items():
         daemon.file(result, name)
-        described = (reference.schemas[f"{kind.title()}Result"].get("description", "")
+        described = (reference.schemas[f"{kind.title().replace('_', '')}Result"].get("description", "")
                      + reference.schemas["Files"]["description"])
         assert "`" + re.sub(r"\d+", "N", name) + "`" in described
 

@@ -1,0 +1,181 @@
+/* The `effects` job: what a column does to the mean response, in the response's units. */
+#include "api/jobs/common_fields.h"
+#include "api/jobs/effects_values.h"
+#include "api/jobs/summaries.h"
+#include "api/plots/plot_file.h"
+
+#include <math.h>
+
+/* Unless "draws" says otherwise, rows × draws × values stays within WANTED_WORK. */
+enum { WANTED_WORK = 500000000, FEWEST_USUAL_DRAWS = 250, MOST_SUMMARIES = 20000 };
+
+typedef struct {
+    const char *type, *variable;
+    api_fit_request on;
+    const json_t *values;
+    double interval;
+    api_fit_rows rows;
+    bc_effects_plan plan;
+} effects_job;
+
+static const api_field fields[] = {
+    API_TYPE_FIELD(effects_job),
+    API_FIT_FIELDS(effects_job),
+    {"variable", API_TEXT, offsetof(effects_job, variable), .required = true},
+    {"values", API_ARRAY, .offset = offsetof(effects_job, values)},
+    API_BY_FIELD(effects_job),
+    API_INTERVAL_FIELD(effects_job),
+};
+
+static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
+    effects_job *state = job->state = BC_NEW(&job->arena, effects_job, 1);
+    BC_TRY(bc_arena_status(&job->arena, error));
+    state->interval = API_DEFAULT_INTERVAL;
+    BC_TRY(api_fields_read(request, "", fields, BC_COUNT(fields), state, &job->arena, error));
+    api_fit_rows *rows = &state->rows;
+    bc_effects_plan *plan = &state->plan;
+    BC_TRY(api_fit_rows_open(job, &state->on, API_NEEDS_MEANS, rows, error));
+    BC_TRY(api_plan_effects(job, rows, state->variable, state->values, plan, error));
+    const bc_model *model = rows->data.model;
+    size_t width = bc_effects_width(model, plan);
+    if (width > MOST_SUMMARIES) {
+        return BC_FAIL_FIELD(error, BC_ERR_LIMIT, state->on.by ? "/by" : "/values",
+                             "Values × levels of \"by\" × classes is %zu, and can be %d. Give "
+                             "fewer \"values\".",
+                             width, MOST_SUMMARIES);
+    }
+    size_t work = (size_t)rows->census.rows * width / plan->strata.count;
+    job->least_memory =
+        api_fit_rows_count_draws(job, rows, bc_max(WANTED_WORK / work, FEWEST_USUAL_DRAWS), width);
+    plan->draws = rows->draws;
+    job->least_memory += bc_effects_memory(model, plan, bc_runtime_threads(job->runtime)) +
+                         width * (plan->draws.count * sizeof(double) + sizeof(bc_draw_summary));
+    job->memory_advice = "fewer draws or values";
+    job->spec = api_fields_write(fields, BC_COUNT(fields), state);
+    return BC_OK;
+}
+
+typedef enum { PREDICTIONS, CONTRASTS, RATIOS, SLOPES } listing;
+
+/* Each mean against that at the first value. A ratio needs a positive reference. */
+static void set_against_first(const bc_effects *effects, size_t draws, size_t per_value,
+                              listing kind, double *out) {
+    for (size_t k = 0; k < draws * effects->width; k++) {
+        double mean = effects->means[k];
+        double first = effects->means[k - k % effects->width + k % per_value];
+        out[k] = kind == CONTRASTS ? mean - first : first > 0 && mean >= 0 ? mean / first : NAN;
+    }
+}
+
+static json_t *list_summaries(const effects_job *state, listing kind,
+                              const bc_draw_summary *summaries) {
+    const bc_effects_plan *plan = &state->plan;
+    size_t strata = plan->strata.count, outcomes = bc_outcome_count(state->rows.data.model);
+    size_t first = kind == SLOPES ? plan->value_count : kind != PREDICTIONS;
+    json_t *list = json_array();
+    for (size_t g = 0; g < strata; g++) {
+        size_t stratum = state->rows.stratum_order[g];
+        for (size_t k = 0; k < outcomes; k++) {
+            for (size_t v = first; v < plan->value_count + (kind == SLOPES); v++) {
+                json_t *entry = api_fit_rows_entry(&state->rows, stratum, k);
+                if (kind != SLOPES) {
+                    api_set(&entry, "value", api_column_value(plan->column, plan->values[v]));
+                }
+                api_set_summary(&entry, &summaries[(v * strata + stratum) * outcomes + k]);
+                api_append(&list, entry);
+            }
+        }
+    }
+    return list;
+}
+
+static bc_status add_summaries(api_job *job, const bc_effects *effects, json_t **result,
+                               bc_error *error) {
+    static const char *const names[] = {"predictions", "contrasts", "ratios", "slopes"};
+    const effects_job *state = job->state;
+    const bc_effects_plan *plan = &state->plan;
+    size_t draws = plan->draws.count, width = effects->width;
+    size_t per_value = plan->strata.count * bc_outcome_count(state->rows.data.model);
+    bool sloped = plan->slope_scale > 0;
+    BC_SCRATCH(scratch);
+    double *relative = BC_NEW(&scratch, double, sloped ? 0 : draws *width);
+    bc_draw_summary *summaries = BC_NEW(&scratch, bc_draw_summary, width);
+    BC_TRY(bc_arena_status(&scratch, error));
+    for (listing kind = PREDICTIONS; kind <= (sloped ? PREDICTIONS : RATIOS); kind++) {
+        if (kind != PREDICTIONS) {
+            set_against_first(effects, draws, per_value, kind, relative);
+        }
+        BC_TRY(bc_summarize(kind == PREDICTIONS ? effects->means : relative, width, 1, draws,
+                            state->interval, job->runtime, summaries, error));
+        api_set(result, names[kind], list_summaries(state, kind, summaries));
+    }
+    if (sloped) {
+        api_set(result, names[SLOPES], list_summaries(state, SLOPES, summaries));
+    }
+    return api_built(*result, error);
+}
+
+static bc_status judge_values(api_job *job, const bc_effects *effects, bc_error *error) {
+    const effects_job *state = job->state;
+    const bc_effects_plan *plan = &state->plan;
+    for (size_t v = 0; v < plan->value_count; v++) {
+        if (effects->impossible[v] > 0 && state->values) {
+            char pointer[32];
+            snprintf(pointer, sizeof pointer, "/values/%zu", v);
+            return BC_FAIL_FIELD(error, BC_ERR_DATA, pointer,
+                                 "With \"%.100s\" at this value, a term is not finite, or has a "
+                                 "level that the fit never saw, in %.0f rows. Give other values.",
+                                 plan->column->name, effects->impossible[v]);
+        }
+        if (effects->impossible[v] > 0) {
+            bc_strings_add(&job->warnings, &job->arena,
+                           "At some values of \"%s\", a term is not finite or has a level that the "
+                           "fit never saw, so their predictions are null.",
+                           plan->column->name);
+            break;
+        }
+    }
+    return BC_OK;
+}
+
+static void warn(api_job *job, const bc_effects *effects) {
+    const effects_job *state = job->state;
+    const bc_effects_plan *plan = &state->plan;
+    const bc_column *column = plan->column;
+    if (plan->slope_scale > 0 &&
+        (effects->abrupt > 0 || bc_role_of_column(&state->rows.data, column).stepwise)) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The mean has steps in \"%s\", or ends at the edge of a term's range, and "
+                       "the slope leaves those out. Give \"values\" for the whole difference.",
+                       column->name);
+    }
+    const bc_column_summary *range = column->type == BC_COLUMN_NUMBER ? column->summary : NULL;
+    for (size_t v = 0; range && !state->rows.foreign && v < plan->value_count; v++) {
+        if (plan->values[v] < range->least || plan->values[v] > range->most) {
+            bc_strings_add(&job->warnings, &job->arena,
+                           "\"%s\" runs from %.6g to %.6g in the data, so the prediction at %.6g "
+                           "rests on the model's form alone.",
+                           column->name, range->least, range->most, plan->values[v]);
+            break;
+        }
+    }
+}
+
+static bc_status run(api_job *job, json_t **result, bc_error *error) {
+    effects_job *state = job->state;
+    BC_TRY(api_fit_rows_start(job, &state->rows, result, error));
+    state->plan.draws = state->rows.draws;
+    BC_SCRATCH(scratch);
+    bc_effects effects;
+    BC_TRY(bc_find_effects(&state->rows.data, &state->plan, &scratch, &effects, error));
+    BC_TRY(judge_values(job, &effects, error));
+    warn(job, &effects);
+    api_set(result, "variable", json_string(state->plan.column->name));
+    api_set(result, "interval", api_number(state->interval));
+    BC_TRY(add_summaries(job, &effects, result, error));
+    BC_SCRATCH_BUFFER(text);
+    api_plot_begin(&text, job->dataset->name);
+    return api_plot_finish(job, &text, error);
+}
+
+const api_job_type api_effects_job = {.name = "effects", .prepare = prepare, .run = run};
