@@ -3,6 +3,7 @@
 import json
 import socket
 import ssl
+from contextlib import ExitStack
 from urllib.parse import quote
 
 import pytest
@@ -66,7 +67,7 @@ def test_nats_and_its_clients_check_each_others_certificates(parts, alone, tmp_p
     (cert, key), (ours, our_key) = certificate(tmp_path, "nats"), certificate(tmp_path, "client")
     parts.start_nats(f'tls {{cert_file: "{cert}", key_file: "{key}", ca_file: "{ours}", '
                      f'verify: true, timeout: {PATIENCE}}}')
-    url = ["--nats", f"tls://localhost:{parts.nats.port}"]
+    url = ["--nats", f"tls://127.0.0.1:{parts.nats.port}"]
     identity = ["--nats-cert", ours, "--nats-key", our_key]
     assert "certificate" in daemon_refusal(parts, *url, *identity)
     assert "Cannot use NATS" in daemon_refusal(parts, *url, "--nats-ca", cert)
@@ -76,35 +77,46 @@ def test_nats_and_its_clients_check_each_others_certificates(parts, alone, tmp_p
 def test_a_nats_certificate_for_another_host_is_refused(parts, tmp_path):
     cert, key = certificate(tmp_path, "nats", "DNS:elsewhere.example")
     parts.start_nats(serving_tls(cert, key))
-    assert "mismatch" in daemon_refusal(parts, "--nats", f"tls://localhost:{parts.nats.port}",
+    assert "mismatch" in daemon_refusal(parts, "--nats", f"tls://127.0.0.1:{parts.nats.port}",
                                         "--nats-ca", cert)
 
 
 def test_a_tls_url_never_falls_back_to_plain_text(parts):
     port = parts.start_nats().port
-    assert "Cannot use NATS" in daemon_refusal(parts, "--nats", f"tls://localhost:{port}")
+    assert "Cannot use NATS" in daemon_refusal(parts, "--nats", f"tls://127.0.0.1:{port}")
 
 
 def test_nats_ca_takes_the_place_of_the_systems_authorities(parts, tmp_path):
     (cert, key), (other, _) = certificate(tmp_path, "nats"), certificate(tmp_path, "other")
-    url = ["--nats", f"tls://localhost:{parts.start_nats(serving_tls(cert, key)).port}"]
+    url = ["--nats", f"tls://127.0.0.1:{parts.start_nats(serving_tls(cert, key)).port}"]
     system = {"SSL_CERT_FILE": cert}
     assert "state=connected" in parts.start_daemon(*url, env=system).log
     assert "certificate" in daemon_refusal(parts, *url, "--nats-ca", other, env=system)
+
+
+def has_localhost():
+    try:
+        return bool(socket.gethostbyname("localhost"))
+    except OSError:
+        return False
 
 
 @pytest.mark.parametrize("url, name", [("tls://localhost", "localhost"), ("tls://127.0.0.1", None),
                                        ("nats://localhost", "localhost")])
 def test_tls_names_the_server(tmp_path, url, name):
     """A proxy in front of several servers needs that. This one goes as far as the handshake."""
+    if name and not has_localhost():
+        pytest.skip("/etc/hosts does not name localhost, as in a bare chroot")
     context, names = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
     context.load_cert_chain(*certificate(tmp_path, "nats"))
     context.sni_callback = lambda connection, given, _: names.append(given)
-    with socket.create_server(("127.0.0.1", 0)) as server:
+    with socket.create_server(("127.0.0.1", 0)) as server, ExitStack() as stack:
         server.settimeout(PATIENCE)
         daemon = Daemon(tmp_path / "daemon", "--nats", f"{url}:{server.getsockname()[1]}")
         daemon.launch()
-        with daemon.process as process, server.accept()[0] as connection:
+        process = stack.enter_context(daemon.process)
+        stack.callback(process.kill)
+        with server.accept()[0] as connection:
             connection.sendall(b'INFO {"tls_required": true, "max_payload": 1024}\r\n')
             with pytest.raises(OSError):
                 context.wrap_socket(connection, server_side=True)
