@@ -186,7 +186,7 @@ def test_a_worker_runs_as_compose_starts_it(container, tmp_path_factory):
         worker = Container()
         stack.callback(worker.remove)
         worker.volume = container.volume
-        worker.launch(*flags, mount=volume.split(":", 1)[1])
+        worker.launch(*flags, mount=volume["target"] + ":ro" * volume["read_only"])
         assert container.client(*MAIN_JOB, input=TABLE)["quality"]["verdict"] == "good"
         worker.stop()
     assert re.search(r"units=[1-9]", worker.log), worker.log
