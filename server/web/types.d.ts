@@ -25,6 +25,10 @@ declare global {
   type PosteriorResult = Api['PosteriorResult'];
   type MixtureResult = Api['DpmmResult'];
   type PredictResult = Api['PredictResult'];
+  type LooResult = Api['LooResult'];
+  type CompareResult = Api['CompareResult'];
+  type EffectsResult = Api['EffectsResult'];
+  type PredictiveCheckResult = Api['PredictiveCheckResult'];
   /** A group term. Its effects start at `first` in `parameters`, with `terms` fastest. */
   type Group = { name: string; terms: string[]; levels: number; first: number };
   type Grouped = Partial<Omit<ResolvedModel, 'groups'>> & { groups?: Group[] };
@@ -39,6 +43,8 @@ declare global {
     chosen: PlotTable & { weight: number[] };
     thin: number;
     draws: Figure[][][];
+    rows: number[];
+    pareto_k: Figure[];
   }
   type PlotMeasure = 'cluster' | 'log_density' | 'prediction' | 'probability' | 'q05' | 'q95';
   interface PlotTable {
@@ -91,6 +97,8 @@ declare global {
     follows?: {
       field: string;
       types: string[];
+      /** The field is a list of such jobs. */
+      several?: boolean;
       /** The link's text, and the form's heading. */
       action: string;
       title: string;

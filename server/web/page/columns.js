@@ -48,7 +48,10 @@ export function columnControl(name, columns) {
   if (name === 'categorical') {
     return checklistControl(namesOf(columns.filter(({ type }) => type !== 'category')));
   }
-  if (!COLUMN_ROLES.includes(name)) return undefined;
-  const choices = name === 'response' ? namesOf(columns) : ['', ...numeric];
+  if (![...COLUMN_ROLES, 'by'].includes(name)) return undefined;
+  const choices = { response: namesOf(columns), by: ['', ...namesOf(columns)] }[name] ?? [
+    '',
+    ...numeric,
+  ];
   return selectControl(choices.map((column) => [column, column || 'none']));
 }

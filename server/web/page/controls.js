@@ -66,11 +66,12 @@ export function selectControl(options) {
 /**
  * Several of some names. `withhold` takes some out of sight, and so out of the list.
  * @param {string[]} names
+ * @param {string[]} texts that stand for them
  * @returns {Control & {withhold: (names: string[]) => void}}
  */
-export function checklistControl(names) {
+export function checklistControl(names, texts = names) {
   const boxes = names.map((value) => el('input', { type: 'checkbox', value })),
-    labels = boxes.map((box) => el('label', {}, box, box.value));
+    labels = boxes.map((box, i) => el('label', {}, box, texts[i]));
   const write = (/** @type {string[]} */ values) => {
     const chosen = new Set(values);
     for (const box of boxes) box.checked = chosen.has(box.value);

@@ -76,35 +76,68 @@ function requestOf({ request, spec }) {
 }
 
 /**
- * The form's fixed fields, menus and first values.
+ * The columns that a fit's predictions depend on.
+ * @param {string} fit
+ * @returns {Promise<[string, string][]>}
+ */
+async function predictorChoices(fit) {
+  /** @type {PosteriorResult} */
+  const { resolved } = await get(`v1/jobs/${fit}/result`);
+  const others = (resolved.columns ?? []).filter(
+    (name) => ![resolved.response, resolved.weights].includes(name),
+  );
+  return others.map((name) => [name, name]);
+}
+
+/**
+ * The menus of a job that follows others, but for its fixed fields.
+ * @param {OpenApi} api
+ * @param {Draft} fixed
+ */
+async function choicesFor(api, fixed) {
+  const { properties = {}, required = [] } = specSchema(api, fixed.type) ?? {},
+    { follows } = jobType(fixed.type);
+  /** @type {import('./job_form.js').JobContext['choices']} */
+  const choices = {};
+  if (!follows || follows.omits?.includes('dataset')) return choices;
+  if (!fixed[follows.field]) choices[follows.field] = await jobChoices(follows.types);
+  if (properties.dataset && !fixed.dataset) {
+    choices.dataset = await datasetChoices();
+    if (!required.includes('dataset')) choices.dataset.unshift(['', 'the fit’s own']);
+  }
+  if (properties.variable) choices.variable = await predictorChoices(fixed.fit);
+  return choices;
+}
+
+/**
+ * The form's fixed fields and first values.
  * @param {OpenApi} api
  * @param {Job} job
  * @param {string} step
  * @param {Origins} origins
+ * @returns {{fixed: Draft, earlier: Draft}}
  */
-async function planOf(api, job, step, { dataset, sources }) {
-  /** @type {Draft} */
-  const request = requestOf(job),
-    /** @type {import('./job_form.js').JobContext['choices']} */
-    choices = {};
-  if (step === 'again') {
-    const { type, dataset: rows, coreset, fit } = request;
-    if (fit) choices.fit = await jobChoices(jobType(type).follows?.types ?? []);
-    const fixed = { type, ...(rows && { dataset: rows }), ...(coreset && { coreset }) };
-    return { fixed, choices, earlier: { ...request, rows: 'all' } };
-  }
+function startOf(api, job, step, { dataset, sources }) {
+  const request = requestOf(job);
   if (step === 'model') {
     const { model, missing } = requestOf(sources[request.coreset]);
-    const fixed = { type: job.type, dataset: dataset?.id };
-    return { fixed, choices, earlier: { ...request, model, missing } };
+    return {
+      fixed: { type: job.type, dataset: dataset?.id },
+      earlier: { ...request, model, missing },
+    };
   }
-  const { field = '', inherits = [] } = jobType(step).follows ?? {};
+  if (step === 'again') {
+    const kept = jobType(job.type).purpose ? ['dataset', 'coreset'] : ['coreset', 'fit'];
+    const fixed = Object.fromEntries(
+      ['type', ...kept].flatMap((name) => (request[name] ? [[name, request[name]]] : [])),
+    );
+    return { fixed, earlier: { ...request, rows: 'all' } };
+  }
+  const { field = '', several, inherits = [] } = jobType(step).follows ?? {};
+  if (several) return { fixed: { type: step }, earlier: { [field]: [job.id] } };
   const earlier = Object.fromEntries(inherits.map((name) => [name, request[name]]));
-  if (specSchema(api, step)?.required?.includes('dataset')) {
-    choices.dataset = await datasetChoices();
-    earlier.dataset = dataset?.id;
-  }
-  return { fixed: { type: step, [field]: job.id }, choices, earlier };
+  if (specSchema(api, step)?.required?.includes('dataset')) earlier.dataset = dataset?.id;
+  return { fixed: { type: step, [field]: job.id }, earlier };
 }
 
 /**
@@ -125,7 +158,8 @@ export async function followingView(api, id, step) {
       detail: 'This job does not lead there. A dataset or job that it needs may have been deleted.',
     });
   }
-  const { fixed, choices, earlier } = await planOf(api, job, step, origins);
+  const { fixed, earlier } = startOf(api, job, step, origins),
+    choices = await choicesFor(api, fixed);
   const columns = origins.dataset?.columns ?? [];
   return [
     heading(jobType(fixed.type).title, title, [

@@ -5,7 +5,7 @@ import { choicesOf, resolved } from '../common/schema.js';
 import { jobType } from '../results/job_types.js';
 import { send } from './api.js';
 import { COLUMN_ROLES, columnControl, defaultColumns, likelyColumns, namesOf } from './columns.js';
-import { selectControl } from './controls.js';
+import { checklistControl, selectControl } from './controls.js';
 import { draftOf, field, fieldGrid, form, writeDraft } from './form.js';
 import { MODEL_USUAL, linkModelFields, modelControl, sentModel, shownModel } from './model_form.js';
 import { rowsField, startOneStep } from './one_step.js';
@@ -16,7 +16,7 @@ import { controlOf } from './rows_control.js';
  * @typedef {object} JobContext
  * @property {import('./memory.js').Memory} memory
  * @property {Column[]} columns
- * @property {Record<string, [id: string, label: string][]>} choices for fields that hold an id
+ * @property {Record<string, [id: string, label: string][]>} choices for fields that hold an id or a name
  * @property {Draft} [earlier] the request to start from
  */
 
@@ -49,6 +49,18 @@ function leavesOf(api, schema, pointer = '') {
 }
 
 /**
+ * @param {[id: string, label: string][]} choices
+ * @param {Schema} schema
+ */
+function choiceControl(choices, schema) {
+  if (!schema.items) return selectControl(choices);
+  return checklistControl(
+    choices.map(([id]) => id),
+    choices.map(([, label]) => label),
+  );
+}
+
+/**
  * @param {OpenApi} api
  * @param {Draft} fixed
  * @param {JobContext} context
@@ -66,7 +78,7 @@ function jobFields(api, fixed, { columns, choices }, usual) {
     .map(([pointer, schema]) => {
       const name = pointer.split('/').at(-1) ?? '';
       const control =
-        (choices[name] && selectControl(choices[name])) ??
+        (choices[name] && choiceControl(choices[name], schema)) ??
         modelControl(pointer, schema, columns) ??
         columnControl(name, columns) ??
         controlOf(schema);
@@ -155,7 +167,7 @@ export function jobForm(api, fixed, context) {
   const others = fields.filter((each) => !usual.includes(each));
   const element = form(
     fields,
-    [fieldGrid(usual), disclosure('More options', fieldGrid(others))],
+    [fieldGrid(usual), others.length > 0 && disclosure('More options', fieldGrid(others))],
     'Run',
     () => submitJob(api, { ...fixed, ...draftOf(fields) }),
   );

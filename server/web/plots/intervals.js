@@ -76,7 +76,7 @@ export function intervalPlot(rows, sources, scales) {
   const element = el(
     'div',
     { class: 'with-controls' },
-    el('div', { class: 'controls' }, choice),
+    scales.length > 1 && el('div', { class: 'controls' }, choice),
     pages,
   );
   return element;

@@ -3,9 +3,12 @@ import { codeBlock } from '../common/dom.js';
 import { capitalised, words } from '../common/format.js';
 import { CHECK } from './check.js';
 import { CORESET } from './coreset.js';
+import { EFFECTS } from './effects.js';
+import { COMPARE, LOO } from './loo.js';
 import { MIXTURE } from './mixture.js';
 import { POSTERIOR } from './posterior.js';
 import { PREDICTION } from './prediction.js';
+import { PREDICTIVE_CHECK } from './predictive_check.js';
 
 /**
  * In the order in which they are offered.
@@ -17,6 +20,10 @@ export const JOB_TYPES = {
   check: CHECK,
   dpmm: MIXTURE,
   predict: PREDICTION,
+  predictive_check: PREDICTIVE_CHECK,
+  effects: EFFECTS,
+  loo: LOO,
+  compare: COMPARE,
 };
 
 /**

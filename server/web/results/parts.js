@@ -38,6 +38,18 @@ export function intervalOf({ lower, upper, q05, q50, q95 }) {
 }
 
 /**
+ * The rows and the class that a summary is of, if not of all.
+ * @param {{by?: unknown, class?: unknown}} summary
+ * @param {string | null | undefined} column that gives `by`
+ */
+export function strataOf({ by, class: ofClass }, column) {
+  return [
+    ...(by === undefined ? [] : [`${column} = ${by ?? 'missing'}`]),
+    ...(ofClass === undefined ? [] : [`class ${ofClass}`]),
+  ];
+}
+
+/**
  * Headline figures.
  * @param {([string, Content, string?] | false | undefined)[]} figures
  */

@@ -218,7 +218,7 @@ export const POSTERIOR = {
     types: ['coreset'],
     action: 'Sample its posterior',
     title: 'Sample the coreset’s posterior',
-    omits: ['model', 'missing'],
+    omits: ['dataset', 'model', 'missing'],
   },
   usual: { '/rows': {}, '/method': {}, '/chains': {}, '/draws': {} },
   facts: ({ method, chains, draws }) => [
