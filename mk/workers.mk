@@ -12,7 +12,7 @@ bench-workers: $(BUILD)/bcored
 
 bench-speedup: $(BUILD)/bcored
 	scripts/setup.sh bench
-	$(RUN_BENCHMARK) workers $(BENCH_FLAGS)
+	$(RUN_BENCHMARK) speedup $(BENCH_FLAGS)
 
 bench-large: $(BUILD)/bcored
 	scripts/setup.sh bench

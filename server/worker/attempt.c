@@ -4,7 +4,6 @@
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/store/store.h"
-#include "server/worker/order.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -49,11 +48,12 @@ static bc_status fetch(void *context, const char *hash, const bc_buffer **bytes,
     return worker_link_get(self->link, error, "/%s/shards/%s", self->unit, hash);
 }
 
-static bc_status carry_out(attempt *self, json_t *order, worker_cache *cache, size_t memory_budget,
-                           bc_error *error) {
+static bc_status carry_out(attempt *self, json_t *order, worker_cache *cache,
+                           worker_setting *setting, size_t memory_budget, bc_error *error) {
     BC_SCRATCH_BUFFER(result);
     bc_runtime runtime = {.monitor = &self->monitor, .memory_budget = memory_budget};
-    BC_TRY(worker_order_run(order, &(worker_means){&runtime, cache, fetch, self}, &result, error));
+    BC_TRY(worker_order_run(order, &(worker_means){&runtime, cache, setting, fetch, self}, &result,
+                            error));
     return worker_link_post(self->link, "application/octet-stream", &result, error, "/%s/result",
                             self->unit);
 }
@@ -101,8 +101,8 @@ static bool handle_failure(const attempt *self, const json_t *order,
     return give_up(self, order, reason);
 }
 
-bool worker_attempt(worker_link *link, worker_cache *cache, size_t memory_budget,
-                    const remote_offering *offering) {
+bool worker_attempt(worker_link *link, worker_cache *cache, worker_setting *setting,
+                    size_t memory_budget, const remote_offering *offering) {
     double now = server_now();
     attempt self = {
         {proceed, progress}, link, offering->unit.text, .reported = now, .answered = now};
@@ -124,7 +124,7 @@ bool worker_attempt(worker_link *link, worker_cache *cache, size_t memory_budget
                        "The last one fell silent: it crashed, was killed (perhaps for want of "
                        "memory) or lost the network. See the workers' logs.");
     }
-    status = carry_out(&self, order, cache, memory_budget, &error);
+    status = carry_out(&self, order, cache, setting, memory_budget, &error);
     return status == BC_OK || status == BC_ERR_NOT_FOUND || status == BC_ERR_CANCELLED ||
            handle_failure(&self, order, offering, &error);
 }

@@ -134,14 +134,32 @@ static bc_status run_pass(const work *self, bc_buffer *result, bc_error *error) 
     return status;
 }
 
+void worker_setting_free(worker_setting *setting) {
+    json_decref(setting->hashes);
+    bc_arena_free(&setting->arena);
+    *setting = (worker_setting){0};
+}
+
+static bc_status restore_setting(work *self, bc_error *error) {
+    worker_setting *kept = self->means->setting;
+    json_t *hashes = json_object_get(self->order, "setting");
+    if (!json_equal(hashes, kept->hashes)) {
+        BC_SCRATCH_BUFFER(text);
+        worker_setting_free(kept);
+        BC_TRY(join_shards(self, "setting", &text, error));
+        BC_TRY(remote_setting_restore(&text, &kept->arena, &kept->restored, error));
+        kept->hashes = json_incref(hashes);
+    }
+    self->setting = kept->restored;
+    return BC_OK;
+}
+
 bc_status worker_order_run(json_t *order, const worker_means *means, bc_buffer *result,
                            bc_error *error) {
     BC_SCRATCH(scratch);
-    BC_SCRATCH_BUFFER(setting);
     BC_SCRATCH_BUFFER(input);
     work self = {order, means, &scratch, .input = &input};
-    BC_TRY(join_shards(&self, "setting", &setting, error));
-    BC_TRY(remote_setting_restore(&setting, &scratch, &self.setting, error));
+    BC_TRY(restore_setting(&self, error));
     BC_TRY(join_shards(&self, "input", &input, error));
     return json_object_get(order, "task") ? run_task(&self, result, error)
                                           : run_pass(&self, result, error);

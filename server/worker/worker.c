@@ -27,6 +27,7 @@ typedef struct {
     worker *owner;
     pthread_t thread;
     worker_link link;
+    worker_setting setting;
     double greeting_due;
     remote_queue queue;
     /* Changed under the owner's mutex. */
@@ -155,7 +156,7 @@ static void work_on(lane *self, natsMsg *message) {
     if (remote_offering_read(message, &offering)) {
         size_t budget = bc_max(owner->options->max_memory / owner->options->threads, 1);
         set_message(self, message);
-        if (!worker_attempt(&self->link, &owner->cache, budget, &offering)) {
+        if (!worker_attempt(&self->link, &owner->cache, &self->setting, budget, &offering)) {
             self->greeting_due = 0;
         }
         set_message(self, NULL);
@@ -203,6 +204,7 @@ static void *run_lane(void *context) {
         }
     }
     set_subscription(self, NULL);
+    worker_setting_free(&self->setting);
     return NULL;
 }
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import argparse
 import math
-import os
 import sys
 import tempfile
 import time
@@ -15,9 +14,8 @@ from typing import Any, Callable, Iterator, NamedTuple
 import numpy as np
 from cluster import Cluster, Worker
 from harness import Daemon
-from measure import LOGISTIC, Figure, cluster_table, logistic_table, report, running, upload_array
-
-MOST_WARM_UPS = 4
+from measure import (LOGISTIC, Figure, cluster_table, cpu_seconds, logistic_table, report, running,
+                     upload_array)
 
 
 class Case(NamedTuple):
@@ -52,11 +50,6 @@ class Run(NamedTuple):
     numbers: dict[str, Any]
 
 
-def cpu_seconds(daemon: Daemon) -> float:
-    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def counters(daemon: Daemon, workers: list[Worker]) -> np.ndarray:
     metrics = daemon.metrics()
     shards, orders, results = (metrics.get(f'bcore_work_bytes_total{{kind="{kind}"}}', 0) / 1e6
@@ -79,16 +72,10 @@ def run(daemon: Daemon, workers: list[Worker], spec: dict[str, Any]) -> Run:
 
 
 def cold_and_warm(cluster: Cluster, count: int, spec: dict[str, Any], runs: int) -> tuple[Run, Run]:
-    """The first run of new workers, and the fastest once each of them has seen every shard."""
+    """The first run of new workers, and the fastest of their next."""
     workers = [cluster.start_worker("--max-cache", "2G") for _ in range(count)]
     cold = run(cluster.daemon, workers, spec)
-    warm: list[Run] = []
-    for attempt in range(MOST_WARM_UPS + runs):
-        latest = run(cluster.daemon, workers, spec)
-        if latest.shard_megabytes < cold.shard_megabytes / 100 or attempt >= MOST_WARM_UPS:
-            warm.append(latest)
-        if len(warm) == runs:
-            break
+    warm = [run(cluster.daemon, workers, spec) for _ in range(runs)]
     for worker in workers:
         worker.stop()
     return cold, min(warm, key=lambda each: each.seconds)
@@ -125,7 +112,7 @@ def measure(name: str, rows: int, runs: int) -> Iterator[Figure]:
 
 
 def main() -> bool:
-    parser = argparse.ArgumentParser(prog="workers", description=__doc__)
+    parser = argparse.ArgumentParser(prog="speedup", description=__doc__)
     parser.add_argument("--case", action="append", choices=CASES, help="by default, all")
     parser.add_argument("--rows", type=int, default=10_000_000, help="dpmm takes a tenth")
     parser.add_argument("--runs", type=int, default=2, help="of which the fastest counts")
