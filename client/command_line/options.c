@@ -168,6 +168,38 @@ static const client_option predict[] = {
 };
 GROUP(predict, "The fit");
 
+static const client_option fit[] = {
+    OPTION("fit", "JOB", TEXT, "/fit", "A finished posterior job, in place of a model to fit."),
+    OPTION("use-draws", "N", INTEGER, "/draws",
+           "How many of the fit's draws to use (default: fewer on a larger table)."),
+};
+GROUP(fit, "The fit");
+
+static const client_option effects[] = {
+    OPTION("variable", "COLUMN", TEXT, "/variable", "The column to change."),
+    OPTION("values", "A,B,...", NAMES, "/values",
+           "What to set it to, the reference first (default: its levels, or a slope and a grid)."),
+};
+GROUP(effects, "The effect");
+
+static const client_option by[] = {
+    OPTION("by", "COLUMN", TEXT, "/by", "Give a result for each value of this column."),
+};
+GROUP(by, "Parts of the table");
+
+static const client_option interval[] = {
+    OPTION("interval", "X", NUMBER, "/interval",
+           "The probability in each interval (default: 0.9)."),
+};
+GROUP(interval, "Intervals");
+
+static const client_option derived[] = {
+    OPTION("derived", "NAME=EXPRESSION", MEMBER, "/derived",
+           "Also summarise this function of the parameters, such as 'odds_ratio=exp(age)'. May be "
+           "repeated."),
+};
+GROUP(derived, "Derived quantities");
+
 static const client_option seed[] = {
     OPTION("seed", "N", INTEGER, "/seed", "The same seed gives the same numbers (default: 0)."),
 };

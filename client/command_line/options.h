@@ -15,6 +15,7 @@ typedef enum {
     CLIENT_NAMES,   /* a,b,c; a repeated option adds to the list */
     CLIENT_NUMBERS, /* 1,2,3, or one number */
     CLIENT_PRIOR,   /* NAME=TEXT sets one member */
+    CLIENT_MEMBER,  /* the same, where it is the text that may hold "=" */
     CLIENT_LEVELS,  /* NAME=a,b,c sets one member */
     CLIENT_DOCUMENT /* a JSON file, which the other options then change */
 } client_option_kind;
@@ -39,9 +40,10 @@ extern const client_group client_daemon_options, client_general_options;
 extern const client_group client_upload_options, client_model_options, client_coreset_options,
     client_source_options, client_sampler_options, client_dpmm_options, client_predict_options,
     client_seed_options, client_result_options, client_file_options, client_submit_options,
-    client_wait_options, client_state_options, client_page_options;
+    client_wait_options, client_state_options, client_page_options, client_fit_options,
+    client_effects_options, client_by_options, client_interval_options, client_derived_options;
 
-enum { CLIENT_MAX_GROUPS = 10, CLIENT_MAX_OPERANDS = 2 };
+enum { CLIENT_MAX_GROUPS = 14, CLIENT_MAX_OPERANDS = 32 };
 
 typedef struct client_session client_session;
 

@@ -100,8 +100,9 @@ static const char *end_of_parameter(const char *text) {
 }
 
 /* NAME=VALUE as an object of one member. A level may hold "=". */
-static json_t *parse_member(const char *text, bool levels) {
-    const char *sign = levels ? strchr(text, '=') : end_of_parameter(text);
+static json_t *parse_member(const char *text, client_option_kind kind) {
+    bool levels = kind == CLIENT_LEVELS;
+    const char *sign = kind != CLIENT_PRIOR ? strchr(text, '=') : end_of_parameter(text);
     if (!sign || sign == text) {
         return NULL;
     }
@@ -137,8 +138,9 @@ static bc_status parse_value(const client_given *given, json_t **value, bc_error
         wanted = "numbers with commas between them";
         break;
     case CLIENT_PRIOR:
+    case CLIENT_MEMBER:
     case CLIENT_LEVELS:
-        *value = parse_member(given->value, option->kind == CLIENT_LEVELS);
+        *value = parse_member(given->value, option->kind);
         wanted = option->value;
         break;
     default:

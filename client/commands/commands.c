@@ -1,4 +1,5 @@
 #include "client/command_line/options.h"
+#include "client/commands/after_fit.h"
 #include "client/commands/analyses.h"
 #include "client/commands/resources.h"
 
@@ -7,6 +8,12 @@
 #define TABLE_OPERAND                                                                              \
     "FILE is a CSV, JSON or npy table, - for standard input, or the id of an uploaded dataset."
 #define RESULT_GROUPS &client_file_options, &client_result_options
+#define FITTING_GROUPS                                                                             \
+    &client_source_options, &client_model_options, &client_coreset_options,                        \
+        &client_sampler_options, &client_seed_options, &client_upload_options
+#define FIT_OPERAND                                                                                \
+    " It first fits the model to FILE, as posterior does. With --fit, it reads that job's own "    \
+    "rows, or those of FILE."
 
 const client_command client_commands[] = {
     {"coreset",
@@ -35,8 +42,56 @@ const client_command client_commands[] = {
      "--local posterior visits.csv --family negative_binomial --response mdvis -o draws.csv\n"
      "posterior small.csv --all-rows --family logistic --formula 'died ~ age + sex'\n"
      "posterior --coreset JOB --chains 8 --draws 2000",
-     {&client_source_options, &client_model_options, &client_coreset_options,
-      &client_sampler_options, &client_seed_options, &client_upload_options, RESULT_GROUPS}},
+     {FITTING_GROUPS, &client_interval_options, &client_derived_options, RESULT_GROUPS}},
+    {"predictive-check",
+     "[FILE]",
+     0,
+     1,
+     client_run_predictive_check,
+     "See what a model misses in the data",
+     "Simulates the response from a fit, sets the observed one beside it, and says what the model "
+     "misses." FIT_OPERAND,
+     "--local predictive-check visits.csv --family poisson --response mdvis --report check.html\n"
+     "predictive-check --fit JOB --by region",
+     {&client_fit_options, &client_by_options, &client_interval_options, FITTING_GROUPS,
+      &client_result_options}},
+    {"loo",
+     "[FILE]",
+     0,
+     1,
+     client_run_loo,
+     "Cross-validate a model, leaving out one row at a time",
+     "Estimates how well a fit predicts each row when it is left out, and names the rows that sway "
+     "it. -o writes each row's score." FIT_OPERAND,
+     "--local loo visits.csv --family negative_binomial --response mdvis -o pointwise.csv\n"
+     "loo --fit JOB",
+     {&client_fit_options, FITTING_GROUPS, RESULT_GROUPS}},
+    {"compare",
+     "FILE | JOB...",
+     1,
+     CLIENT_MAX_OPERANDS,
+     client_run_compare,
+     "Rank models by cross-validation",
+     "Fits several models to FILE and ranks them by loo. Give --formula, --family or --model once "
+     "for all models, or once for each. In place of FILE, it takes two or more posterior or loo "
+     "jobs.",
+     "--local compare visits.csv --family poisson --formula 'mdvis ~ idp' --formula 'mdvis ~ .'\n"
+     "compare visits.csv --response mdvis --family poisson --family negative_binomial\n"
+     "compare JOB JOB --report comparison.html",
+     {FITTING_GROUPS, &client_result_options}},
+    {"effects",
+     "[FILE]",
+     0,
+     1,
+     client_run_effects,
+     "Give a column's effect in the response's units",
+     "Averages the predicted response over all rows with one column changed, through every term "
+     "that uses it, and gives differences, ratios or a slope." FIT_OPERAND,
+     "--local effects visits.csv --family poisson --formula 'mdvis ~ idp * disea' --variable "
+     "disea\n"
+     "effects --fit JOB --variable idp --values 0,1 --by region",
+     {&client_effects_options, &client_fit_options, &client_by_options, &client_interval_options,
+      FITTING_GROUPS, &client_result_options}},
     {"dpmm",
      "FILE",
      1,

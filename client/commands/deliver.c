@@ -15,6 +15,7 @@ static const char *table_of(const char *type) {
     static const char *const tables[][2] = {{"coreset", "coreset.csv"},
                                             {"posterior", "draws.csv"},
                                             {"dpmm", "labels.csv"},
+                                            {"loo", "pointwise.csv"},
                                             {"predict", "predictions.csv"}};
     for (size_t i = 0; i < BC_COUNT(tables); i++) {
         if (strcmp(type, tables[i][0]) == 0) {

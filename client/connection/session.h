@@ -17,7 +17,8 @@ struct client_session {
     client_local_daemon local;
     CURL *curl; /* NULL until client_connect */
     const char *url, *token;
-    double timeout; /* seconds */
+    const char *dataset; /* the id of the command's table, once it is open */
+    double timeout;      /* seconds */
     bool loopback, answered;
     bool silent;     /* the daemon let the timeout pass */
     int exit_status; /* of a failure, where its bc_status does not tell */

@@ -45,6 +45,23 @@ client_number client_duration(const json_t *result) {
     return duration;
 }
 
+void client_put_fit_heading(bc_buffer *out, const char *what, const json_t *result) {
+    double rows = client_number_at(result, "rows");
+    double draws = client_number_at(json_object_get(result, "resolved"), "draws");
+    client_put_paragraph(out, 0, "%s on %s row%s and %s draws, in %s.", what,
+                         client_count(rows).text, client_plural(rows), client_count(draws).text,
+                         client_duration(result).text);
+    client_put_paragraph(out, 2, "Model: %s", client_text_at(result, "label"));
+}
+
+client_number client_bound_name(const json_t *result, bool upper) {
+    double interval = client_number_at(result, "interval");
+    double reach = 50 * (isnan(interval) ? 0.9 : interval);
+    client_number name;
+    snprintf(name.text, sizeof name.text, "%.6g%%", upper ? 50 + reach : 50 - reach);
+    return name;
+}
+
 void client_put_warnings(bc_buffer *out, const json_t *owner, const client_command *command) {
     const json_t *warnings = json_object_get(owner, "warnings");
     if (json_array_size(warnings) > 0) {
@@ -97,7 +114,11 @@ void client_put_result(bc_buffer *out, const json_t *job, const json_t *result, 
                      {"check", client_put_check},
                      {"posterior", client_put_posterior},
                      {"dpmm", client_put_clusters},
-                     {"predict", put_predictions}};
+                     {"predict", put_predictions},
+                     {"loo", client_put_loo},
+                     {"compare", client_put_comparison},
+                     {"effects", client_put_effects},
+                     {"predictive_check", client_put_predictive_check}};
     client_summary *put = put_unknown_type;
     for (size_t i = 0; i < BC_COUNT(summaries); i++) {
         put = client_says(job, "type", summaries[i].type) ? summaries[i].put : put;
@@ -109,9 +130,13 @@ void client_put_result(bc_buffer *out, const json_t *job, const json_t *result, 
 
 void client_put_job_ids(bc_buffer *out, const json_t *job, const json_t *result) {
     const char *coreset = client_text_at(json_object_get(job, "spec"), "coreset");
+    const char *fit = client_text_at(result, "fit");
     client_begin_block(out);
     client_put_paragraph(out, 0, "Job:   %s%s%s", client_text_at(job, "id"),
-                         *coreset ? ", of coreset " : "", coreset);
+                         *coreset ? ", of coreset "
+                         : *fit   ? ", of fit "
+                                  : "",
+                         *coreset ? coreset : fit);
     const json_t *files = json_object_get(result, "files");
     BC_SCRATCH_BUFFER(names);
     for (size_t i = 0; i < json_array_size(files); i++) {

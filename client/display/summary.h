@@ -18,7 +18,10 @@ void client_put_warnings(bc_buffer *out, const json_t *owner, const client_comma
 /* For the types' files. */
 
 typedef void client_summary(bc_buffer *out, const json_t *spec, const json_t *result, bool full);
-client_summary client_put_coreset, client_put_check, client_put_posterior, client_put_clusters;
+client_summary client_put_coreset, client_put_check, client_put_posterior, client_put_clusters,
+    client_put_loo, client_put_comparison, client_put_effects, client_put_predictive_check;
+/* A posterior's tables of parameters and derived quantities. */
+void client_put_parameters(bc_buffer *out, const json_t *result, bool full);
 
 /* Starts a new block of text, after an empty line if anything stands before it. */
 void client_begin_block(bc_buffer *out);
@@ -28,5 +31,9 @@ size_t client_rows_shown(size_t count, bool full);
 void client_finish_cut_table(client_table *table, size_t count, bool full, bc_buffer *out);
 /* Which class the coefficients are about, if the response has classes. */
 void client_put_modelled_class(bc_buffer *out, const json_t *result);
+/* The first line of a job on a fit: what it is, of which model, on how many rows and draws. */
+void client_put_fit_heading(bc_buffer *out, const char *what, const json_t *result);
+/* The quantile at one end of the result's intervals, such as "5%". */
+client_number client_bound_name(const json_t *result, bool upper);
 /* The job's time, such as "0.31 s". */
 client_number client_duration(const json_t *result);

@@ -1,17 +1,5 @@
 #include "client/display/summary.h"
 
-static void add_parameter(client_table *table, const json_t *p) {
-    double sd = client_number_at(p, "sd");
-    client_table_add(
-        table, client_text_at(p, "name"), client_to_spread(client_number_at(p, "mean"), sd).text,
-        client_to_spread(sd, sd).text, client_to_spread(client_number_at(p, "q05"), sd).text,
-        client_to_spread(client_number_at(p, "q50"), sd).text,
-        client_to_spread(client_number_at(p, "q95"), sd).text,
-        client_decimals(client_number_at(p, "ess_bulk"), 0).text,
-        client_decimals(client_number_at(p, "ess_tail"), 0).text,
-        client_decimals(client_number_at(p, "rhat"), 2).text, NULL);
-}
-
 void client_put_posterior(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
     char source[64] = "all rows";
     if (*client_text_at(result, "coreset")) {
@@ -24,19 +12,13 @@ void client_put_posterior(bc_buffer *out, const json_t *spec, const json_t *resu
                          client_duration(result).text);
     const json_t *parameters = json_object_get(result, "parameters");
     size_t count = json_array_size(parameters);
-    client_table table = {.alignment = "lrrrrrrrr"};
-    client_table_add(&table, "parameter", "mean", "sd", "5%", "50%", "95%", "ess_bulk", "ess_tail",
-                     "rhat", NULL);
     double rhat = NAN, ess = NAN;
     for (size_t i = 0; i < count; i++) {
         const json_t *p = json_array_get(parameters, i);
         rhat = fmax(rhat, client_number_at(p, "rhat"));
         ess = fmin(ess, fmin(client_number_at(p, "ess_bulk"), client_number_at(p, "ess_tail")));
-        if (i < client_rows_shown(count, full)) {
-            add_parameter(&table, p);
-        }
     }
-    client_finish_cut_table(&table, count, full, out);
+    client_put_parameters(out, result, full);
     client_put_modelled_class(out, result);
 
     client_begin_block(out);
