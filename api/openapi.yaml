@@ -1689,10 +1689,21 @@ components:
             The estimated KL in nats between the coreset's posterior and the full one, averaged over
             both directions. `null` if it is infinite.
         verdict: {$ref: "#/components/schemas/Verdict"}
+        check:
+          type: string
+          enum: [laplace, nuts, held_out]
+          description: >-
+            The draws at which the coreset was compared with all rows: of the two Laplace
+            approximations; NUTS draws of the coreset's posterior too; or, for `log_lik`, the
+            held-out columns. Absent from results that version 1 stored.
+        parameters_from:
+          type: string
+          enum: [laplace, draws]
+          description: Whether `parameters` is from Laplace approximations, as when absent, or NUTS draws.
         uniform_kl: {type: [number, "null"], description: The same for a uniform sample of this size.}
         parameters:
           type: array
-          description: The two posteriors' Laplace approximations, in the data's units.
+          description: Under all rows and under the coreset, in the data's units.
           items:
             type: object
             required: [name, mean, sd, coreset_mean, coreset_sd]

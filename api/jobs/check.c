@@ -91,13 +91,14 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     double uniform_kl = 0;
     BC_TRY(bc_reference_fit(data, state->seed, &scratch, &reference, error));
     bc_progress(job->runtime, "check", 0.5);
-    BC_TRY(bc_quality_check(&reference, &state->rows, 0, &scratch, &quality, error));
+    bc_data coreset = bc_data_of_rows(data, &state->rows);
+    BC_TRY(bc_quality_check(&reference, &coreset, 0, &scratch, &quality, error));
     bc_progress(job->runtime, "check", 0.75);
     BC_TRY(bc_uniform_kl(&reference, state->rows.count, &uniform_kl, error));
     *result = json_pack("{s:I, s:s, s:I}", "rows", (json_int_t)data->model->rows_used, "coreset",
                         state->coreset, "size", (json_int_t)state->rows.count);
     api_set(result, "resolved", api_model_resolved(data->model));
-    BC_TRY(api_add_quality(job, &reference, &quality, uniform_kl, result, error));
+    BC_TRY(api_add_quality(job, &reference, &coreset, &quality, uniform_kl, result, error));
     BC_TRY(api_plot_coreset(job, data, &state->rows, error));
     return api_add_dispersion(job, data, reference.posterior->mode, result, error);
 }

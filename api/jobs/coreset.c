@@ -115,17 +115,25 @@ static bc_status write_files(api_job *job, const bc_coreset *coreset, const char
 static void warn_of_size(api_job *job, const bc_coreset_settings *settings,
                          const bc_coreset *coreset) {
     size_t size = coreset->selection.rows.count;
+    bool missed = settings->target_kl > 0 && !(coreset->quality.kl <= settings->target_kl) &&
+                  coreset->quality.doubt != BC_DOUBT_IMPROPER;
     if (size == (size_t)coreset->reference.data->model->rows_used) {
         bc_strings_add(&job->warnings, &job->arena,
                        "The coreset holds all %zu rows that the model uses, so it saves no work.",
                        size);
-    } else if (coreset->short_of_memory) {
+    } else if (coreset->growth_end == BC_GROWTH_OUT_OF_MEMORY) {
         bc_strings_add(&job->warnings, &job->arena,
                        "The coreset stopped growing at %zu rows, because a larger one needs more "
                        "memory. Start bcored with a larger --max-memory.",
                        size);
-    } else if (settings->target_kl > 0 && !(coreset->quality.kl <= settings->target_kl) &&
-               coreset->quality.doubt != BC_DOUBT_NO_MODE) {
+    } else if (missed && coreset->growth_end == BC_GROWTH_STALLED) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The target KL of %g was not reached. The search stopped at %zu rows and KL "
+                       "%.3g, because more rows and draws brought it no closer.%s",
+                       settings->target_kl, size, coreset->quality.kl,
+                       coreset->quality.verdict == BC_GOOD ? " That is still good."
+                                                           : " Sample with all rows.");
+    } else if (missed) {
         bc_strings_add(&job->warnings, &job->arena,
                        "The target KL of %g was not reached within %zu rows. This is the best "
                        "coreset found, at KL %.3g. Give a larger `size`, or a higher `target_kl`.",
@@ -156,8 +164,9 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     bc_coreset coreset;
     BC_TRY(bc_coreset_build(&state->data, &state->settings, &scratch, &coreset, error));
     *result = describe(state->data.model, &coreset.selection);
-    BC_TRY(api_add_quality(job, &coreset.reference, &coreset.quality, coreset.uniform_kl, result,
-                           error));
+    bc_data rows = bc_data_of_rows(&state->data, &coreset.selection.rows);
+    BC_TRY(api_add_quality(job, &coreset.reference, &rows, &coreset.quality, coreset.uniform_kl,
+                           result, error));
     if (coreset.reference.posterior) {
         BC_TRY(api_add_dispersion(job, &state->data, coreset.reference.posterior->mode, result,
                                   error));

@@ -1,6 +1,7 @@
 #include "api/jobs/quality.h"
 
 #include "core/infer/dispersion.h"
+#include "core/select/figures.h"
 
 #include <math.h>
 
@@ -11,65 +12,58 @@ static const char *const doubts[] = {
     [BC_DOUBT_EXACT_FIT] =
         "The KL cannot be verified, because the fit is exact: the residuals are at the level of "
         "rounding. Check that no predictor is computed from the response.",
-    [BC_DOUBT_NO_MODE] =
-        "The KL cannot be verified, because no proper mode of the full posterior was found. Give "
-        "every parameter a proper prior, and in a custom model a `start` near its answer. A "
-        "log-likelihood with corners, as "
-        "from abs or double_exponential_lpdf, has none: sample it with all rows.",
-    [BC_DOUBT_NOT_GAUSSIAN] =
-        "The KL is only a rough guide, because the posterior is far from Gaussian, and the check "
-        "rests on a Gaussian approximation. Rare events, separation and many parameters with a "
-        "wide prior do this. Compare with MCMC on all rows, or use a tighter prior.",
+    [BC_DOUBT_IMPROPER] =
+        "The KL cannot be verified, because the posterior seems to be improper: it has no proper "
+        "mode, and chains on it drift apart. Give every parameter a proper prior, and in a custom "
+        "model a `start` near its answer.",
     [BC_DOUBT_ONE_SIDED] =
         "The KL is a lower estimate, from held-out draws of the full posterior alone. It cannot "
         "show a direction that the coreset has lost, so compare your own fit of the coreset with "
         "those draws."};
 
-static bc_status list_parameters(const bc_reference *reference, const bc_quality *quality,
-                                 json_t **parameters, bc_error *error) {
-    const bc_model *model = reference->data->model;
-    size_t count = reference->posterior ? model->names.count : 0;
-    BC_SCRATCH(scratch);
-    double *full = BC_NEW(&scratch, double, 2 * count), *own = BC_NEW(&scratch, double, 2 * count);
-    BC_TRY(bc_arena_status(&scratch, error));
-    for (size_t j = 0; j < 2 * count; j++) {
-        own[j] = NAN;
-    }
-    if (reference->posterior) {
-        BC_TRY(bc_laplace_report(model, reference->posterior, full, full + count, error));
-    }
-    if (quality->posterior) {
-        BC_TRY(bc_laplace_report(model, quality->posterior, own, own + count, error));
-    }
-    *parameters = json_array();
-    for (size_t j = 0; j < count; j++) {
+static const char *const checks[] = {
+    [BC_CHECK_LAPLACE] = "laplace", [BC_CHECK_NUTS] = "nuts", [BC_CHECK_HELD_OUT] = "held_out"};
+
+static json_t *list_parameters(const bc_model *model, const bc_figures *figures) {
+    json_t *parameters = json_array();
+    for (size_t j = 0; j < figures->count; j++) {
         json_t *entry = json_pack("{s:s}", "name", model->names.items[j]);
-        api_set(&entry, "mean", api_number(full[j]));
-        api_set(&entry, "sd", api_number(full[count + j]));
-        api_set(&entry, "coreset_mean", api_number(own[j]));
-        api_set(&entry, "coreset_sd", api_number(own[count + j]));
-        api_append(parameters, entry);
+        api_set(&entry, "mean", api_number(figures->full[j].mean));
+        api_set(&entry, "sd", api_number(figures->full[j].sd));
+        api_set(&entry, "coreset_mean", api_number(figures->coreset[j].mean));
+        api_set(&entry, "coreset_sd", api_number(figures->coreset[j].sd));
+        api_append(&parameters, entry);
     }
-    return BC_OK;
+    return parameters;
 }
 
-bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_quality *quality,
-                          double uniform_kl, json_t **result, bc_error *error) {
+bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_data *coreset,
+                          const bc_quality *quality, double uniform_kl, json_t **result,
+                          bc_error *error) {
     if (quality->doubt != BC_NO_DOUBT) {
         bc_strings_add(&job->warnings, &job->arena, "%s", doubts[quality->doubt]);
     }
-    if (reference->posterior && reference->posterior->proper && !quality->posterior) {
+    if (reference->posterior && reference->posterior->proper && !quality->posterior &&
+        isinf(quality->kl)) {
         bc_strings_add(&job->warnings, &job->arena,
                        "These rows are too few to give the posterior a proper mode, so the KL is "
                        "infinite. Ask for a larger size.");
     }
-    json_t *parameters = NULL;
-    BC_TRY(list_parameters(reference, quality, &parameters, error));
+    if (bc_verdict_of(quality->other_modes_kl) != BC_GOOD) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "These rows and all rows disagree at another mode of the posterior, where a "
+                       "sampler that starts far away could end. Start yours near these estimates.");
+    }
+    BC_SCRATCH(scratch);
+    bc_figures figures;
+    BC_TRY(bc_figures_of(reference, coreset, quality, &scratch, &figures, error));
     json_t *report = json_object();
     api_set(&report, "kl", api_number(quality->kl));
     api_set(&report, "verdict", json_string(api_verdicts[quality->verdict]));
+    api_set(&report, "check", json_string(checks[quality->check]));
     api_set(&report, "uniform_kl", api_number(uniform_kl));
-    api_set(&report, "parameters", parameters);
+    api_set(&report, "parameters_from", json_string(figures.from_draws ? "draws" : "laplace"));
+    api_set(&report, "parameters", list_parameters(coreset->model, &figures));
     api_set(result, "quality", report);
     return api_built(*result, error);
 }

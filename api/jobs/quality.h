@@ -8,8 +8,9 @@
 extern const char *const api_verdicts[];
 
 /* Sets the result's "quality", and warns of what it does not vouch for. */
-bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_quality *quality,
-                          double uniform_kl, json_t **result, bc_error *error);
+bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_data *coreset,
+                          const bc_quality *quality, double uniform_kl, json_t **result,
+                          bc_error *error);
 /* Where the family fixes the variance, sets the result's "dispersion" from all rows at θ, and warns
  * if it is above 1.5. */
 bc_status api_add_dispersion(api_job *job, const bc_data *data, const double *theta,

@@ -44,6 +44,9 @@ static void put_verdict(bc_buffer *out, const json_t *spec, const json_t *qualit
     client_table_add(&table, "  a uniform sample of its size",
                      divergence(quality, "uniform_kl").text, NULL);
     client_table_finish(&table, out);
+    if (client_says(quality, "check", "nuts")) {
+        client_put_paragraph(out, 0, "It was checked against all rows at its own NUTS draws.");
+    }
 }
 
 static double shift_of(const json_t *parameter) {
@@ -51,7 +54,8 @@ static double shift_of(const json_t *parameter) {
            client_number_at(parameter, "sd");
 }
 
-static void put_parameters(bc_buffer *out, const json_t *parameters, bool full) {
+static void put_parameters(bc_buffer *out, const json_t *quality, bool full) {
+    const json_t *parameters = json_object_get(quality, "parameters");
     size_t count = json_array_size(parameters), shown = client_rows_shown(count, full);
     if (count == 0) {
         return;
@@ -79,6 +83,11 @@ static void put_parameters(bc_buffer *out, const json_t *parameters, bool full) 
                              client_decimals(shift_of(worst), 2).text,
                              client_text_at(worst, "name"));
     }
+    client_put_paragraph(
+        out, 0, "%s",
+        client_says(quality, "parameters_from", "draws")
+            ? "These figures are from a short NUTS run, as the posterior is not Gaussian."
+            : "These figures are from the two Laplace approximations.");
 }
 
 static const char *stop_in_words(const json_t *spec, const json_t *result) {
@@ -112,7 +121,7 @@ static void put_headline(bc_buffer *out, const json_t *spec, const json_t *resul
 static void put_quality(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
     const json_t *quality = json_object_get(result, "quality");
     put_verdict(out, spec, quality);
-    put_parameters(out, json_object_get(quality, "parameters"), full);
+    put_parameters(out, quality, full);
     client_put_modelled_class(out, result);
     client_begin_block(out);
     client_put_paragraph(out, 0,

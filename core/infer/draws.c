@@ -3,17 +3,17 @@
 #include <math.h>
 
 enum { MOST_HALVINGS = 40 };
-static const double lowest_gap = -10;
+static const double lowest_log_ratio = -10;
 
 bc_draws bc_draws_new(bc_arena *arena, const bc_model *model, size_t count) {
     return (bc_draws){.count = count,
                       .thetas = bc_arena_alloc(arena, count, model->dimension * sizeof(double)),
                       .sums = BC_NEW(arena, double, count),
-                      .gaps = BC_NEW(arena, double, count)};
+                      .log_ratios = BC_NEW(arena, double, count)};
 }
 
-bc_status bc_draws_tame(const bc_data *data, const bc_laplace *laplace, bc_draws *draws,
-                        bc_error *error) {
+bc_status bc_draws_pull_in(const bc_data *data, const bc_laplace *laplace, bc_draws *draws,
+                           bc_error *error) {
     size_t d = laplace->dimension, open = draws->count;
     BC_SCRATCH(scratch);
     size_t *unsettled = BC_NEW(&scratch, size_t, open);
@@ -33,12 +33,12 @@ bc_status bc_draws_tame(const bc_data *data, const bc_laplace *laplace, bc_draws
             size_t s = unsettled[k];
             double *theta = draws->thetas + s * d;
             draws->sums[s] = sums[k];
-            double gap = sums[k] + bc_log_prior(data->model, theta, work) - laplace->log_posterior +
-                         bc_laplace_distance(laplace, theta, z) / 2;
+            double log_ratio = sums[k] + bc_log_prior(data->model, theta, work) -
+                               laplace->log_posterior + bc_laplace_distance(laplace, theta, z) / 2;
             if (halvings == 0) {
-                draws->gaps[s] = fmax(gap, lowest_gap);
+                draws->log_ratios[s] = fmax(log_ratio, lowest_log_ratio);
             }
-            if (gap >= lowest_gap || halvings == MOST_HALVINGS) {
+            if (log_ratio >= lowest_log_ratio || halvings == MOST_HALVINGS) {
                 continue;
             }
             for (size_t j = 0; j < d; j++) {

@@ -26,6 +26,6 @@ bc_status bc_chain_starts(const bc_data *data, const bc_laplace *laplace, uint64
     BC_TRY(bc_arena_status(&scratch, error));
     bc_random random = bc_random_stream(seed, "chain starts", 0);
     bc_laplace_draw(laplace, &random, count, thetas);
-    BC_TRY(bc_draws_tame(data, laplace, &starts, error));
+    BC_TRY(bc_draws_pull_in(data, laplace, &starts, error));
     return add_log_priors(data->model, thetas, count, log_densities, error);
 }

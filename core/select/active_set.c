@@ -168,7 +168,8 @@ static bool has_stopped(const solver *s, double rounding, bc_stop_reason *reason
     double residual = sqrt(cblas_ddot((int)s->qr.length, s->qr.residual, 1, s->qr.residual, 1));
     if (!(residual > rounding) || s->qr.count == s->qr.length) {
         *reason = BC_STOP_CONVERGED;
-    } else if (residual <= s->problem->enough && s->qr.count > 0) {
+    } else if (residual <= s->problem->enough &&
+               s->qr.count >= bc_min(bc_max(s->problem->least_size, 1), s->qr.capacity)) {
         *reason = BC_STOP_TARGET_KL;
     } else if (s->qr.count == s->qr.capacity) {
         *reason = s->qr.count == s->problem->size ? BC_STOP_SIZE : BC_STOP_CONVERGED;

@@ -11,6 +11,7 @@ typedef struct {
     size_t size, max_iterations;
     const double *start; /* optional weights of an earlier solution, at most `size` above 0 */
     double enough;       /* a residual at which to stop, with BC_STOP_TARGET_KL */
+    size_t least_size;   /* the vectors to have before stopping there */
     double least_norm;   /* shorter vectors are left out */
 } bc_nnls_problem;
 

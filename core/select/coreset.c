@@ -6,6 +6,8 @@
 
 enum {
     MOST_REFINEMENTS = 3,
+    /* Fewer rows than this can match a posterior at its mode, and yet have another. */
+    SAFE_SIZE = 40,
     LEAST_FIRST_SIZE = 32,
     MOST_FIRST_SIZE = 400,
     /* A refining selector is taken past this size in steps, as it has often converged by then. */
@@ -59,8 +61,8 @@ static size_t reserved_memory(const bc_model *model, const bc_coreset_settings *
 }
 
 static void memory_at(const bc_model *model, const bc_coreset_settings *settings, size_t size,
-                      size_t threads, size_t *least, size_t *wanted) {
-    size_t length = draws_for(settings, size);
+                      size_t evidence, size_t threads, size_t *least, size_t *wanted) {
+    size_t length = draws_for(settings, size) + evidence;
     length = model->family->input == BC_INPUT_DRAWS ? bc_min(length, model->width) : length;
     if (size >= (size_t)model->rows_used) {
         *least = *wanted = 0;
@@ -77,11 +79,11 @@ static void memory_at(const bc_model *model, const bc_coreset_settings *settings
 void bc_coreset_memory(const bc_model *model, const bc_coreset_settings *settings, size_t threads,
                        size_t *least, size_t *wanted) {
     size_t last = last_size(model, settings), unused = 0, selecting = 0;
-    memory_at(model, settings, first_size(model, settings), threads, least, wanted);
+    memory_at(model, settings, first_size(model, settings), 0, threads, least, wanted);
     /* Taking every row needs no selector, but the sizes before it do. */
-    if (first_size(model, settings) < last) {
-        memory_at(model, settings, bc_min(last, (size_t)model->rows_used - 1), threads, &unused,
-                  &selecting);
+    if (first_size(model, settings) < (size_t)model->rows_used) {
+        memory_at(model, settings, bc_min(last, (size_t)model->rows_used - 1),
+                  refines(settings) ? BC_MOST_EVIDENCE : 0, threads, &unused, &selecting);
     }
     *wanted = bc_max(*wanted, selecting);
 }
@@ -100,7 +102,22 @@ typedef struct {
     size_t attempts;
     double progress;
     attempt best;
+    bc_evidence evidence; /* of the latest checks */
+    bool size_binds;      /* in the latest selection */
 } search;
+
+static bool fits_in_memory(const search *s, size_t size, size_t evidence) {
+    const bc_data *data = s->reference->data;
+    size_t least = 0, wanted = 0, budget = data->runtime->memory_budget;
+    memory_at(data->model, s->settings, size, evidence, 1, &least, &wanted);
+    return budget == 0 || least <= budget;
+}
+
+/* A coreset whose size is free is also to have no false mode. */
+static double distance_of(const search *s, const bc_quality *quality) {
+    bool free_size = refines(s->settings) && s->settings->target_kl > 0;
+    return fmax(quality->kl, free_size ? fmin(quality->other_modes_kl, 2 * s->goal) : 0);
+}
 
 static bc_status run_selector(const search *s, bc_selection_problem *problem, bc_arena *arena,
                               bc_selection *selection, bc_error *error) {
@@ -119,10 +136,32 @@ static bc_status run_selector(const search *s, bc_selection_problem *problem, bc
     return settings->selector->select(&own, arena, selection, error);
 }
 
-/* With `refining`, it starts from the best so far, and adds the rows and draws that explain its
- * error. */
-static bc_status select_rows(search *s, size_t size, bool refining, attempt *next,
-                             bc_error *error) {
+static bc_status project(const search *s, bc_training *training, bc_arena *arena,
+                         bc_selection_problem *problem, bc_error *error) {
+    const bc_reference *reference = s->reference;
+    bc_training_draws draws;
+    BC_TRY(reference->source->train(reference, training, arena, &draws, error));
+    bc_projection *projection = BC_NEW(arena, bc_projection, 1);
+    int64_t *coordinates = BC_NEW(arena, int64_t, draws.count);
+    BC_TRY(bc_arena_status(arena, error));
+    bc_random random = bc_random_stream(training->seed, "fisher coordinates", 0);
+    for (size_t k = 0; k < draws.count; k++) {
+        coordinates[k] = (int64_t)bc_random_below(&random, reference->data->model->dimension);
+    }
+    bc_norm norm = s->settings->norm;
+    *projection = (bc_projection){norm, draws.count, draws.thetas, coordinates,
+                                  norm == BC_NORM_L2 ? draws.weights : NULL};
+    problem->projection = projection;
+    problem->near_gaussian = draws.near_gaussian && norm == BC_NORM_L2;
+    if (draws.log_likelihoods && norm == BC_NORM_L2) {
+        bc_projection_centre(projection, draws.log_likelihoods);
+        problem->target = draws.log_likelihoods;
+    }
+    return BC_OK;
+}
+
+/* After round 0, it starts from the best so far, and adds the rows that explain its error. */
+static bc_status select_rows(search *s, size_t size, int round, attempt *next, bc_error *error) {
     const bc_coreset_settings *settings = s->settings;
     const bc_data *data = s->reference->data;
     if (size >= (size_t)bc_data_count(data)) {
@@ -132,6 +171,7 @@ static bc_status select_rows(search *s, size_t size, bool refining, attempt *nex
     bc_random seeds = bc_random_stream(settings->seed, "attempt", s->attempts);
     uint64_t seed = s->attempts == 0 ? settings->seed : bc_random_bits(&seeds);
     size_t iterations = settings->max_iterations;
+    bool sampled = s->reference->source == &bc_sampler_source && refines(settings);
     bc_selection_problem problem = {
         .data = data,
         .posterior = s->reference->posterior,
@@ -142,27 +182,35 @@ static bc_status select_rows(search *s, size_t size, bool refining, attempt *nex
         .progress_from = s->progress,
         .progress_to = s->progress + 0.6 * (1 - s->progress),
         /* KL ≈ residual² / 2, and is a few times higher at draws that the selector has not seen. */
-        .enough = sqrt(2 * settings->target_kl / (refining ? 12 : 4))};
-    bc_training training = {.norm = settings->norm,
-                            .sampler = settings->sampler,
+        .enough = sqrt(2 * settings->target_kl / (4 * pow(3, round))),
+        .least_size = sampled ? SAFE_SIZE : 0};
+    bc_training training = {.method = settings->sampler,
                             .draws = draws_for(settings, size),
                             .seed = seed,
-                            .taylor_kl = s->attempts == 0 ? s->goal : 0};
+                            .taylor_kl = s->attempts == 0 ? s->goal : 0,
+                            .far =
+                                sampled && settings->target_kl > 0 && settings->norm == BC_NORM_L2};
     BC_SCRATCH(scratch);
     bc_rows wanted;
     if (refines(settings) && s->attempts > 0) {
         problem.earlier = &s->best.selection.rows;
     }
-    if (refining && s->best.quality.draws.count > 0) {
-        training.extra = &s->best.quality.draws;
-        BC_TRY(bc_misfit_rows(data, training.extra, size, &scratch, &wanted, error));
+    bc_evidence evidence = s->evidence;
+    while (evidence.count > 0 && !fits_in_memory(s, size, evidence.count)) {
+        evidence = bc_evidence_newest(&evidence, evidence.count / 2);
+    }
+    if (evidence.count > 0 && (round > 0 || sampled) && settings->norm == BC_NORM_L2) {
+        training.evidence = &evidence;
+    }
+    if (round > 0 && s->best.quality.evidence.count > 0) {
+        BC_TRY(bc_misfit_rows(data, &s->best.quality.evidence, size, &scratch, &wanted, error));
         problem.wanted = &wanted;
     }
     bool refits =
         settings->partitioning.partitioner && settings->partitioning.merge == BC_MERGE_REFIT;
     if (!settings->selector->ignores_vectors || refits) {
         bc_progress(data->runtime, "draws", s->progress);
-        BC_TRY(bc_training_prepare(s->reference, &training, &scratch, &problem, error));
+        BC_TRY(project(s, &training, &scratch, &problem, error));
     }
     bc_progress(data->runtime, "select", s->progress);
     BC_TRY(run_selector(s, &problem, &next->arena, &next->selection, error));
@@ -170,18 +218,26 @@ static bc_status select_rows(search *s, size_t size, bool refining, attempt *nex
     return BC_OK;
 }
 
+static bc_status check_rows(search *s, attempt *next, bc_error *error) {
+    bc_progress(s->reference->data->runtime, "check", s->progress);
+    bc_data rows = bc_data_of_rows(s->reference->data, &next->selection.rows);
+    BC_TRY(bc_quality_check(s->reference, &rows, s->attempts, &next->arena, &next->quality, error));
+    const bc_evidence *found = &next->quality.evidence;
+    return bc_evidence_add(&s->evidence, found, 0, found->count, error);
+}
+
 /* Selects and checks once more, and keeps the better coreset. `*gain` is the factor by which the
  * best KL fell. */
-static bc_status try_again(search *s, size_t size, bool refining, double *gain, bc_error *error) {
+static bc_status try_again(search *s, size_t size, int round, double *gain, bc_error *error) {
     attempt next = {0};
-    bc_status status = select_rows(s, size, refining, &next, error);
+    bc_status status = select_rows(s, size, round, &next, error);
     if (status == BC_OK) {
-        bc_progress(s->reference->data->runtime, "check", s->progress);
-        status = bc_quality_check(s->reference, &next.selection.rows, s->attempts, &next.arena,
-                                  &next.quality, error);
+        status = check_rows(s, &next, error);
     }
-    *gain = s->attempts == 0 ? INFINITY : s->best.quality.kl / next.quality.kl;
-    if (status == BC_OK && (s->attempts++ == 0 || next.quality.kl <= s->best.quality.kl)) {
+    s->size_binds = next.selection.stop_reason == BC_STOP_SIZE;
+    double best = distance_of(s, &s->best.quality), distance = distance_of(s, &next.quality);
+    *gain = s->attempts == 0 ? INFINITY : best / distance;
+    if (status == BC_OK && (s->attempts++ == 0 || distance <= best)) {
         attempt beaten = s->best;
         s->best = next;
         next = beaten;
@@ -195,8 +251,8 @@ static bc_status try_again(search *s, size_t size, bool refining, double *gain, 
 static bool worth_refining(const search *s, bool can_grow) {
     const attempt *best = &s->best;
     double seen = best->selection.residual * best->selection.residual / 2;
-    if (!refines(s->settings) || best->quality.kl <= s->goal || !s->reference->posterior ||
-        s->reference->doubt == BC_DOUBT_EXACT_FIT || s->reference->doubt == BC_DOUBT_NO_MODE ||
+    if (!refines(s->settings) || distance_of(s, &best->quality) <= s->goal ||
+        best->quality.doubt != BC_NO_DOUBT ||
         best->selection.rows.count == (size_t)s->reference->data->model->rows_used) {
         return false;
     }
@@ -206,10 +262,10 @@ static bool worth_refining(const search *s, bool can_grow) {
 
 static bc_status solve_at(search *s, size_t size, bool can_grow, bc_error *error) {
     double gain = 0;
-    BC_TRY(try_again(s, size, false, &gain, error));
-    for (int round = 0; round < MOST_REFINEMENTS && worth_refining(s, can_grow); round++) {
-        BC_TRY(try_again(s, size, true, &gain, error));
-        if (gain < 1.1 && round > 0) {
+    BC_TRY(try_again(s, size, 0, &gain, error));
+    for (int round = 1; round <= MOST_REFINEMENTS && worth_refining(s, can_grow); round++) {
+        BC_TRY(try_again(s, size, round, &gain, error));
+        if (gain < 1.1 && round > 1) {
             break;
         }
     }
@@ -222,26 +278,43 @@ static bool is_finished(const search *s) {
         return best->selection.stop_reason == BC_STOP_CONVERGED;
     }
     /* There is no KL to steer by. */
-    if (s->reference->doubt == BC_DOUBT_NO_MODE) {
+    if (best->quality.doubt == BC_DOUBT_IMPROPER) {
         return true;
     }
     /* With a size and no target, more rows are wanted for as long as they make a difference. */
-    return best->quality.kl <= (s->settings->target_kl > 0 ? s->settings->target_kl : 1e-5);
+    return distance_of(s, &best->quality) <=
+           (s->settings->target_kl > 0 ? s->settings->target_kl : 1e-5);
+}
+
+/* A selector that leaves room unused gains only draws and candidates from a larger size. */
+static bool has_stalled(const search *s, double earlier_kl, bool at_last_size) {
+    bool spare_room = refines(s->settings) && !s->size_binds;
+    return spare_room && (at_last_size || distance_of(s, &s->best.quality) > earlier_kl / 1.5);
 }
 
 static bc_status grow(search *s, bc_coreset *coreset, bc_error *error) {
     const bc_data *data = s->reference->data;
     size_t size = first_size(data->model, s->settings), last = last_size(data->model, s->settings);
+    if (s->reference->source == &bc_sampler_source && refines(s->settings)) {
+        size_t safe = bc_min(bc_max(size, 2 * (size_t)SAFE_SIZE), last);
+        size = fits_in_memory(s, safe, 0) && safe < (size_t)data->model->rows_used ? safe : size;
+    }
     for (;;) {
+        double before = s->attempts > 0 ? distance_of(s, &s->best.quality) : INFINITY;
         BC_TRY(solve_at(s, size, size < last, error));
-        if (size == last || is_finished(s)) {
+        if (is_finished(s)) {
+            return BC_OK;
+        }
+        if (has_stalled(s, before, size == last)) {
+            coreset->growth_end = BC_GROWTH_STALLED;
+            return BC_OK;
+        }
+        if (size == last) {
             return BC_OK;
         }
         size = bc_min(refines(s->settings) ? 2 * size : size + size / 2, last);
-        size_t least = 0, wanted = 0, budget = data->runtime->memory_budget;
-        memory_at(data->model, s->settings, size, 1, &least, &wanted);
-        if (budget > 0 && least > budget) {
-            coreset->short_of_memory = true;
+        if (!fits_in_memory(s, size, 0)) {
+            coreset->growth_end = BC_GROWTH_OUT_OF_MEMORY;
             return BC_OK;
         }
     }
@@ -255,6 +328,10 @@ bc_status bc_coreset_build(const bc_data *data, const bc_coreset_settings *setti
                 .reference = &coreset->reference,
                 .goal = settings->target_kl > 0 ? settings->target_kl : BC_DEFAULT_TARGET_KL,
                 .progress = 0.3};
+    BC_SCRATCH(scratch);
+    size_t remembered = refines(settings) ? coreset->reference.source->most_evidence : 0;
+    s.evidence = bc_evidence_new(&scratch, data->model, remembered);
+    BC_TRY(bc_arena_status(&scratch, error));
     bc_status status = grow(&s, coreset, error);
     bc_arena_adopt(arena, &s.best.arena);
     BC_TRY(status);

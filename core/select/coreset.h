@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/select/partition.h"
-#include "core/select/training.h"
+#include "core/select/source.h"
 
 #define BC_DEFAULT_TARGET_KL 0.01
 enum { BC_DEFAULT_MOST_ROWS = 2000, BC_LEAST_DRAWS = 256, BC_MOST_DRAWS = 15000 };
@@ -15,17 +15,24 @@ typedef struct {
     double target_kl;             /* grow only until this is reached; 0 to select `size` at once */
     size_t max_iterations;        /* 0 for the default */
     bc_norm norm;
-    bc_draw_source sampler;
+    bc_draw_method sampler;
     size_t draws; /* 0 for the default */
     uint64_t seed;
 } bc_coreset_settings;
+
+/* Why a coreset stopped growing. */
+typedef enum {
+    BC_GROWN,          /* to its target, or to the most rows */
+    BC_GROWTH_STALLED, /* more rows and draws brought it no closer */
+    BC_GROWTH_OUT_OF_MEMORY
+} bc_growth_end;
 
 typedef struct {
     bc_reference reference;
     bc_selection selection;
     bc_quality quality;
     double uniform_kl;
-    bool short_of_memory; /* it stopped growing at the budget */
+    bc_growth_end growth_end;
 } bc_coreset;
 
 size_t bc_default_draws(size_t size);

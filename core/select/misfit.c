@@ -68,17 +68,17 @@ static bc_status end_misfit(bc_block *block, bc_error *error) {
 const bc_pass_kind bc_misfit_pass = {
     .name = "misfit", .begin = begin_misfit, .add = add_misfit, .end = end_misfit};
 
-bc_status bc_misfit_rows(const bc_data *data, const bc_draws *errors, size_t count, bc_arena *arena,
-                         bc_rows *rows, bc_error *error) {
+bc_status bc_misfit_rows(const bc_data *data, const bc_evidence *evidence, size_t count,
+                         bc_arena *arena, bc_rows *rows, bc_error *error) {
     BC_SCRATCH(scratch);
     BC_SCRATCH_BUFFER(input);
     BC_SCRATCH_BUFFER(records);
-    double *centred = BC_COPY(&scratch, double, errors->sums, errors->count);
+    double *centred = BC_COPY(&scratch, double, evidence->errors, evidence->count);
     BC_TRY(bc_arena_status(&scratch, error));
-    bc_centre_vector(centred, errors->count);
-    bc_projection projection = {.length = errors->count, .thetas = errors->thetas};
+    bc_projection projection = {.length = evidence->count, .thetas = evidence->thetas};
+    bc_projection_centre(&projection, centred);
     bc_projection_pack(&projection, data->model, &input);
-    bc_buffer_append(&input, centred, errors->count * sizeof *centred);
+    bc_buffer_append(&input, centred, evidence->count * sizeof *centred);
     BC_TRY(bc_buffer_status(&input, error));
     bc_pass pass = {.kind = &bc_misfit_pass,
                     .data = data,

@@ -7,7 +7,26 @@ size_t bc_projection_work(const bc_model *model) {
     return model->work_size + (size_t)BC_CHUNK_ROWS * BC_CHUNK_DRAWS;
 }
 
-void bc_centre_vector(double *vector, size_t length) {
+static void centre_weighted(double *vector, const double *weights, size_t length) {
+    double first = vector[0], sum = 0, total = 0;
+#pragma omp simd reduction(+ : sum, total)
+    for (size_t s = 0; s < length; s++) {
+        sum += weights[s] * weights[s] * (vector[s] - first);
+        total += weights[s] * weights[s];
+    }
+    double mean = sum / total, scale = 1 / sqrt(total);
+#pragma omp simd
+    for (size_t s = 0; s < length; s++) {
+        vector[s] = (vector[s] - first - mean) * weights[s] * scale;
+    }
+}
+
+void bc_projection_centre(const bc_projection *projection, double *vector) {
+    size_t length = projection->length;
+    if (projection->weights) {
+        centre_weighted(vector, projection->weights, length);
+        return;
+    }
     /* From the first value, so that a large constant costs no digits. */
     double first = vector[0], sum = 0, scale = 1 / sqrt(length);
 #pragma omp simd reduction(+ : sum)
@@ -53,7 +72,7 @@ void bc_project(const bc_projection *projection, const bc_model *model, const bc
                             (int)chunk.count, out + s, (int)length);
         }
         for (size_t i = 0; projection->norm == BC_NORM_L2 && i < chunk.count; i++) {
-            bc_centre_vector(out + i * length, length);
+            bc_projection_centre(projection, out + i * length);
         }
     }
 }
@@ -116,7 +135,7 @@ bc_status bc_projection_target(const bc_projection *projection, const bc_data *d
                                bc_error *error) {
     if (projection->norm == BC_NORM_L2) {
         BC_TRY(bc_log_likelihood_sums(data, projection->thetas, projection->length, target, error));
-        bc_centre_vector(target, projection->length);
+        bc_projection_centre(projection, target);
         return BC_OK;
     }
     BC_SCRATCH_BUFFER(input);
@@ -132,23 +151,27 @@ bc_status bc_projection_target(const bc_projection *projection, const bc_data *d
 }
 
 void bc_projection_pack(const bc_projection *projection, const bc_model *model, bc_buffer *packed) {
-    uint64_t head[] = {projection->norm, projection->length};
+    uint64_t head[] = {projection->norm, projection->length, projection->weights != NULL};
     bc_buffer_append(packed, head, sizeof head);
     bc_buffer_append(packed, projection->thetas,
                      projection->length * model->dimension * sizeof(double));
     if (projection->norm == BC_NORM_FISHER) {
         bc_buffer_append(packed, projection->coordinates, projection->length * sizeof(int64_t));
     }
+    if (projection->weights) {
+        bc_buffer_append(packed, projection->weights, projection->length * sizeof(double));
+    }
 }
 
 bc_status bc_projection_unpack(bc_reader *packed, const bc_model *model, bc_projection *projection,
                                bc_error *error) {
-    const uint64_t *head = BC_TAKE(packed, uint64_t, 2);
+    const uint64_t *head = BC_TAKE(packed, uint64_t, 3);
     BC_TRY(bc_reader_status(packed, error));
     *projection = (bc_projection){.norm = (bc_norm)head[0], .length = head[1]};
     projection->thetas = bc_reader_take(packed, head[1], model->dimension * sizeof(double));
     if (projection->norm == BC_NORM_FISHER) {
         projection->coordinates = BC_TAKE(packed, int64_t, head[1]);
     }
+    projection->weights = head[2] ? BC_TAKE(packed, double, head[1]) : NULL;
     return bc_reader_status(packed, error);
 }

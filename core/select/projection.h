@@ -14,6 +14,9 @@ typedef struct {
     size_t length;              /* of a vector: the number of draws */
     const double *thetas;       /* [length × dimension] */
     const int64_t *coordinates; /* [length], with the Fisher norm */
+    /* Optional, with the L2 norm: v[s] is multiplied by weights[s]. The mean is then weighted by
+     * their squares, whose sum takes the place of the length. */
+    const double *weights;
 } bc_projection;
 
 /* vectors[i * length + s], unweighted, for any number of rows, on the calling thread. `work` has
@@ -25,7 +28,7 @@ size_t bc_projection_work(const bc_model *model);
 bc_status bc_project_rows(const bc_projection *projection, const bc_data *data, double *vectors,
                           bc_error *error);
 /* Turns log-likelihoods at the draws into a vector of the L2 norm, in place. */
-void bc_centre_vector(double *vector, size_t length);
+void bc_projection_centre(const bc_projection *projection, double *vector);
 /* target = Σ_i w_i v_i, in one pass. */
 bc_status bc_projection_target(const bc_projection *projection, const bc_data *data, double *target,
                                bc_error *error);

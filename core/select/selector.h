@@ -23,6 +23,7 @@ typedef struct {
     const double *target;   /* Σ_i w_i v_i, where it is known already */
     bool near_gaussian;     /* a Taylor expansion may stand in for that sum */
     double enough;          /* a residual at which to stop */
+    size_t least_size;      /* the rows to have before stopping there */
     const bc_rows *earlier; /* a coreset to improve on */
     const bc_rows *wanted;  /* more rows to consider */
 } bc_selection_problem;
@@ -38,7 +39,7 @@ typedef struct {
     const char *name;
     bool needs_parameters; /* evaluates the model at points of its own */
     bool ignores_vectors;  /* the projection may be NULL */
-    bool refines;          /* takes the hints `enough`, `earlier` and `wanted` */
+    bool refines;          /* takes the hints `enough`, `least_size`, `earlier` and `wanted` */
     /* `size` is below the number of rows. The selection belongs to `arena`. */
     bc_status (*select)(const bc_selection_problem *problem, bc_arena *arena,
                         bc_selection *selection, bc_error *error);

@@ -61,7 +61,7 @@ static bc_status expand_target(const bc_selection_problem *problem, const bc_dat
         target[s] =
             cblas_ddot(n, bent, 1, offset, 1) - cblas_ddot(n, excess.gradient, 1, offset, 1);
     }
-    bc_centre_vector(target, length);
+    bc_projection_centre(problem->projection, target);
     cblas_dgemv(CblasRowMajor, CblasTrans, (int)pool->rows->count, (int)length, 1, vectors,
                 (int)length, pool->rows->weights, 1, 1, target, 1);
     return BC_OK;
@@ -103,6 +103,7 @@ static bc_status select_by_nnls(const bc_selection_problem *problem, bc_arena *a
                             .max_iterations = problem->max_iterations,
                             .start = weights,
                             .enough = problem->enough,
+                            .least_size = problem->least_size,
                             .least_norm = least_norm};
     bc_nnls_solution solution = {.weights = weights};
     BC_TRY(bc_nnls_solve(&nnls, data->runtime, &solution, error));

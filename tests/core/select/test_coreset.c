@@ -97,6 +97,7 @@ static void a_large_table_keeps_its_likelihood_by_the_taylor_target(void **state
     assert_at_most(bc_variance(errors, 20) / 2, 1e-4);
     assert_at_most(coreset->quality.kl, 1e-4);
     assert_true(coreset->uniform_kl > 100);
+    assert_int_equal(coreset->quality.check, BC_CHECK_LAPLACE);
 }
 
 static void a_stand_in_for_all_rows_gives_the_uniform_kl(void **state) {
@@ -311,19 +312,21 @@ static void tiny_noise_is_checked_and_none_is_unverified(void **state) {
     assert_int_equal(coreset->reference.doubt, BC_DOUBT_EXACT_FIT);
 }
 
-static void a_posterior_far_from_gaussian_is_unverified(void **state) {
-    fixture *f = with_table(state, "logistic", 50000);
+static void rare_events_are_checked_by_a_sampler(void **state) {
+    fixture *f = with_table(state, "logistic", 5000);
     for (size_t j = 0; j < 8; j++) {
         double *column =
             table_add_column(&f->table, &f->arena, bc_arena_printf(&f->arena, "v%zu", j));
-        for (size_t i = 0; i < 50000; i++) {
+        for (size_t i = 0; i < 5000; i++) {
             column[i] = bc_random_normal(&f->random);
         }
     }
-    f->y[10] = f->y[20000] = f->y[40000] = 1;
-    const bc_coreset *coreset = build(f, (bc_coreset_settings){.size = 100});
-    assert_int_equal(coreset->reference.doubt, BC_DOUBT_NOT_GAUSSIAN);
-    assert_int_equal(coreset->quality.verdict, BC_UNVERIFIED);
+    f->y[10] = f->y[2000] = f->y[4000] = 1;
+    const bc_coreset *coreset = build(f, (bc_coreset_settings){.size = 300});
+    assert_int_equal(coreset->reference.normality, BC_NOT_GAUSSIAN);
+    assert_int_equal(coreset->quality.check, BC_CHECK_NUTS);
+    assert_int_equal(coreset->quality.verdict, BC_GOOD);
+    assert_int_equal(build(f, (bc_coreset_settings){.size = 8})->quality.verdict, BC_POOR);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -346,7 +349,7 @@ int main(void) {
         TEST(rare_and_all_zero_levels_are_kept),
         TEST(impossible_draws_are_pulled_in),
         TEST(tiny_noise_is_checked_and_none_is_unverified),
-        TEST(a_posterior_far_from_gaussian_is_unverified),
+        TEST(rare_events_are_checked_by_a_sampler),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

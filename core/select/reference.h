@@ -1,0 +1,36 @@
+/* The full posterior, as a source of draws at which coresets are fitted and checked. */
+#pragma once
+
+#include "core/infer/draws.h"
+
+/* Why a KL cannot be trusted. */
+typedef enum {
+    BC_NO_DOUBT,
+    BC_DOUBT_EXACT_FIT, /* the noise is at rounding level */
+    BC_DOUBT_IMPROPER,  /* there is no proper mode, and chains drift apart */
+    BC_DOUBT_ONE_SIDED  /* there are no draws from the coreset's posterior */
+} bc_doubt;
+
+typedef enum {
+    BC_GAUSSIAN,         /* the Laplace approximation stands for the posterior */
+    BC_ROUGHLY_GAUSSIAN, /* its draws lie where the posterior has mass */
+    BC_NOT_GAUSSIAN
+} bc_normality;
+
+typedef struct {
+    const bc_data *data;
+    uint64_t seed;
+    const struct bc_source *source;
+    const bc_laplace *posterior; /* NULL for a model with no parameters */
+    bc_draws draws;              /* held out: no selector sees them */
+    /* The standard deviation over them of the log posterior less the Gaussian's log density. */
+    double laplace_error;
+    bc_normality normality;
+    bool unimodal; /* whatever the rows and their positive weights */
+    bc_doubt doubt;
+} bc_reference;
+
+bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
+                           bc_reference *reference, bc_error *error);
+/* Whether a table is so long that passes over it take few draws. */
+bool bc_is_long(const bc_data *data);
