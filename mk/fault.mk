@@ -22,7 +22,7 @@ test-fault-full: $(BUILD)/fault/bcored
 # It runs before a sanitizer has set itself up.
 $(BUILD)/obj/tests/fault/inject.o: CFLAGS += -fno-sanitize=all -fno-omit-frame-pointer
 
-$(BUILD)/fault/bcored: $(BUILD)/obj/tests/fault/inject.o $(BUILD)/obj/server/main.o \
-		$(call library,server api core)
+$(BUILD)/fault/bcored: $(BUILD)/obj/tests/fault/inject.o $(BUILD)/obj/tests/fault/power.o \
+		$(BUILD)/obj/server/main.o $(call library,server api core)
 	@mkdir -p $(@D) && echo "LINK $@"
 	@$(LINK) $(if $(SANITIZE),,-fsanitize=leak) -o $@ $^ $(SERVER_LIBS)

@@ -45,8 +45,8 @@ store_number store_number_of(uint64_t value);
 
 /* Over a bc_buffer of store_id. */
 #define STORE_EACH_ID(id, ids)                                                                     \
-    for (const store_id *id = (const store_id *)(ids)->bytes;                                      \
-         id && (const char *)(id) < (ids)->bytes + (ids)->size; (id)++)
+    for (const store_id *(id) = (const store_id *)(ids)->bytes;                                    \
+         (id) && (const char *)(id) < (ids)->bytes + (ids)->size; (id)++)
 
 /* catalogue.c: statements. */
 

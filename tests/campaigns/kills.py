@@ -69,10 +69,8 @@ def final_audit(daemon, crowd, counts):
         assert catalogue.execute("SELECT id FROM jobs WHERE needs NOTNULL").fetchall() == []
 
 
-def campaign(folder, start, kills, clients, seed):
+def kill_under_load(daemon, answers, kills, clients, seed):
     chance, counts = random.Random(seed), Counter()
-    answers = Answers(folder / "answers")
-    daemon = start("--threads", 2)
     crowd = Crowd(daemon, answers, clients, seed, pause=0.002, keep=0.1)
     crowd.start()
     start_seconds = 0
@@ -99,6 +97,10 @@ def campaign(folder, start, kills, clients, seed):
     counts["running jobs run again"] = daemon.log.count(" recovered ")
     final_audit(daemon, crowd, counts)
     report(counts)
+
+
+def campaign(folder, start, kills, clients, seed):
+    kill_under_load(start("--threads", 2), Answers(folder / "answers"), kills, clients, seed)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 /* Linked into bcored, this stands in for the C library's allocator and file calls, also for the
  * libraries that bcored uses. It fails the one call that a test names in the shared file
  * $FAULT_PLAN. The allocator behind it is LeakSanitizer's or AddressSanitizer's. */
+#include "tests/fault/power.h"
+
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -17,7 +20,7 @@
 #include <unistd.h>
 
 /* The loop thread's allocations are counted apart, because they overlap the others' by chance. */
-typedef enum { NOTHING, WORK_MEMORY, LOOP_MEMORY, DISK_ERROR, DISK_FULL } fault_kind;
+typedef enum { NOTHING, WORK_MEMORY, LOOP_MEMORY, DISK_ERROR, DISK_FULL, POWER_CUT } fault_kind;
 enum { MOST_CALLS = 1 << 20, MOST_FRAMES = 24, SITE_FRAMES = 4 };
 
 /* As Plan in injector.py. */
@@ -42,7 +45,10 @@ __attribute__((constructor)) static void open_plan(void) {
     backtrace(&frame, 1); /* its first call allocates */
     loop_thread = pthread_self();
     const char *path = getenv("FAULT_PLAN");
-    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (!path) {
+        return;
+    }
+    int file = open(path, O_RDWR | O_CLOEXEC);
     void *shared = mmap(NULL, sizeof *plan, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (shared == MAP_FAILED) {
         perror("FAULT_PLAN");
@@ -147,10 +153,16 @@ int ftruncate(int file, off_t size) {
     return WRITE_FAILS() ? -1 : (int)syscall(SYS_ftruncate, file, size);
 }
 
-/* These tests cut no power, so a sync that succeeds need not wait for the disk. */
+/* Power cuts are only simulated, so a sync need not wait for the disk. */
 int fsync(int file) {
-    (void)file;
-    return WRITE_FAILS() ? -1 : 0;
+    if (fails(POWER_CUT, 0)) {
+        kill(getpid(), SIGKILL);
+    }
+    if (WRITE_FAILS()) {
+        return -1;
+    }
+    fault_note_sync(file);
+    return 0;
 }
 
 #define SAME_AS(name) __attribute__((alias(#name)))

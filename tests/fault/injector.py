@@ -23,6 +23,9 @@ class Fault(IntEnum):
         return {self.DISK_ERROR: "io_error", self.DISK_FULL: "disk_full"}.get(self, "out_of_memory")
 
 
+POWER_CUT = 5  # not a failed call: the daemon dies before that sync
+
+
 class Plan(ctypes.Structure):
     _fields_ = [("kind", ctypes.c_uint32), ("calls", ctypes.c_uint32), ("failing", ctypes.c_uint32),
                 ("sites", ctypes.c_uint32 * 2**20)]
