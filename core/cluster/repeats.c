@@ -11,10 +11,9 @@
 /* Up to FEW_POINTS distinct rows are categories, and each may be a cluster. */
 enum { SKETCH_POINTS = 8192, FEW_POINTS = 10, MOST_MERGED_VALUES = 1 << 23 };
 
-/* Copies of a typical row. With fewer than HARMFUL, a needless split still costs more than it
- * gains.
+/* Copies of a typical row. Two, as in a bootstrap sample, already invent clusters in ten columns.
  */
-static const double NOTABLE = 1.5, HARMFUL = 4;
+static const double NOTABLE = 1.5;
 
 /* A row's hash is the sum of these, so one value can be exchanged. The mixer is SplitMix64's. */
 static uint64_t hash_value(double value, size_t column) {
@@ -188,7 +187,7 @@ bc_status bc_repeats_find(const bc_data *data, bc_repeats *repeats, bc_error *er
         /* A few points that are very common, such as a row of zeros, are clusters. */
         double typical = typical_copies(points, count, points[bc_max(count / 20, 3)].value);
         double tables_over = common_divisor(points, count);
-        repeats->copies = !rounded && typical >= HARMFUL * tables_over ? typical : tables_over;
+        repeats->copies = !rounded && typical >= NOTABLE ? fmax(typical, tables_over) : tables_over;
     }
     repeats->notable = !rounded || repeats->copies > 1;
     return BC_OK;

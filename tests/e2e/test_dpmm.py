@@ -199,7 +199,8 @@ def test_copies_of_a_table_give_its_clusters(shared_daemon, rows, digits, copies
 @pytest.mark.parametrize("rows", [
     random.Random(0).choices(two_groups(150), k=6000),
     two_groups(100) * 60 + two_groups(900),
-], ids=["resampled", "a tenth repeated"])
+    [row for number, row in enumerate(two_groups(100)) for _ in range(2 + number // 2 % 4)],
+], ids=["resampled", "a tenth repeated", "two to five times"])
 def test_uneven_repeats_invent_no_clusters(shared_daemon, rows):
     result = shared_daemon.run("dpmm", dataset=upload(shared_daemon, rows))
     assert len(result["clusters"]) == 2 and repeat_warnings(result)

@@ -34,7 +34,11 @@ class PoweredDaemon(FaultyDaemon):
         return {path.stat().st_ino: path for path in found if path.exists()}
 
     def launch(self):
-        """All that the disk holds by now is durable."""
+        self.settle()
+        super().launch()
+
+    def settle(self):
+        """While the daemon is idle: all that it has written by now reaches the disk."""
         shutil.rmtree(self.images, ignore_errors=True)
         self.images.mkdir()
         while self.pins:
@@ -47,7 +51,6 @@ class PoweredDaemon(FaultyDaemon):
                     for name, (number, is_folder) in entries_of(path).items()))
             else:
                 shutil.copyfile(path, self.images / str(inode))
-        super().launch()
 
     def lose_unsynced(self, survives):
         """Once the daemon is dead. `survives()` decides for each write that was not synced."""

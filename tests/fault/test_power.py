@@ -53,6 +53,7 @@ def use(daemon, told):
     told[f"/v1/jobs/{endless}"] = 200
     daemon.cancel(endless)
     note(f"/v1/jobs/{endless}")
+    daemon.settle()
     for path in f"/v1/jobs/{endless}", f"/v1/datasets/{dataset}":
         del told[path]
         assert daemon.request("DELETE", path).status == 204
