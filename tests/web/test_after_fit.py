@@ -73,6 +73,7 @@ def test_two_fits_are_compared(browser, daemon, fits):
     browser.tick("/loo", better)
     result = daemon.result(submitted(browser, daemon)["id"])
     open_report(browser, "One model predicts best")
+    assert "model of" not in browser.texts(".facts")[0]
     assert browser.texts("[aria-label=Models] tbody th")[0].endswith("y ~ x + group")
     assert figures(browser, "Models", 2) == pytest.approx(
         [model["elpd_diff"] for model in result["models"]], abs=0.05)

@@ -21,12 +21,14 @@ function specsBehind({ spec }, sources) {
 }
 
 /**
- * A field of the job's spec, or else of the nearest job behind it that has one.
+ * A field of the job's spec, or else of the nearest job behind it that has one. A job of several
+ * parents, which share their rows, has no one model.
  * @param {string} name
  * @param {Job} job
  * @param {Sources} sources
  */
 export function inherited(name, job, sources) {
+  if (name === 'model' && parentIds(job.spec).length > 1) return undefined;
   return specsBehind(job, sources).find((spec) => spec[name])?.[name];
 }
 

@@ -46,7 +46,9 @@ function fileLink(id, name) {
  */
 function originLinker({ dataset }) {
   return (kind, id, name) => {
-    if (kind === 'jobs' || dataset) return el('a', { href: `#/${kind}/${id}` }, name);
+    const href = `#/${kind}/${id}`;
+    if (kind === 'jobs') return el('a', { href }, name);
+    if (dataset) return el('a', { href }, dataset.name);
     return id ? `${name} (deleted)` : name;
   };
 }

@@ -117,6 +117,6 @@ export const EFFECTS = {
     needsDataset: true,
   },
   usual: { '/variable': { label: 'Column' }, '/by': {}, '/values': {} },
-  facts: ({ variable, by }) => [`of ${variable}`, by && `by ${by}`],
+  facts: ({ variable, by }) => [`column ${variable}`, by && `by ${by}`],
   view: effectsView,
 };

@@ -36,18 +36,30 @@ function sharesChart(bins, places, across) {
   return xyChart(
     [
       dots(observed, themed('ink'), { label: 'Observed', pointRadius: 3 }),
-      line(simulated, faded(themed('full'), 0.5), { label: 'Simulated', borderWidth: 7 }),
+      line(simulated, faded(themed('full'), 0.5), {
+        label: 'Simulated',
+        borderWidth: 7,
+        borderCapStyle: 'round',
+      }),
     ],
     across,
     axis('Share of rows', { beginAtZero: true, ticks: { callback: percent } }),
   );
 }
 
+/**
+ * A count's bins end halfway between whole numbers.
+ * @param {{from: Figure, to: Figure}} bin
+ */
+function binName({ from, to }) {
+  if (from === null) return `below ${digits(to, 4)}`;
+  const isOneCount = to === from + 1 && Number.isInteger(from + 0.5);
+  return isOneCount ? digits(from + 0.5, 9) : `from ${digits(from, 4)}`;
+}
+
 /** @param {NonNullable<PredictiveCheckResult['distribution']>} bins */
 function distributionPlot(bins) {
-  const names = bins.map(({ from, to }) =>
-    from === null ? `below ${digits(to, 4)}` : `from ${digits(from, 4)}`,
-  );
+  const names = bins.map(binName);
   const across = () => namedAxis('The response', names, { grid: { display: false } });
   const element = plot('The response, observed and simulated', 360, () =>
     sharesChart(bins, [...bins.keys()], across()),
