@@ -1624,6 +1624,9 @@ components:
               lower: {type: [number, "null"]}
               upper: {type: [number, "null"]}
               p_positive: {type: [number, "null"]}
+        calibration_p:
+          $ref: "#/components/schemas/ReplicatedAbove"
+          description: Of Pearson's χ² over all bins of `calibration`.
         calibration:
           type: array
           description: Bins of a class's chance, with a summary of its share in the replicates.

@@ -149,13 +149,20 @@ static void warn(api_job *job, const bc_effects *effects) {
                        "the slope leaves those out. Give \"values\" for the whole difference.",
                        column->name);
     }
-    const bc_column_summary *range = column->type == BC_COLUMN_NUMBER ? column->summary : NULL;
-    for (size_t v = 0; range && !state->rows.foreign && v < plan->value_count; v++) {
-        if (plan->values[v] < range->least || plan->values[v] > range->most) {
+    if (!state->values || state->rows.foreign || column->type != BC_COLUMN_NUMBER) {
+        return;
+    }
+    double least = INFINITY, most = -INFINITY;
+    for (int64_t row = 0; row < job->dataset->table.rows; row++) {
+        least = column->values[row] < least ? column->values[row] : least;
+        most = column->values[row] > most ? column->values[row] : most;
+    }
+    for (size_t v = 0; v < plan->value_count; v++) {
+        if (plan->values[v] < least || plan->values[v] > most) {
             bc_strings_add(&job->warnings, &job->arena,
                            "\"%s\" runs from %.6g to %.6g in the data, so the prediction at %.6g "
                            "rests on the model's form alone.",
-                           column->name, range->least, range->most, plan->values[v]);
+                           column->name, least, most, plan->values[v]);
             break;
         }
     }

@@ -139,6 +139,26 @@ static bc_status add_bin(api_job *job, const bc_calibration_bin *bin, size_t str
     return BC_OK;
 }
 
+/* The share of draws at which the replicate is further than the data from what the bins expect, by
+ * Pearson's χ². One bin's own p is weak where many equal rows move between bins from draw to draw.
+ */
+static double calibration_p(const bc_calibration_bin *bin, size_t bins, size_t draws) {
+    double above = 0;
+    for (size_t s = 0; s < draws; s++) {
+        double observed = 0, replicated = 0;
+        for (size_t b = 0; b < bins; b++, bin++) {
+            double variance =
+                bin->weight > 0 ? bin->expected * (1 - bin->expected / bin->weight) : 0;
+            if (variance > 0) {
+                observed += pow(bin->observed - bin->expected, 2) / variance;
+                replicated += pow(bin->replicated - bin->expected, 2) / variance;
+            }
+        }
+        above += exceeds(replicated, observed);
+    }
+    return above / draws;
+}
+
 static bc_status add_calibration(api_job *job, const bc_replicates *found, json_t **result,
                                  bc_error *error) {
     const api_fit_rows *rows = &((check_job *)job->state)->rows;
@@ -153,6 +173,8 @@ static bc_status add_calibration(api_job *job, const bc_replicates *found, json_
         BC_TRY(add_bin(job, found->calibration + b, stride, class, shares, &list, error));
     }
     api_set(result, "calibration", json_incref(list));
+    api_set(result, "calibration_p",
+            api_number(calibration_p(found->calibration, stride, rows->draws.count)));
     return api_built(*result, error);
 }
 

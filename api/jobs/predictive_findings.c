@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum { MOST_FINDINGS = 12 };
-/* A statistic is missed when its p is this near 0 or 1. Among many levels or bins, it must also be
+/* A statistic is missed when its p is this near 0 or 1. Among many levels, it must also be
  * this many standard deviations out, or chance alone would give findings. */
 static const double rare = 0.005, far = 3.5;
 
@@ -90,7 +90,7 @@ static void add_calibration(json_t **findings, const json_t *bins) {
     for (size_t b = 0; b < json_array_size(bins); b++) {
         const json_t *bin = json_array_get(bins, b);
         double miss = fabs(number_of(bin, "observed") - number_of(bin, "mean"));
-        if (is_missed(bin, true) && miss > furthest * number_of(bin, "sd")) {
+        if (number_of(bin, "sd") > 0 && miss > furthest * number_of(bin, "sd")) {
             worst = bin;
             furthest = miss / number_of(bin, "sd");
         }
@@ -109,7 +109,9 @@ json_t *api_predictive_findings(const json_t *result, const bc_model *model) {
     bool split = json_object_get(result, "by"), binary = model->classes.count > 0;
     json_t *findings = json_array();
     size_t unlisted = 0;
-    add_calibration(&findings, json_object_get(result, "calibration"));
+    if (number_of(result, "calibration_p") < rare) {
+        add_calibration(&findings, json_object_get(result, "calibration"));
+    }
     for (size_t j = 0; j < json_array_size(statistics); j++) {
         const json_t *entry = json_array_get(statistics, j);
         const char *name = json_string_value(json_object_get(entry, "name"));

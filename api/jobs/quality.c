@@ -71,12 +71,14 @@ bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_
 static void warn_of_dispersion(api_job *job, const bc_model *model, double dispersion) {
     if (dispersion > 1.5) {
         bool counts = model->family->response == BC_RESPONSE_COUNT;
-        bc_strings_add(&job->warnings, &job->arena,
-                       "The dispersion is %.3g: the response varies more than the %s family "
-                       "allows, so its intervals are about %.2g times too narrow, on all rows as "
-                       "on a coreset.%s",
-                       dispersion, model->family->name, sqrt(dispersion),
-                       counts ? " Use the negative_binomial family." : "");
+        bc_strings_add(
+            &job->warnings, &job->arena,
+            "The dispersion is %.3g: the response varies more about its fitted means than the %s "
+            "family allows. Intervals for new rows are then too narrow, and the parameters' "
+            "probably are, on all rows as on a coreset. Missing predictors, extra zeros or a few "
+            "outliers can each cause it: a predictive check shows more.%s",
+            dispersion, model->family->name,
+            counts ? " Compare with the negative_binomial family." : "");
     }
 }
 

@@ -55,6 +55,7 @@ static bc_status open_dataset(api_host *self, const char *id, const api_dataset 
 static bc_status open_job(api_host *self, const char *id, const json_t **spec,
                           const json_t **result, bc_error *error) {
     jobs_host *host = (jobs_host *)self;
+    BC_TRY(store_get(host->store, STORE_JOB, id, NULL, error)); /* as for a dataset */
     BC_TRY(add_opened(host, id, error));
     BC_TRY(store_job_result(host->store, id, &host->opened->result, error));
     BC_TRY(store_get(host->store, STORE_JOB, id, &host->opened->document, error));

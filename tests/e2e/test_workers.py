@@ -21,7 +21,11 @@ def run_everything(daemon):
     later = {"nuts": daemon.submit("posterior", coreset=jobs["coreset"], warmup=100, draws=50),
              "check": daemon.submit("check", coreset=jobs["custom"], model=MODEL),
              "labels": daemon.submit("predict", dataset=dataset, fit=jobs["dpmm"]),
-             "predict": daemon.submit("predict", dataset=dataset, fit=jobs["chains"], draws=20)}
+             "predict": daemon.submit("predict", dataset=dataset, fit=jobs["chains"], draws=20),
+             "loo": daemon.submit("loo", fit=jobs["chains"], draws=25),
+             "slopes": daemon.submit("effects", fit=jobs["chains"], variable="x", by="g", draws=25),
+             "contrasts": daemon.submit("effects", fit=jobs["chains"], variable="g", draws=25),
+             "replicates": daemon.submit("predictive_check", fit=jobs["chains"], by="n", draws=25)}
     return {**found, **{name: numbers(daemon, job) for name, job in later.items()}}
 
 

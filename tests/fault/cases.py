@@ -110,6 +110,11 @@ CASES = {
     "dpmm": DPMM,
     "predict": Job({"type": "predict", "dataset": DATA,
                     "fit": posterior(dataset=DATA, model=MODEL)}),
+    "loo": Job({"type": "loo", "fit": posterior(dataset=DATA, model=MODEL)}),
+    "effects": Job({"type": "effects", "fit": posterior(dataset=DATA, model=MODEL),
+                    "variable": "group", "by": "count"}),
+    "predictive_check": Job({"type": "predictive_check",
+                             "fit": posterior(dataset=DATA, model=MODEL)}),
 }
 
 # Other ways through the same jobs. Even a full run fails only one call from each new site.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from measure import report
 
-from . import coresets, mixtures, sampling, service
+from . import coresets, cross_validation, mixtures, sampling, service
 
 PARTS = {
     "million": coresets.million_rows,
@@ -15,6 +15,7 @@ PARTS = {
     "custom": coresets.custom_model,
     "dpmm": mixtures.whole_fit,
     "stan": sampling.against_cmdstan,
+    "loo": cross_validation.against_r,
     "upload": service.uploads,
     "status": service.status_latency,
 }
