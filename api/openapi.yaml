@@ -68,9 +68,28 @@ paths:
             CSV only. Whether the first row names the columns. `unique` says that it does, and
             numbers the names that repeat.
           schema: {type: string, enum: ["true", "false", unique]}
+        - name: empty
+          in: query
+          description: >-
+            CSV only. Whether a row whose fields are all empty is left out, or is a row of missing
+            values. Unless this is given, it is left out, with a warning if rows follow it.
+          schema: {type: string, enum: [skip, keep]}
         - name: na
           in: query
           description: CSV and JSON. Up to 32 more words that mean missing, separated by commas.
+          schema: {type: string}
+        - name: keep
+          in: query
+          description: >-
+            CSV and JSON. Those of `NA`, `NaN`, `nan`, `null`, `NULL` and `?` that are levels in a
+            column of text, separated by commas. Among numbers they stay missing.
+          schema: {type: string}
+        - name: extends
+          in: query
+          description: >-
+            The id of a dataset. The new one has its rows and then the body's, and only those are
+            stored. Columns are matched by name, and levels may be new. Either dataset may be
+            deleted without harm to the other. `na` and `keep` are that dataset's unless given.
           schema: {type: string}
         - name: transpose
           in: query
@@ -96,6 +115,11 @@ paths:
               type: string
               contentMediaType: application/x-npy
               description: A 2-D NumPy array of floats. Its columns are named `x1`, `x2`, …
+          application/vnd.bcore.columns:
+            schema:
+              type: string
+              contentMediaType: application/vnd.bcore.columns
+              description: Typed columns in binary batches, as the manual's page on data describes.
       responses:
         "201":
           description: The dataset is stored.
@@ -105,6 +129,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Dataset"}
         "400": {$ref: "#/components/responses/Malformed"}
+        "404": {$ref: "#/components/responses/NotFound"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/UnknownType"}
         "422": {$ref: "#/components/responses/Wrong"}
@@ -681,6 +706,7 @@ components:
         id: {type: string}
         name: {type: string}
         created_at: {type: string, format: date-time}
+        extends: {type: string, description: "The dataset whose rows come first, which may have been deleted since."}
         rows: {type: integer}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
         warnings: {$ref: "#/components/schemas/Warnings"}
@@ -699,7 +725,7 @@ components:
         levels:
           type: [array, "null"]
           items: {type: string}
-          description: Its first 100 levels. `null` for numbers, and for text of more than 4,096 levels.
+          description: Its first 100 levels, in their declared order or by bytes. `null` for numbers, and for text of too many levels.
         level_count: {type: [integer, "null"], description: How many levels it has in all.}
         range:
           type: object

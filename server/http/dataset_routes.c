@@ -25,8 +25,9 @@ static bc_status check_name(const char *name, bc_error *error) {
 
 static bc_status begin_upload(http_request *request, bc_error *error) {
     store *data = request->service->store;
-    const char *name = http_query(request, "name");
+    const char *name = http_query(request, "name"), *base = http_query(request, "extends");
     BC_TRY(check_name(name ? name : "", error));
+    BC_TRY(base ? store_get(data, STORE_DATASET, base, NULL, error) : BC_OK);
     store_id id;
     BC_TRY(store_new_id(STORE_DATASET, &id, error));
     upload *self = request->state = malloc(sizeof *self);
@@ -43,14 +44,22 @@ static bc_status begin_upload(http_request *request, bc_error *error) {
                               .skip = http_query(request, "skip"),
                               .footer = http_query(request, "footer"),
                               .na = http_query(request, "na"),
+                              .keep = http_query(request, "keep"),
                               .header = http_query(request, "header"),
+                              .empty = http_query(request, "empty"),
                               .transpose = http_query(request, "transpose"),
+                              .extends = base,
                               .max_bytes = request->service->max_upload,
                               .stopping = http_out_of_grace(request)};
     ingest *reader = NULL;
-    BC_TRY(ingest_begin(&options, store_folder(data, STORE_DATASET, id.text).text, &reader, error));
+    bc_status status =
+        ingest_begin(&options, store_folder(data, STORE_DATASET, id.text).text, &reader, error);
     self->reader = reader;
-    return BC_OK;
+    if (status != BC_OK && base) {
+        /* It is not damaged if it was deleted meanwhile. */
+        BC_TRY(store_get(data, STORE_DATASET, base, NULL, error));
+    }
+    return status;
 }
 
 static bc_status feed_upload(http_request *request, const void *bytes, size_t size,
@@ -81,6 +90,10 @@ bc_status http_upload_finish(http_request *request, bc_error *error) {
     api_set(&document, "id", json_string(id));
     api_set(&document, "name", json_string(name && *name ? name : id));
     api_set(&document, "created_at", json_string(server_timestamp_now().text));
+    const char *base = http_query(request, "extends");
+    if (base) {
+        api_set(&document, "extends", json_string(base));
+    }
     if (json_object_update(document, summary) != 0) {
         return BC_FAIL_MEMORY(error);
     }

@@ -12,7 +12,8 @@ enum { IGNORED_BODY_BYTES = 1024 };
 
 const http_route http_routes[] = {
     {"POST", "/v1/datasets",
-     QUERY("name", "delimiter", "decimal", "skip", "footer", "na", "header", "transpose"),
+     QUERY("name", "delimiter", "decimal", "skip", "footer", "na", "keep", "header", "empty",
+           "transpose", "extends"),
      .stream = &http_upload, .off_loop = http_upload_finish},
     {"GET", "/v1/datasets", QUERY("limit", "after"), .off_loop = http_datasets_list},
     {"GET", "/v1/datasets/{id}", .off_loop = http_dataset_get},

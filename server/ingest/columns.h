@@ -1,7 +1,9 @@
-/* From stored text to typed columns, for the formats that are text. */
+/* From an upload's fields to a dataset's columns. */
 #pragma once
 
-#include "server/ingest/draft.h"
+#include "server/ingest/tally.h"
 
-/* Makes the draft's table from the first `rows` rows of its text, a field for each name. */
-bc_status ingest_build_columns(ingest_draft *draft, int64_t rows, bc_error *error);
+/* Once the fields have their names: sets the shape, and starts the draft's tallies. */
+bc_status ingest_begin_columns(ingest_draft *draft, uint64_t rows, bc_error *error);
+/* Once the values are written: settles each column's type and levels. */
+bc_status ingest_finish_columns(ingest_draft *draft, bc_error *error);

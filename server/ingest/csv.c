@@ -1,12 +1,13 @@
 /* CSV: the header, the shape of each row, and the decimal mark. */
-#include "server/ingest/columns.h"
 #include "server/ingest/layout.h"
 #include "server/ingest/records.h"
+#include "server/ingest/text_values.h"
+#include "server/store/dataset_dictionary.h"
 
 #include <strings.h>
 #include <unistr.h>
 
-enum { DECISIVE_NUMBERS = 1000 };
+enum { DECISIVE_NUMBERS = 1000, COMPARED_ROW_NAMES = 10000 };
 enum { ONLY_DECIMAL_COMMA = 1, EITHER_MARK = 2 };
 
 typedef struct {
@@ -20,6 +21,17 @@ typedef struct {
     size_t needed; /* the fields up to its last name, which every row must have */
     size_t used;   /* the fields up to the last that has a name or a value */
 
+    int64_t rows; /* that have a value */
+
+    /* Rows with every field empty. Those since the last that has a value wait, as they may be the
+     * end of the file. */
+    int64_t waiting_line, waiting_rows;
+    int64_t first_empty_line, empty_rows; /* inside the table */
+
+    /* The header has no name for the first field, as in R's write.table. */
+    bool row_names;
+    store_dictionary seen_names;
+
     /* The first row of a wrong width, which is let pass if it turns out to be in the footer. */
     bool ragged;
     int64_t ragged_row;
@@ -30,6 +42,7 @@ typedef struct {
     int64_t totals_rows;
     /* Numbers that only a decimal point fits, only a comma, or both with different values. */
     size_t points, commas, undecided;
+    ingest_excerpt grouped[2]; /* a number with marks between thousands, by point or by comma */
     char *readings; /* for each field, whether it has had ONLY_DECIMAL_COMMA and EITHER_MARK */
 } csv_state;
 
@@ -73,7 +86,7 @@ static bc_status check_characters(const csv_state *self, const ingest_record *re
 static bc_status read_header(csv_state *self, const ingest_record *record, bc_error *error) {
     self->width = record->count;
     self->needed = self->used = record->extent;
-    self->readings = BC_NEW(&self->draft->arena, char, self->width);
+    self->readings = BC_NEW(&self->draft->arena, char, self->width + 1);
     BC_TRY(bc_arena_status(&self->draft->arena, error));
     if (self->draft->settings.header == INGEST_HEADER_ABSENT) {
         return BC_OK;
@@ -122,7 +135,7 @@ static bc_status check_header(csv_state *self, const ingest_record *first_row, b
 
 static void note_ragged(csv_state *self, const ingest_record *record) {
     self->ragged = true;
-    self->ragged_row = self->draft->writer.text.rows;
+    self->ragged_row = self->rows;
     const char *advice =
         record->count < self->width
             ? "Add the missing fields or, if notes follow the table, give footer=N to leave out "
@@ -146,7 +159,7 @@ static void note_totals(csv_state *self, const ingest_record *record) {
     for (size_t i = 0; i < BC_COUNT(labels); i++) {
         if ((*first | 0x20) == labels[i][0] && strcasecmp(first, labels[i]) == 0) {
             self->totals_line = record->line;
-            self->totals_row = self->draft->writer.text.rows;
+            self->totals_row = self->rows;
             self->totals_rows++;
         }
     }
@@ -181,11 +194,86 @@ static void note_decimal_marks(csv_state *self, const ingest_record *record) {
     }
 }
 
+/* 1,234,567 and 12,500.25 have one reading, and so has 12.500,25. */
+static void note_thousands(csv_state *self, const ingest_record *record) {
+    if (*self->grouped[0].text || *self->grouped[1].text ||
+        !memchr(record->fields, ',', record->size)) {
+        return;
+    }
+    size_t marks = 0, start = 0;
+    for (size_t i = 0; i < record->size; i++) {
+        char byte = record->fields[i];
+        marks += byte == ',' || byte == '.';
+        if (byte == '\0') {
+            ingest_field field = {record->fields + start, i - start};
+            if (marks > 1 && strchr(field.text, ',') && could_be_number(field)) {
+                self->grouped[!ingest_fits_mark(field, '.')] = ingest_excerpt_of(field);
+            }
+            marks = 0;
+            start = i + 1;
+        }
+    }
+}
+
+/* Between commas, an extra field is more likely a value's own comma, unless the row starts with a
+ * quote. */
+static bc_status find_row_names(csv_state *self, const ingest_record *first_row, bc_error *error) {
+    ingest_draft *draft = self->draft;
+    self->row_names = draft->settings.header != INGEST_HEADER_ABSENT && *name_of(self, 0) &&
+                      self->needed == self->width && first_row->extent == self->width + 1 &&
+                      first_row->count == first_row->extent && *first_row->fields &&
+                      (first_row->quoted || self->layout.delimiter != ',');
+    if (!self->row_names) {
+        return BC_OK;
+    }
+    note_ragged(self, first_row); /* for names that turn out to be none */
+    self->ragged = false;
+    self->width = self->needed = self->used = self->width + 1;
+    BC_TRY(ingest_add_name(draft, (ingest_field){"", 0}, draft->names_line, error));
+    const char **names = draft->names.items, *empty = names[self->width - 1];
+    memmove(names + 1, names, (self->width - 1) * sizeof *names);
+    names[0] = empty;
+    return BC_OK;
+}
+
+/* No two rows have the same name. */
+static bc_status check_row_name(csv_state *self, const char *name, bc_error *error) {
+    if (store_dictionary_find(&self->seen_names, name, strlen(name)) >= 0) {
+        *error = self->ragged_error;
+        return error->status;
+    }
+    return store_dictionary_add(&self->seen_names, name, strlen(name), 0) ==
+                   STORE_DICTIONARY_NO_MEMORY
+               ? BC_FAIL_MEMORY(error)
+               : BC_OK;
+}
+
+/* Bare separators are a spreadsheet's blank row, or a data frame's row of missing values. So is a
+ * blank line in a single column. */
+static void note_empty_record(csv_state *self, const ingest_record *record) {
+    if (self->width > 0 && bc_max(record->count, 1) >= self->needed) {
+        self->waiting_line = self->waiting_rows++ ? self->waiting_line : record->line;
+    }
+}
+
+static bc_status take_waiting_rows(csv_state *self, bc_error *error) {
+    const ingest_settings *settings = &self->draft->settings;
+    for (; self->waiting_rows > 0; self->waiting_rows--, self->waiting_line++) {
+        self->first_empty_line = self->empty_rows++ ? self->first_empty_line : self->waiting_line;
+        if (settings->empty == INGEST_EMPTY_KEPT) {
+            BC_TRY(store_text_append(&self->draft->writer.text,
+                                     (store_row){"", 0, self->waiting_line}, error));
+        }
+    }
+    return BC_OK;
+}
+
 static bc_status take_record(void *context, const ingest_record *record, bc_error *error) {
     csv_state *self = context;
     const ingest_settings *settings = &self->draft->settings;
     store_text_writer *text = &self->draft->writer.text;
     if (record->filled == 0) {
+        note_empty_record(self, record);
         return BC_OK;
     }
     BC_TRY(check_characters(self, record, error));
@@ -195,7 +283,8 @@ static bc_status take_record(void *context, const ingest_record *record, bc_erro
             return BC_OK;
         }
     }
-    if (text->rows == 0) {
+    if (self->rows == 0) {
+        BC_TRY(find_row_names(self, record, error));
         BC_TRY(check_header(self, record, error));
     }
     if (record->count >= self->needed && record->extent <= self->width) {
@@ -203,9 +292,12 @@ static bc_status take_record(void *context, const ingest_record *record, bc_erro
     } else if (!self->ragged) {
         note_ragged(self, record);
     }
-    if (self->ragged && text->rows - self->ragged_row >= settings->footer) {
+    if (self->ragged && self->rows - self->ragged_row >= settings->footer) {
         *error = self->ragged_error;
         return error->status;
+    }
+    if (self->row_names && !self->ragged && self->rows < COMPARED_ROW_NAMES) {
+        BC_TRY(check_row_name(self, record->fields, error));
     }
     note_totals(self, record);
     if (self->records.line > record->line && self->joined_line == 0) {
@@ -215,6 +307,11 @@ static bc_status take_record(void *context, const ingest_record *record, bc_erro
         self->points + self->commas < DECISIVE_NUMBERS) {
         note_decimal_marks(self, record);
     }
+    if (!settings->decimal) {
+        note_thousands(self, record);
+    }
+    BC_TRY(take_waiting_rows(self, error));
+    self->rows++;
     return store_text_append(text, (store_row){record->fields, record->size, record->line}, error);
 }
 
@@ -251,8 +348,7 @@ static void warn_about_guesses(const csv_state *self, ingest_draft *draft, int64
         bc_strings_add(&draft->warnings, &draft->arena,
                        "Line %lld is labelled as a total, and is read as an observation. If it is "
                        "none, remove it, or give footer=%lld to leave out the rows from there on.",
-                       (long long)self->totals_line,
-                       (long long)(draft->writer.text.rows - self->totals_row));
+                       (long long)self->totals_line, (long long)(self->rows - self->totals_row));
     }
     /* Semicolons go with decimal commas. Elsewhere one column's commas prove little of another's.
      */
@@ -277,7 +373,8 @@ static void warn_about_guesses(const csv_state *self, ingest_draft *draft, int64
                        "remove the stray quotes around it.",
                        (long long)self->joined_line);
     }
-    if (self->layout.delimiter == ';' && self->undecided > 0 && self->points + self->commas == 0) {
+    if (self->layout.delimiter == ';' && self->undecided > 0 && self->points + self->commas == 0 &&
+        draft->notation.decimal_mark == '.') {
         bc_strings_add(&draft->warnings, &draft->arena,
                        "The point in numbers such as 1.234 is read as a decimal mark. If it marks "
                        "thousands, give decimal=comma.");
@@ -289,6 +386,62 @@ static void warn_about_guesses(const csv_state *self, ingest_draft *draft, int64
     }
 }
 
+static void warn_about_shape(const csv_state *self, ingest_draft *draft) {
+    if (self->row_names) {
+        bc_strings_add(
+            &draft->warnings, &draft->arena,
+            "The header has one name fewer than the rows have fields, so the first field "
+            "is taken for row names, as R writes them. If another name is missing, add "
+            "it.");
+    }
+    if (self->empty_rows > 0 && draft->settings.empty == INGEST_EMPTY_UNSTATED) {
+        bc_strings_add(&draft->warnings, &draft->arena,
+                       "Left out %lld empty row%s, from line %lld on, so later rows and their "
+                       "predictions move up. If an empty row is an observation with every value "
+                       "missing, give empty=keep.",
+                       (long long)self->empty_rows, self->empty_rows == 1 ? "" : "s",
+                       (long long)self->first_empty_line);
+    }
+}
+
+static void settle_notation(const csv_state *self, ingest_draft *draft) {
+    if (draft->settings.decimal) {
+        draft->notation = (ingest_notation){draft->settings.decimal, .thousands = true};
+        return;
+    }
+    const store_manifest *before = draft->base ? &draft->base->facts : NULL;
+    bool as_before = before && self->points + self->commas == 0 && self->layout.delimiter != ',';
+    bool comma = as_before ? before->decimal_mark == ',' : self->commas > self->points;
+    char mark = comma ? ',' : '.';
+    const char *grouped = self->grouped[comma].text;
+    draft->notation = (ingest_notation){
+        mark, *grouped || (before && before->thousands && before->decimal_mark == (uint64_t)mark)};
+    if (*grouped) {
+        bc_strings_add(&draft->warnings, &draft->arena,
+                       "The %s is read as the mark between thousands, because of '%s'.",
+                       comma ? "point" : "comma", grouped);
+    }
+}
+
+/* The stored rows up to the end of the first `filled` that have a value. */
+static bc_status count_stored_rows(const csv_state *self, int64_t filled, int64_t *rows,
+                                   bc_error *error) {
+    store_text_writer *text = &self->draft->writer.text;
+    *rows = filled == self->rows ? text->rows : filled;
+    if (filled == self->rows || text->rows == self->rows) {
+        return BC_OK;
+    }
+    bc_status status = store_text_flush(text, error);
+    store_text_scan scan = {.text = &text->text};
+    for (*rows = 0; status == BC_OK && filled > 0; ++*rows) {
+        store_row row = {0};
+        status = store_text_next(&scan, &row, error);
+        filled -= row.size > 0;
+    }
+    bc_buffer_free(&scan.window);
+    return status;
+}
+
 static bc_status finish(void *state, ingest_draft *draft, bc_error *error) {
     csv_state *self = state;
     const ingest_settings *settings = &draft->settings;
@@ -296,7 +449,10 @@ static bc_status finish(void *state, ingest_draft *draft, bc_error *error) {
         BC_TRY(start(self, draft, error));
     }
     BC_TRY(ingest_records_finish(&self->records, error));
-    int64_t rows = draft->writer.text.rows - (settings->footer > 0 ? settings->footer : 0);
+    if (settings->empty == INGEST_EMPTY_KEPT && settings->footer <= 0) {
+        BC_TRY(take_waiting_rows(self, error));
+    }
+    int64_t rows = self->rows - (settings->footer > 0 ? settings->footer : 0), stored = 0;
     if (self->totals_rows == 1 && self->totals_row == rows - 1 && settings->footer < 0) {
         return INGEST_FAIL(error, BC_ERR_AMBIGUOUS, self->totals_line, "",
                            "The last row, on line %lld, is labelled as a total. Give footer=1 to "
@@ -305,18 +461,17 @@ static bc_status finish(void *state, ingest_draft *draft, bc_error *error) {
     }
     BC_TRY(ingest_number_names(draft, self->used, error));
     draft->names.count = self->used;
-    if (settings->decimal) {
-        draft->notation = (ingest_notation){settings->decimal, .thousands = true};
-    } else if (self->commas > self->points) {
-        draft->notation.decimal_mark = ',';
-    }
+    BC_TRY(count_stored_rows(self, rows, &stored, error));
+    settle_notation(self, draft);
     warn_about_guesses(self, draft, rows);
-    return ingest_build_columns(draft, rows, error);
+    warn_about_shape(self, draft);
+    return ingest_read_text(draft, stored, error);
 }
 
 static void free_state(void *state) {
     csv_state *self = state;
     bc_buffer_free(&self->sample);
+    store_dictionary_free(&self->seen_names);
     ingest_records_free(&self->records);
 }
 

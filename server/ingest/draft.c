@@ -3,8 +3,6 @@
 #include "api/unicode.h"
 #include "server/ingest/limits.h"
 
-enum { LISTED_LEVELS = 100, LISTED_BYTES = 8 << 10 };
-
 bc_status ingest_refuse_columns(int64_t line, bc_error *error) {
     return INGEST_FAIL(error, BC_ERR_LIMIT, line, "",
                        "The table has more than %d columns, which is the limit. Each observation "
@@ -44,7 +42,7 @@ bc_status ingest_add_name(ingest_draft *draft, ingest_field name, int64_t line, 
     if (draft->names.count == INGEST_MAX_COLUMNS) {
         return ingest_refuse_columns(line, error);
     }
-    name = ingest_trim(name);
+    name = ingest_is_text(draft->settings.type) ? ingest_trim(name) : name;
     if (name.size > INGEST_MAX_NAME_BYTES) {
         return INGEST_FAIL(error, BC_ERR_LIMIT, line, ingest_excerpt_of(name).text,
                            "The name of column %zu is longer than the limit of %d bytes. Shorten "
@@ -90,35 +88,4 @@ bc_status ingest_settle_names(ingest_draft *draft, bc_error *error) {
         }
     }
     return BC_OK;
-}
-
-static json_t *column_summary(const bc_column *column) {
-    static const char *const types[] = {[BC_COLUMN_NUMBER] = "number",
-                                        [BC_COLUMN_CATEGORY] = "category",
-                                        [BC_COLUMN_MIXED] = "mixed"};
-    bool has_levels = column->level_count > 0;
-    bc_strings listed = {.items = (const char **)column->levels};
-    for (size_t bytes = 0;
-         listed.count < bc_min(column->level_count, LISTED_LEVELS) && bytes < LISTED_BYTES;) {
-        bytes += strlen(listed.items[listed.count++]);
-    }
-    json_t *summary = json_object();
-    api_set(&summary, "name", json_string(column->name));
-    api_set(&summary, "type", json_string(types[column->type]));
-    api_set(&summary, "missing", json_integer(column->missing));
-    api_set(&summary, "levels", has_levels ? api_strings(&listed) : json_null());
-    api_set(&summary, "level_count",
-            has_levels ? json_integer((json_int_t)column->level_count) : json_null());
-    return summary;
-}
-
-json_t *ingest_summary(const ingest_draft *draft) {
-    json_t *columns = json_array(), *summary = json_object();
-    for (size_t c = 0; c < draft->table.column_count; c++) {
-        api_append(&columns, column_summary(&draft->table.columns[c]));
-    }
-    api_set(&summary, "rows", json_integer(draft->table.rows));
-    api_set(&summary, "columns", columns);
-    api_set(&summary, "warnings", api_strings(&draft->warnings));
-    return summary;
 }

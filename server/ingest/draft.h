@@ -15,26 +15,35 @@ typedef struct {
     int64_t names_line;
     ingest_notation notation;
 
-    bc_table table;
-    size_t *fields; /* of each column of the table */
+    store_segments earlier;    /* those of the base that have levels, and its last */
+    const store_segment *base; /* its last, or NULL if the upload extends no dataset */
+
+    /* One a field, once the shape is known. */
+    const char **column_names;
+    struct ingest_tally *tallies;
+    size_t level_bytes; /* of all the tallies */
+
+    store_column *columns;
+    size_t column_count;
 } ingest_draft;
 
 typedef struct {
     size_t state_size; /* the state starts zeroed */
     bc_status (*feed)(void *state, ingest_draft *draft, const char *bytes, size_t size,
                       bc_error *error);
-    /* Writes the values, and sets the draft's table. */
+    /* Writes the values, and makes the draft's columns. */
     bc_status (*finish)(void *state, ingest_draft *draft, bc_error *error);
     void (*free)(void *state);
 } ingest_format;
 
-extern const ingest_format ingest_csv_format, ingest_json_format, ingest_npy_format;
+extern const ingest_format ingest_csv_format, ingest_json_format, ingest_npy_format,
+    ingest_columnar_format;
 
 /* As BC_FAIL, at a line of the upload. */
 #define INGEST_FAIL(error, status, at_line, column, ...)                                           \
     (bc_error_set(error, status, "", -1, column, __VA_ARGS__), (error)->line = (at_line), (status))
 
-/* Adds a field's name, which is valid UTF-8, trimmed and composed. */
+/* Adds a field's name, which is valid UTF-8: composed and, if it comes from text, trimmed. */
 bc_status ingest_add_name(ingest_draft *draft, ingest_field name, int64_t line, bc_error *error);
 /* Names fields x1, x2, … until `count` have a name. */
 bc_status ingest_number_names(ingest_draft *draft, size_t count, bc_error *error);
@@ -48,5 +57,8 @@ bc_status ingest_refuse_long_row(int64_t line, bc_error *error);
 bc_status ingest_check_shape(const ingest_draft *draft, uint64_t rows, uint64_t columns,
                              bc_error *error);
 
-/* The "rows", "columns" and "warnings" of a finished draft, or NULL. */
-json_t *ingest_summary(const ingest_draft *draft);
+static inline bc_status ingest_check_stopping(const ingest_draft *draft, bc_error *error) {
+    return draft->settings.stopping && atomic_load(draft->settings.stopping)
+               ? BC_FAIL(error, BC_ERR_BUSY, "The daemon is stopping. Upload the file again later.")
+               : BC_OK;
+}

@@ -44,17 +44,19 @@ static bool is_word(ingest_field field, const char *word) {
     return strlen(word) == field.size && memcmp(word, field.text, field.size) == 0;
 }
 
-bool ingest_is_missing(ingest_field field, const bc_strings *missing_words) {
-    if (field.size == 0 || is_word(field, "?") || is_word(field, "NA") || is_word(field, "NaN") ||
-        is_word(field, "nan") || is_word(field, "null") || is_word(field, "NULL")) {
-        return true;
-    }
-    for (size_t i = 0; i < missing_words->count; i++) {
-        if (is_word(field, missing_words->items[i])) {
+bool ingest_is_among(ingest_field field, const bc_strings *words) {
+    for (size_t i = 0; i < words->count; i++) {
+        if (is_word(field, words->items[i])) {
             return true;
         }
     }
     return false;
+}
+
+bool ingest_is_missing(ingest_field field, const bc_strings *missing_words) {
+    return field.size == 0 || is_word(field, "?") || is_word(field, "NA") ||
+           is_word(field, "NaN") || is_word(field, "nan") || is_word(field, "null") ||
+           is_word(field, "NULL") || ingest_is_among(field, missing_words);
 }
 
 static size_t leading_digits(ingest_field field) {

@@ -22,6 +22,7 @@ typedef enum {
     INGEST_OTHER_NOTATION, /* a number if points and commas are read another way */
     INGEST_NEAR_NUMBER,    /* such as Inf, $5, 12% or (3) */
     INGEST_TEXT,
+    INGEST_MISSING, /* only of a level that an earlier upload gave */
     INGEST_KIND_COUNT
 } ingest_kind;
 
@@ -44,6 +45,7 @@ static inline ingest_field ingest_next_field(const char **at, const char *end) {
     return field;
 }
 
+bool ingest_is_among(ingest_field field, const bc_strings *words);
 bool ingest_is_missing(ingest_field field, const bc_strings *missing_words);
 /* Whether the field is a number with the typographic minus sign, or marks between its thousands. */
 bool ingest_read_typeset(ingest_field field, ingest_notation notation, double *value);

@@ -19,6 +19,11 @@ bc_status ingest_gunzip_feed(ingest_gunzip *filter, const char *bytes, size_t si
     stream->next_in = (const Bytef *)bytes;
     stream->avail_in = (uInt)size;
     while (stream->avail_in > 0 || (stream->avail_out == 0 && !filter->at_member_end)) {
+        if (filter->at_member_end && *stream->next_in == 0) { /* padding, as on a tape */
+            stream->next_in++;
+            stream->avail_in--;
+            continue;
+        }
         if (filter->at_member_end) {
             inflateReset(stream);
         }

@@ -1,9 +1,10 @@
 /* The way of an upload's bytes: gunzip, a look at what they are, the charset, and the format. */
 #include "server/ingest/ingest.h"
 
-#include "server/ingest/draft.h"
+#include "server/ingest/columnar.h"
+#include "server/ingest/extension.h"
 #include "server/ingest/filters.h"
-#include "server/ingest/ranges.h"
+#include "server/ingest/summary.h"
 
 #include <stdlib.h>
 
@@ -11,7 +12,7 @@
 
 /* A stream whose first bytes are held back until there are enough to tell what it is. */
 typedef struct {
-    char head[8];
+    char head[9];
     size_t held;
     bool released;
     uint64_t size;
@@ -69,7 +70,7 @@ static bc_status feed_stream(ingest *upload, stream *self, const char *bytes, si
 static bc_status parse(void *context, const char *bytes, size_t size, bc_error *error) {
     ingest *upload = context;
     size_t mark = 0;
-    if (!upload->text_begun && size > 0 && upload->draft.settings.type != INGEST_NPY) {
+    if (!upload->text_begun && size > 0 && ingest_is_text(upload->draft.settings.type)) {
         upload->text_begun = true;
         mark = starts_with((ingest_field){bytes, size}, BYTE_ORDER_MARK) ? 3 : 0;
     }
@@ -106,8 +107,13 @@ static bc_status inspect_content(ingest *upload, ingest_field head, bc_error *er
                            others[i].what);
         }
     }
-    if (settings->type == INGEST_NPY) {
+    if (!ingest_is_text(settings->type)) {
         return BC_OK;
+    }
+    if (starts_with(head, INGEST_COLUMNAR_MAGIC "\1")) {
+        return BC_FAIL(error, BC_ERR_MEDIA_TYPE,
+                       "The upload is typed columns. Send it with Content-Type "
+                       "application/vnd.bcore.columns.");
     }
     if (starts_with(head, "\x93NUMPY")) {
         return BC_FAIL(error, BC_ERR_MEDIA_TYPE,
@@ -160,12 +166,14 @@ static bc_status set_up(ingest *upload, const ingest_options *options, const cha
                         bc_error *error) {
     static const ingest_format *const formats[] = {[INGEST_CSV] = &ingest_csv_format,
                                                    [INGEST_JSON] = &ingest_json_format,
-                                                   [INGEST_NPY] = &ingest_npy_format};
+                                                   [INGEST_NPY] = &ingest_npy_format,
+                                                   [INGEST_COLUMNAR] = &ingest_columnar_format};
     ingest_draft *draft = &upload->draft;
     draft->notation.decimal_mark = '.';
     upload->sent = (stream){.inspect = inspect_sent, .take = take_sent};
     upload->content = (stream){.inspect = inspect_content, .take = take_content};
-    BC_TRY(ingest_settings_read(options, &draft->arena, &draft->settings, error));
+    BC_TRY(options->extends ? ingest_open_base(draft, folder, options->extends, error) : BC_OK);
+    BC_TRY(ingest_settings_read(options, draft->base, &draft->arena, &draft->settings, error));
     upload->format = formats[draft->settings.type];
     upload->state = bc_arena_alloc(&draft->arena, 1, upload->format->state_size);
     const char *own_folder = bc_arena_printf(&draft->arena, "%s", folder);
@@ -173,7 +181,7 @@ static bc_status set_up(ingest *upload, const ingest_options *options, const cha
     if (draft->settings.charset) {
         BC_TRY(ingest_decoder_open(&upload->decoder, draft->settings.charset, error));
     }
-    return store_dataset_create(&draft->writer, own_folder, error);
+    return store_dataset_create(&draft->writer, own_folder, draft->base, error);
 }
 
 bc_status ingest_begin(const ingest_options *options, const char *folder, ingest **upload,
@@ -209,13 +217,15 @@ bc_status ingest_finish(ingest *upload, json_t **summary, bc_error *error) {
         BC_TRY(ingest_decoder_finish(&upload->decoder, (ingest_sink){parse, upload}, error));
     }
     BC_TRY(upload->format->finish(upload->state, draft, error));
-    BC_TRY(store_dataset_commit(&draft->writer, &draft->table, draft->fields,
-                                draft->notation.decimal_mark, error));
-    json_auto_t *described = ingest_summary(draft);
-    BC_TRY(api_built(described, error));
-    BC_TRY(ingest_add_ranges(draft, described, error));
-    *summary = json_incref(described);
-    return BC_OK;
+    store_contents contents = {draft->columns,
+                               draft->column_count,
+                               draft->notation.decimal_mark,
+                               draft->notation.thousands,
+                               draft->settings.na,
+                               draft->settings.keep};
+    BC_TRY(store_dataset_commit(&draft->writer, &contents, error));
+    *summary = ingest_summary(draft);
+    return api_built(*summary, error);
 }
 
 void ingest_free(ingest *upload) {
@@ -224,6 +234,9 @@ void ingest_free(ingest *upload) {
     }
     if (upload->state) {
         upload->format->free(upload->state);
+    }
+    for (size_t field = 0; upload->draft.tallies && field < upload->draft.writer.fields; field++) {
+        store_dictionary_free(&upload->draft.tallies[field].levels);
     }
     ingest_gunzip_free(&upload->gunzip);
     ingest_decoder_free(&upload->decoder);

@@ -10,8 +10,9 @@
 /* As the request gave them, or NULL. */
 typedef struct {
     const char *content_type, *content_encoding;
-    const char *delimiter, *decimal, *skip, *footer, *na, *header, *transpose;
-    uint64_t max_bytes; /* also after gunzip; 0 for no limit */
+    const char *delimiter, *decimal, *skip, *footer, *na, *keep, *header, *empty, *transpose;
+    const char *extends; /* the name of a dataset's folder, beside the upload's */
+    uint64_t max_bytes;  /* also after gunzip; 0 for no limit */
     /* Another thread may set this to end a long ingest_finish, with BC_ERR_BUSY. It must outlive
      * the ingest. */
     const atomic_bool *stopping;
@@ -20,7 +21,7 @@ typedef struct {
 typedef struct ingest ingest;
 
 /* Refuses an unknown type or a wrong option. `folder` exists and is empty, and the caller removes
- * it after a failure. The options are copied. */
+ * it after a failure, with store_dataset_remove. The options are copied. */
 bc_status ingest_begin(const ingest_options *options, const char *folder, ingest **upload,
                        bc_error *error);
 /* After a failure, only ingest_free may follow. */

@@ -1,9 +1,9 @@
 /* JSON: follows the document's outer brackets, and cuts out each key, the names and each row for
  * jansson to parse alone, so that memory does not grow with the file. */
 #include "api/json_parse.h"
-#include "server/ingest/columns.h"
 #include "server/ingest/json_rows.h"
 #include "server/ingest/limits.h"
+#include "server/ingest/text_values.h"
 
 #define SHAPES                                                                                     \
     "A dataset is {\"columns\": [\"x\", …], \"rows\": [[1, …], …]} or an array of records, " \
@@ -231,7 +231,7 @@ static bc_status finish(void *state, ingest_draft *draft, bc_error *error) {
         return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer, "The field '%s' is missing. " SHAPES,
                              pointer + 1);
     }
-    return ingest_build_columns(draft, draft->writer.text.rows, error);
+    return ingest_read_text(draft, draft->writer.text.rows, error);
 }
 
 static void free_state(void *state) {

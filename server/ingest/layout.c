@@ -100,10 +100,17 @@ static char announced_delimiter(const char *sample, size_t size) {
                                                                                         : 0;
 }
 
+/* As R's write.table separates its names. */
+static bool has_spaced_names(const char *sample, size_t size) {
+    const char *close = size > 0 && sample[0] == '"' ? memchr(sample + 1, '"', size - 1) : NULL;
+    return close && sample + size - close > 2 && close[1] == ' ' && close[2] == '"';
+}
+
 bc_status ingest_find_layout(const ingest_settings *settings, const char *sample, size_t size,
                              ingest_layout *layout, bc_error *error) {
     char announced = announced_delimiter(sample, size);
     char stated = settings->delimiter ? settings->delimiter : announced;
+    stated = !stated && has_spaced_names(sample, size) ? ' ' : stated;
     int64_t first_line = 1 + (settings->skip > 0 ? settings->skip : announced != 0);
     reading best, other;
     BC_TRY(read_sample(sample, size, stated ? stated : ',', first_line, &best, error));

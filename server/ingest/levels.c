@@ -1,98 +1,58 @@
 #include "server/ingest/levels.h"
 
 #include "api/unicode.h"
-#include "server/ingest/limits.h"
+#include "server/ingest/level_order.h"
 
 #include <stdlib.h>
-#define XXH_INLINE_ALL /* levels are short, so a call would cost as much as the hash */
-#include <xxhash.h>
 
-_Static_assert(INGEST_MAX_LEVELS < UINT16_MAX, "a slot holds a level's number");
+/* More new levels than this stay in the order in which they came. */
+enum { MOST_SORTED_LEVELS = 1 << 16 };
 
-static inline uint16_t *slot_for(const ingest_levels *levels, ingest_field field, uint32_t hash) {
-    for (size_t at = hash;; at++) {
-        uint16_t *slot = &levels->slots[at & (levels->slot_count - 1)];
-        if (*slot == 0) {
-            return slot;
+static void drop_levels(ingest_draft *draft, ingest_tally *tally) {
+    draft->level_bytes -= store_dictionary_bytes(&tally->levels);
+    store_dictionary_free(&tally->levels);
+    tally->dropped = true;
+}
+
+/* IDs and free text make room for the other columns. */
+static bc_status drop_largest(ingest_draft *draft, int64_t line, bc_error *error) {
+    ingest_tally *largest = draft->tallies;
+    for (ingest_tally *tally = largest; tally < draft->tallies + draft->writer.fields; tally++) {
+        if (store_dictionary_bytes(&tally->levels) > store_dictionary_bytes(&largest->levels)) {
+            largest = tally;
         }
-        const ingest_level *level = ingest_level_at(levels, *slot - 1U);
-        if (level->hash == hash && level->size == field.size &&
-            memcmp(levels->texts.bytes + level->offset, field.text, field.size) == 0) {
-            return slot;
-        }
     }
-}
-
-static ingest_field text_of(const ingest_levels *levels, size_t number) {
-    const ingest_level *level = ingest_level_at(levels, number);
-    return (ingest_field){levels->texts.bytes + level->offset, level->size};
-}
-
-static void fill_slots(ingest_levels *levels) {
-    memset(levels->slots, 0, levels->slot_count * sizeof *levels->slots);
-    for (size_t number = 0; number < levels->count; number++) {
-        *slot_for(levels, text_of(levels, number), ingest_level_at(levels, number)->hash) =
-            (uint16_t)(number + 1);
+    if (largest->levels.count <= INGEST_SURE_LEVELS &&
+        largest->levels.texts.size <= INGEST_SURE_LEVEL_BYTES) {
+        return INGEST_FAIL(error, BC_ERR_LIMIT, line, "",
+                           "The levels of the text columns take more than the limit of %d MiB. "
+                           "Leave out the text columns that no model needs.",
+                           INGEST_MAX_TOTAL_LEVEL_BYTES >> 20);
     }
+    drop_levels(draft, largest);
+    return BC_OK;
 }
 
-static bool grow(ingest_levels *levels) {
-    size_t slot_count = bc_max(16, 2 * levels->slot_count);
-    uint16_t *slots = malloc(slot_count * sizeof *slots);
-    if (!slots) {
-        return false;
+bc_status ingest_add_level(ingest_draft *draft, ingest_tally *tally, ingest_field text,
+                           ingest_kind kind, int64_t line, size_t *number, bc_error *error) {
+    *number = 0;
+    if (tally->dropped) {
+        return BC_OK;
     }
-    free(levels->slots);
-    levels->slots = slots;
-    levels->slot_count = slot_count;
-    fill_slots(levels);
-    return true;
-}
-
-/* Seeded by an address, so that no file can be made to collide. */
-static inline uint32_t hash_of(const ingest_levels *levels, ingest_field field) {
-    return (uint32_t)XXH3_64bits_withSeed(field.text, field.size, (uintptr_t)levels);
-}
-
-__attribute__((flatten)) ptrdiff_t ingest_levels_find(const ingest_levels *levels,
-                                                      ingest_field field) {
-    return levels->count > 0 ? *slot_for(levels, field, hash_of(levels, field)) - 1 : -1;
-}
-
-ptrdiff_t ingest_levels_add(ingest_levels *levels, ingest_field field, ingest_notation notation) {
-    if (levels->count == INGEST_MAX_LEVELS ||
-        levels->texts.size + field.size > INGEST_MAX_LEVEL_BYTES) {
-        return INGEST_LEVELS_FULL;
+    draft->level_bytes -= store_dictionary_bytes(&tally->levels);
+    ptrdiff_t added = store_dictionary_add(&tally->levels, text.text, text.size, kind);
+    draft->level_bytes += store_dictionary_bytes(&tally->levels);
+    if (added == STORE_DICTIONARY_NO_MEMORY) {
+        return BC_FAIL_MEMORY(error);
     }
-    if (4 * levels->count >= levels->slot_count && !grow(levels)) {
-        return INGEST_LEVELS_NO_MEMORY;
+    if (added == STORE_DICTIONARY_FULL) {
+        drop_levels(draft, tally);
     }
-    ingest_level level = {.hash = hash_of(levels, field),
-                          .offset = (uint32_t)levels->texts.size,
-                          .size = (uint32_t)field.size,
-                          .kind = ingest_kind_of(field, notation)};
-    bc_buffer_append(&levels->texts, field.text, field.size);
-    bc_buffer_append(&levels->entries, &level, sizeof level);
-    if (levels->texts.failed || levels->entries.failed) {
-        return INGEST_LEVELS_NO_MEMORY;
+    while (draft->level_bytes > INGEST_MAX_TOTAL_LEVEL_BYTES) {
+        BC_TRY(drop_largest(draft, line, error));
     }
-    *slot_for(levels, field, level.hash) = (uint16_t)(levels->count + 1);
-    return (ptrdiff_t)levels->count++;
-}
-
-static int by_bytes(const void *a, const void *b, void *texts) {
-    const ingest_level *first = a, *second = b;
-    int order = memcmp((const char *)texts + first->offset, (const char *)texts + second->offset,
-                       bc_min(first->size, second->size));
-    return order ? order : (int)first->size - (int)second->size;
-}
-
-void ingest_levels_renumber(ingest_levels *levels) {
-    if (levels->count > 1) {
-        qsort_r(levels->entries.bytes, levels->count, sizeof(ingest_level), by_bytes,
-                levels->texts.bytes);
-        fill_slots(levels);
-    }
+    *number = tally->dropped ? 0 : (size_t)added;
+    return BC_OK;
 }
 
 typedef struct {
@@ -104,30 +64,78 @@ static int by_text(const void *a, const void *b) {
     return strcmp(((const numbered_text *)a)->text, ((const numbered_text *)b)->text);
 }
 
-bc_status ingest_levels_sort(const ingest_levels *levels, bc_arena *arena, bc_strings *sorted,
+static const char *composed(const char *text, bc_arena *arena) {
+    const char *at = text;
+    while ((signed char)*at > 0) {
+        at++;
+    }
+    if (!*at) {
+        return text;
+    }
+    BC_SCRATCH(scratch);
+    const char *form = api_composed(text, strlen(text), &scratch);
+    arena->failed |= !form;
+    return !form || strcmp(form, text) == 0 ? text : bc_arena_printf(arena, "%s", form);
+}
+
+/* `codes` gets the final position of each of the tally's levels. */
+static bc_status list_levels(const ingest_tally *tally, bc_arena *arena, store_column *column,
                              double *codes, bc_error *error) {
     BC_SCRATCH(scratch);
-    numbered_text *order = BC_NEW(&scratch, numbered_text, levels->count);
+    const store_dictionary *all = &tally->levels;
+    size_t old = ingest_inherited_levels(tally), added = all->count - old, count = old;
+    const char **levels = BC_NEW(arena, const char *, all->count);
+    const char *texts = all->count ? BC_COPY(arena, char, all->texts.bytes, all->texts.size) : "";
+    numbered_text *news = BC_NEW(&scratch, numbered_text, added);
     BC_TRY(bc_arena_status(&scratch, error));
-    *sorted = (bc_strings){.items = BC_NEW(arena, const char *, levels->count)};
-    for (size_t number = 0; number < levels->count; number++) {
-        ingest_field text = text_of(levels, number);
-        order[number] = (numbered_text){api_composed(text.text, text.size, arena), number};
+    BC_TRY(bc_arena_status(arena, error));
+    bool changed = false;
+    for (size_t number = 0; number < all->count; number++) {
+        levels[number] = texts + store_word_at(all, number)->offset;
+        codes[number] = (double)number;
+        if (number >= old) {
+            news[number - old] = (numbered_text){composed(levels[number], arena), number};
+            changed |= news[number - old].text != levels[number];
+        }
     }
     BC_TRY(bc_arena_status(arena, error));
-    qsort(order, levels->count, sizeof *order, by_text);
-    for (size_t i = 0; i < levels->count; i++) {
-        if (i == 0 || by_text(&order[i - 1], &order[i]) != 0) {
-            sorted->items[sorted->count++] = order[i].text;
-        }
-        codes[order[i].number] = (double)(sorted->count - 1);
+    if (changed || added <= MOST_SORTED_LEVELS) {
+        qsort(news, added, sizeof *news, by_text);
     }
+    for (const numbered_text *own = news; own < news + added; own++) {
+        ptrdiff_t known = changed ? store_dictionary_find(all, own->text, strlen(own->text)) : -1;
+        if (known >= 0 && (size_t)known < old) {
+            codes[own->number] = (double)known;
+            continue;
+        }
+        if (count == old || strcmp(levels[count - 1], own->text) != 0) {
+            levels[count++] = own->text;
+        }
+        codes[own->number] = (double)(count - 1);
+    }
+    column->levels = levels;
+    column->entry.level_count = count;
     return BC_OK;
 }
 
-void ingest_levels_free(ingest_levels *levels) {
-    bc_buffer_free(&levels->texts);
-    bc_buffer_free(&levels->entries);
-    free(levels->slots);
-    *levels = (ingest_levels){0};
+bc_status ingest_settle_levels(ingest_draft *draft, ingest_tally *tally, store_column *column,
+                               bc_error *error) {
+    size_t field = column->entry.field;
+    if (tally->dropped) {
+        column->entry.too_many_levels = true;
+        return tally->form == STORE_AS_NUMBERS
+                   ? BC_OK
+                   : store_dataset_recode(&draft->writer, field, NULL, error);
+    }
+    BC_SCRATCH(scratch);
+    double *codes = BC_NEW(&scratch, double, tally->levels.count);
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(list_levels(tally, &draft->arena, column, codes, error));
+    BC_TRY(ingest_order_levels(draft, tally, codes, column, error));
+    bool moved = false;
+    for (size_t number = 0; number < tally->levels.count; number++) {
+        moved |= codes[number] != (double)number;
+    }
+    store_dictionary_free(&tally->levels);
+    return moved ? store_dataset_recode(&draft->writer, field, codes, error) : BC_OK;
 }

@@ -9,11 +9,12 @@ enum {
     INGEST_MAX_ROW_BYTES = 8 << 20,
     INGEST_MAX_NESTING = 16, /* of brackets in a JSON row */
     INGEST_MAX_NPY_HEADER_BYTES = 1 << 16,
-    INGEST_MAX_MISSING_WORDS = 32, /* in the option `na` */
+    INGEST_MAX_BATCH_BYTES = 64 << 20, /* of a columnar upload, and of its header */
+    INGEST_MAX_MISSING_WORDS = 32,     /* in the option `na`, and in `keep` */
 
-    /* Past either of these a column is stored without its levels, and the upload goes on. */
-    INGEST_MAX_LEVELS = 4096,
-    INGEST_MAX_LEVEL_BYTES = 1 << 20,
-    /* The memory for the levels of all columns together. */
+    /* The memory for the levels of all columns together. Past it, the largest column is stored
+     * without its levels, unless it is within both of the other two. */
     INGEST_MAX_TOTAL_LEVEL_BYTES = 128 << 20,
+    INGEST_SURE_LEVELS = 4096,
+    INGEST_SURE_LEVEL_BYTES = 1 << 20,
 };

@@ -1,7 +1,7 @@
 /* NumPy's .npy format, versions 1 to 3: a signature, a version, the size of a header that is a
  * Python dictionary, and the array's items. */
 #include "server/ingest/block.h"
-#include "server/ingest/draft.h"
+#include "server/ingest/columns.h"
 #include "server/ingest/limits.h"
 
 #include <ctype.h>
@@ -19,7 +19,6 @@ typedef struct {
     bool by_column; /* the items of a column of the table are together */
     size_t row, field;
     uint64_t items_left;
-    bc_column *columns;
     ingest_block block; /* if not by_column */
     double *run;        /* if by_column */
 } npy_state;
@@ -79,24 +78,20 @@ static bc_status read_shape(const char *at, uint64_t shape[2], bc_error *error) 
 
 static bc_status make_table(npy_state *self, ingest_draft *draft, size_t rows, size_t fields,
                             bc_error *error) {
-    draft->writer.rows = rows;
-    draft->writer.fields = fields;
+    BC_TRY(ingest_number_names(draft, fields, error));
+    BC_TRY(ingest_begin_columns(draft, rows, error));
     self->items_left = rows * fields;
-    self->columns = BC_NEW(&draft->arena, bc_column, fields);
-    draft->fields = BC_NEW(&draft->arena, size_t, fields);
     if (self->by_column) {
         self->run = BC_RESERVE(&draft->arena, double, RUN_VALUES);
     } else {
         self->block = ingest_block_new(&draft->writer, NULL, &draft->arena);
     }
-    BC_TRY(ingest_number_names(draft, fields, error));
-    for (size_t field = 0; field < fields; field++) {
-        self->columns[field] = (bc_column){.name = draft->names.items[field], .first_text_row = -1};
-        draft->fields[field] = field;
+    for (ingest_tally *tally = draft->tallies; tally < draft->tallies + fields; tally++) {
+        tally->typed = true;
+        tally->form = STORE_AS_NUMBERS;
+        tally->spellings = STORE_SHORTEST;
     }
-    draft->table =
-        (bc_table){.rows = (int64_t)rows, .column_count = fields, .columns = self->columns};
-    return BC_OK;
+    return bc_arena_status(&draft->arena, error);
 }
 
 static bc_status read_header(npy_state *self, ingest_draft *draft, const char *header,
@@ -173,20 +168,21 @@ static double item_at(const npy_state *self, const char *bytes) {
 }
 
 /* At most RUN_VALUES. */
-static bc_status take_items(npy_state *self, store_dataset_writer *writer, const char *bytes,
-                            size_t count, bc_error *error) {
+static bc_status take_items(npy_state *self, ingest_draft *draft, const char *bytes, size_t count,
+                            bc_error *error) {
+    store_dataset_writer *writer = &draft->writer;
     size_t first_row = self->row, first_field = self->field;
     for (size_t i = 0; i < count; i++) {
         double value = item_at(self, bytes + i * self->item_size);
         if (isinf(value)) {
-            const char *name = self->columns[self->field].name;
+            const char *name = draft->column_names[self->field];
             return BC_FAIL_ROW(error, BC_ERR_DATA, (int64_t)self->row, name,
                                "Row %zu of column %s is infinite. Leave that row or column out, or "
                                "write NaN for a missing value.",
                                self->row, name);
         }
         if (isnan(value)) {
-            self->columns[self->field].missing++;
+            draft->tallies[self->field].missing++;
             value = NAN;
         }
         if (self->by_column) {
@@ -223,7 +219,7 @@ static bc_status feed(void *state, ingest_draft *draft, const char *bytes, size_
     while (self->started && self->items_left > 0 && pending->size - used >= self->item_size) {
         size_t count =
             bc_min(bc_min(RUN_VALUES, self->items_left), (pending->size - used) / self->item_size);
-        BC_TRY(take_items(self, &draft->writer, pending->bytes + used, count, error));
+        BC_TRY(take_items(self, draft, pending->bytes + used, count, error));
         used += count * self->item_size;
     }
     pending->size -= used;
@@ -234,9 +230,9 @@ static bc_status feed(void *state, ingest_draft *draft, const char *bytes, size_
 }
 
 static bc_status finish(void *state, ingest_draft *draft, bc_error *error) {
-    (void)draft;
     const npy_state *self = state;
-    return self->started && self->items_left == 0 ? BC_OK : malformed("it is cut short", error);
+    return self->started && self->items_left == 0 ? ingest_finish_columns(draft, error)
+                                                  : malformed("it is cut short", error);
 }
 
 static void free_state(void *state) {

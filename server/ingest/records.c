@@ -205,7 +205,7 @@ static bc_status read_line(ingest_records *reader, const char *at, const char *s
     bool alone = whole && !reader->begun;
     if (!reader->begun) {
         reader->begun = true;
-        reader->record = (ingest_record){.line = reader->line};
+        reader->record = (ingest_record){.line = reader->line, .quoted = at < stop && *at == '"'};
     }
     if (!alone || reader->delimiter == ' ' || !split_quickly(reader, at, stop)) {
         BC_TRY(parse(reader, at, stop + whole, error));

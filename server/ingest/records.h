@@ -12,6 +12,7 @@ typedef struct {
     size_t filled;      /* of those that are not empty */
     size_t extent;      /* of those up to the last such */
     int64_t line;
+    bool quoted; /* the first field */
 } ingest_record;
 
 typedef bc_status ingest_record_handler(void *context, const ingest_record *record,

@@ -11,7 +11,7 @@
 struct jobs_opened {
     store_id id;
     api_dataset *dataset;
-    uint64_t stamp; /* of a dataset's folder, from before it was verified */
+    uint64_t stamp; /* of a dataset's folders, from before it was verified */
     json_t *document, *result;
     struct jobs_opened *next;
 };
@@ -31,6 +31,15 @@ static bc_status add_opened(jobs_host *host, const char *id, bc_error *error) {
     return BC_OK;
 }
 
+static uint64_t stamp_of(const jobs_host *host, const api_dataset *dataset) {
+    const bc_strings *ids = store_dataset_ids(dataset);
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < ids->count; i++) {
+        stamp += store_folder_stamp(host->store, STORE_DATASET, ids->items[i]);
+    }
+    return stamp;
+}
+
 static bc_status open_dataset(api_host *self, const char *id, const api_dataset **dataset,
                               bc_error *error) {
     jobs_host *host = (jobs_host *)self;
@@ -38,15 +47,15 @@ static bc_status open_dataset(api_host *self, const char *id, const api_dataset 
     BC_TRY(store_get(host->store, STORE_DATASET, id, NULL, error));
     BC_TRY(add_opened(host, id, error));
     BC_TRY(store_get(host->store, STORE_DATASET, id, &host->opened->document, error));
-    host->opened->stamp = store_folder_stamp(host->store, STORE_DATASET, id);
     api_dataset *files = NULL;
-    bc_status status = store_dataset_open(store_folder(host->store, STORE_DATASET, id).text,
-                                          host->runtime, &files, error);
+    bc_status status =
+        store_dataset_open(store_folder(host->store, STORE_DATASET, id).text, &files, error);
     if (status != BC_OK) {
         /* It is not damaged if it was deleted meanwhile. */
         BC_TRY(store_get(host->store, STORE_DATASET, id, NULL, error));
         return status;
     }
+    host->opened->stamp = stamp_of(host, files);
     files->name = json_string_value(json_object_get(host->opened->document, "name"));
     *dataset = host->opened->dataset = files;
     return BC_OK;
@@ -111,17 +120,12 @@ void jobs_host_init(jobs_host *host, store *data, const char *job) {
 }
 
 static bc_status verify(const jobs_host *host, const struct jobs_opened *opened, bc_error *error) {
-    api_dataset *again = NULL;
-    bc_status status =
-        store_dataset_open(store_folder(host->store, STORE_DATASET, opened->id.text).text,
-                           host->runtime, &again, error);
+    bc_status status = store_dataset_recheck(opened->dataset, host->runtime, error);
     if (status != BC_OK) {
         /* It is not damaged if it was deleted while the job was being submitted. */
         BC_TRY(store_get(host->store, STORE_DATASET, opened->id.text, NULL, error));
-        return status;
     }
-    store_dataset_close(again);
-    return BC_OK;
+    return status;
 }
 
 bc_status jobs_host_verify(jobs_host *host, bc_error *error) {
@@ -137,8 +141,11 @@ static const char *loser(jobs_host *host) {
         return NULL;
     }
     for (const struct jobs_opened *opened = host->opened; opened; opened = opened->next) {
-        if (store_has_lost_pages(opened->id.text, seen)) {
-            return opened->id.text;
+        const bc_strings *ids = opened->dataset ? store_dataset_ids(opened->dataset) : NULL;
+        for (size_t i = 0; ids && i < ids->count; i++) {
+            if (store_has_lost_pages(ids->items[i], seen)) {
+                return opened->id.text;
+            }
         }
     }
     host->losses_seen = losses;
@@ -158,8 +165,7 @@ bc_status jobs_host_check_unchanged(jobs_host *host, bc_error *error) {
                        lost);
     }
     for (const struct jobs_opened *opened = host->opened; opened; opened = opened->next) {
-        if (opened->dataset &&
-            opened->stamp != store_folder_stamp(host->store, STORE_DATASET, opened->id.text)) {
+        if (opened->dataset && opened->stamp != stamp_of(host, opened->dataset)) {
             BC_TRY(verify(host, opened, error));
         }
     }

@@ -1,204 +1,85 @@
-#include "server/store/dataset_files.h"
-
-#include "api/number_text.h"
-#include "server/store/dataset_text.h"
+#include "server/store/dataset_runs.h"
+#include "server/store/dataset_state.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-typedef struct {
-    api_dataset base;
-    bc_arena arena;
-    store_part manifest, values, text, index;
-    const store_manifest *facts;
-    const store_column_entry *entries;
-} stored_dataset;
-
-/* Drops the marks between thousands, and makes the decimal mark a point and the minus ASCII. */
-static void plain_number(char *text, char decimal_mark) {
-    char *end = text;
-    for (const char *at = text; *at; at++) {
-        if (*at == decimal_mark) {
-            *end++ = '.';
-        } else if (at == text && strncmp(at, "−", strlen("−")) == 0) {
-            *end++ = '-';
-        } else if ((*at >= '0' && *at <= '9') || strchr("+-eE", *at)) {
-            *end++ = *at;
-        }
-    }
-    *end = '\0';
+static bc_status check_sizes(const store_segment *segment, bc_error *error) {
+    STORE_PART(values);
+    STORE_PART(text);
+    STORE_PART(index);
+    BC_TRY(store_segment_open_values(segment, &values, error));
+    BC_TRY(store_segment_open_text(segment, &text, error));
+    return store_segment_open_index(segment, &index, error);
 }
 
-static bc_status uploaded_text(const stored_dataset *self, int64_t number, bc_arena *arena,
-                               const char **texts, bc_error *error) {
-    BC_SCRATCH_BUFFER(block);
-    store_row row = {0};
-    BC_TRY(store_text_find(&self->text, &self->index, number, &block, &row, error));
-    char *fields = BC_COPY(arena, char, row.fields, row.size);
+/* What it points to is filled in when it is loaded. */
+static bc_column describe_column(stored_dataset *self, size_t c) {
+    const store_segment *last = store_last_segment(self);
+    const store_column *stored = &last->columns[c];
+    const store_column_entry *entry = &stored->entry;
+    store_column_state *state = &self->column_states[c];
+    if (entry->level_count > 0) {
+        state->levels = BC_NEW(&self->arena, const char *, entry->level_count);
+    }
+    if (entry->ordered) {
+        state->places = BC_NEW(&self->arena, uint32_t, entry->level_count);
+    }
+    if (last->facts.version > 1) {
+        state->digests =
+            BC_NEW(&self->arena, bc_digest, store_run_count(0, (uint64_t)self->base.table.rows));
+    }
+    bool usable = !entry->too_many_levels;
+    return (bc_column){
+        .name = stored->name,
+        .type = (bc_column_type)entry->type,
+        .missing = entry->missing,
+        .levels = usable ? state->levels : NULL,
+        .level_count = usable ? entry->level_count : 0,
+        .places = usable ? state->places : NULL,
+        .too_many_levels = !usable,
+        .row_names = entry->row_names,
+        .first_text_row = entry->first_text_row,
+        .first_text = *stored->first_text ? stored->first_text : NULL,
+        .digests = state->digests,
+        .summary =
+            entry->type == BC_COLUMN_NUMBER && entry->least <= entry->most ? &state->summary : NULL,
+    };
+}
+
+static bc_status open_segments(stored_dataset *self, const char *folder, bc_error *error) {
+    bc_arena *arena = &self->arena;
+    BC_TRY(store_segments_read(folder, STORE_EVERY_SEGMENT, arena, &self->segments, error));
+    for (size_t s = 0; s < self->segments.count; s++) {
+        BC_TRY(check_sizes(&self->segments.items[s], error));
+        bc_strings_add(&self->ids, arena, "%s", self->segments.items[s].id.text);
+    }
+    const store_manifest *facts = &store_last_segment(self)->facts;
+    bc_column *columns = BC_NEW(arena, bc_column, facts->columns);
+    self->segment_states = BC_NEW(arena, store_segment_state, self->segments.count);
+    self->column_states = BC_NEW(arena, store_column_state, facts->columns);
     BC_TRY(bc_arena_status(arena, error));
-    const bc_table *table = &self->base.table;
-    for (size_t at = 0, field = 0, c = 0; at < row.size && c < table->column_count; field++) {
-        char *text = fields + at;
-        at += strnlen(text, row.size - at) + 1;
-        if (field != self->entries[c].field) {
-            continue;
-        }
-        if (!isnan(table->columns[c].values[number])) {
-            if (table->columns[c].type == BC_COLUMN_NUMBER) {
-                plain_number(text, (char)self->facts->decimal_mark);
-            }
-            texts[c] = text;
-        }
-        c++;
-    }
-    return BC_OK;
-}
-
-/* An array of numbers came with no text. */
-static bc_status printed_text(const bc_table *table, int64_t row, bc_arena *arena,
-                              const char **texts, bc_error *error) {
-    char *room = BC_RESERVE(arena, char, table->column_count *API_NUMBER_TEXT_SIZE);
-    BC_TRY(bc_arena_status(arena, error));
-    for (size_t c = 0; c < table->column_count; c++) {
-        double value = table->columns[c].values[row];
-        if (!isnan(value)) {
-            texts[c] = room;
-            room += api_number_text(value, room) + 1;
-        }
-    }
-    return BC_OK;
-}
-
-static bc_status row_text(const api_dataset *dataset, int64_t row, bc_arena *arena,
-                          const char ***fields, bc_error *error) {
-    const stored_dataset *self = (const stored_dataset *)dataset;
-    if (row < 0 || row >= dataset->table.rows) {
-        return BC_FAIL(error, BC_ERR_INTERNAL, "The dataset has no row %lld.", (long long)row);
-    }
-    *fields = BC_NEW(arena, const char *, dataset->table.column_count);
-    BC_TRY(bc_arena_status(arena, error));
-    return self->text.size > 0 ? uploaded_text(self, row, arena, *fields, error)
-                               : printed_text(&dataset->table, row, arena, *fields, error);
-}
-
-static int64_t line_of(const api_dataset *dataset, int64_t number) {
-    const stored_dataset *self = (const stored_dataset *)dataset;
-    BC_SCRATCH_BUFFER(block);
-    store_row row = {0};
-    bc_error ignored;
-    bool found =
-        number >= 0 && number < dataset->table.rows &&
-        store_text_find(&self->text, &self->index, number, &block, &row, &ignored) == BC_OK;
-    return found ? row.line : 0;
-}
-
-static bc_status open_manifest(stored_dataset *self, const char *folder, bc_error *error) {
-    store_part *part = &self->manifest;
-    BC_TRY(store_part_open(part, folder, "manifest", error));
-    BC_TRY(store_part_map(part, error));
-    BC_TRY(store_part_fetch(part, 0, part->size, error));
-    const store_manifest *facts = self->facts = part->map;
-    size_t start = offsetof(store_manifest, version);
-    if (part->size < start + sizeof facts->version ||
-        memcmp(facts->magic, STORE_DATASET_MAGIC, sizeof facts->magic) != 0 ||
-        facts->checksum != store_checksum((const char *)facts + start, part->size - start)) {
-        return store_part_damaged(part, error);
-    }
-    if (facts->version > STORE_DATASET_VERSION) {
-        return BC_FAIL(error, BC_ERR_UNSUPPORTED,
-                       "The dataset is stored in format %llu, and this bcored reads up to format "
-                       "%d. Use a newer bcored.",
-                       (unsigned long long)facts->version, STORE_DATASET_VERSION);
-    }
-    return part->size < sizeof *facts ? store_part_damaged(part, error) : BC_OK;
-}
-
-static bc_status open_sized(store_part *part, const char *folder, const char *name, uint64_t size,
-                            bc_error *error) {
-    BC_TRY(store_part_open(part, folder, name, error));
-    return part->size == size ? BC_OK : store_part_damaged(part, error);
-}
-
-static bc_status map_checked(store_part *part, uint64_t checksum, const bc_runtime *runtime,
-                             bc_error *error) {
-    BC_TRY(store_part_map(part, error));
-    return store_part_verify(part, checksum, runtime, error);
-}
-
-static const char *take_string(bc_reader *reader) {
-    const char *text = reader->bytes, *end = memchr(text, '\0', reader->size);
-    if (!end) {
-        reader->failed = true;
-        return "";
-    }
-    reader->bytes = end + 1;
-    reader->size -= (size_t)(end + 1 - text);
-    return text;
-}
-
-static bc_status read_columns(stored_dataset *self, bc_error *error) {
-    const store_manifest *facts = self->facts;
-    bc_reader reader = {.bytes = (const char *)(facts + 1),
-                        .size = self->manifest.size - sizeof *facts};
-    self->entries = BC_TAKE(&reader, store_column_entry, facts->columns);
-    if (!self->entries) {
-        return store_part_damaged(&self->manifest, error);
-    }
-    bc_column *columns = BC_NEW(&self->arena, bc_column, facts->columns);
-    BC_TRY(bc_arena_status(&self->arena, error));
+    self->base.table = (bc_table){.rows = (int64_t)(facts->first_row + facts->rows),
+                                  .column_count = facts->columns,
+                                  .columns = columns,
+                                  .source = &self->source};
     for (size_t c = 0; c < facts->columns; c++) {
-        const store_column_entry *entry = &self->entries[c];
-        if (entry->field >= facts->fields || entry->level_count > reader.size) {
-            return store_part_damaged(&self->manifest, error);
-        }
-        const char *name = take_string(&reader), *first_text = take_string(&reader);
-        const char **levels =
-            entry->level_count ? BC_NEW(&self->arena, const char *, entry->level_count) : NULL;
-        BC_TRY(bc_arena_status(&self->arena, error));
-        for (size_t level = 0; level < entry->level_count; level++) {
-            levels[level] = take_string(&reader);
-        }
-        columns[c] = (bc_column){
-            .name = name,
-            .type = (bc_column_type)entry->type,
-            .values = (const double *)self->values.map + entry->field * facts->rows,
-            .missing = entry->missing,
-            .levels = levels,
-            .level_count = entry->level_count,
-            .too_many_levels = entry->too_many_levels,
-            .row_names = entry->row_names,
-            .first_text_row = entry->first_text_row,
-            .first_text = *first_text ? first_text : NULL,
-        };
+        columns[c] = describe_column(self, c);
     }
-    self->base.table = (bc_table){
-        .rows = (int64_t)facts->rows, .column_count = facts->columns, .columns = columns};
-    return reader.failed ? store_part_damaged(&self->manifest, error) : BC_OK;
+    BC_TRY(bc_arena_status(arena, error));
+    return store_space_open(self, columns, error);
 }
 
-static bc_status open_parts(stored_dataset *self, const char *folder, const bc_runtime *runtime,
-                            bc_error *error) {
-    BC_TRY(open_manifest(self, folder, error));
-    const store_manifest *facts = self->facts;
-    BC_TRY(open_sized(&self->text, folder, "text", facts->text_size, error));
-    BC_TRY(open_sized(&self->index, folder, "index", facts->index_size, error));
-    BC_TRY(open_sized(&self->values, folder, "values", facts->rows * facts->fields * sizeof(double),
-                      error));
-    BC_TRY(map_checked(&self->index, facts->index_checksum, runtime, error));
-    BC_TRY(map_checked(&self->values, facts->values_checksum, runtime, error));
-    return read_columns(self, error);
-}
-
-bc_status store_dataset_open(const char *folder, const bc_runtime *runtime, api_dataset **dataset,
-                             bc_error *error) {
+bc_status store_dataset_open(const char *folder, api_dataset **dataset, bc_error *error) {
     *dataset = NULL;
-    stored_dataset *self = calloc(1, sizeof *self);
+    stored_dataset *self = malloc(sizeof *self);
     if (!self) {
         return BC_FAIL_MEMORY(error);
     }
-    self->base = (api_dataset){.row_text = row_text, .line_of = line_of};
-    bc_status status = open_parts(self, folder, runtime, error);
+    *self = (stored_dataset){.base = {.row_text = store_row_text, .line_of = store_line_of},
+                             .source = {store_load_column, store_spell_column},
+                             .mutex = PTHREAD_MUTEX_INITIALIZER};
+    bc_status status = open_segments(self, folder, error);
     if (status == BC_OK) {
         *dataset = &self->base;
     } else {
@@ -209,12 +90,33 @@ bc_status store_dataset_open(const char *folder, const bc_runtime *runtime, api_
 
 void store_dataset_close(api_dataset *dataset) {
     stored_dataset *self = (stored_dataset *)dataset;
-    if (self) {
-        store_part_close(&self->manifest);
-        store_part_close(&self->values);
-        store_part_close(&self->text);
-        store_part_close(&self->index);
-        bc_arena_free(&self->arena);
-        free(self);
+    if (!self) {
+        return;
     }
+    store_space_close(self);
+    for (size_t s = 0; self->segment_states && s < self->segments.count; s++) {
+        store_part_close(&self->segment_states[s].index_map);
+    }
+    bc_arena_free(&self->arena);
+    free(self);
+}
+
+const bc_strings *store_dataset_ids(const api_dataset *dataset) {
+    return &((const stored_dataset *)dataset)->ids;
+}
+
+bc_status store_dataset_recheck(const api_dataset *dataset, const bc_runtime *runtime,
+                                bc_error *error) {
+    const stored_dataset *self = (const stored_dataset *)dataset;
+    api_dataset *again = NULL;
+    BC_TRY(store_dataset_open(store_last_segment(self)->folder, &again, error));
+    bc_status status = BC_OK;
+    size_t count = bc_min(dataset->table.column_count, again->table.column_count);
+    for (size_t c = 0; status == BC_OK && c < count; c++) {
+        if (self->column_states[c].loaded) {
+            status = bc_table_load(&again->table, c, runtime, error);
+        }
+    }
+    store_dataset_close(again);
+    return status;
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -62,10 +63,24 @@ bc_status store_part_open(store_part *part, const char *folder, const char *name
     return BC_OK;
 }
 
-void store_part_close(store_part *part) {
+bc_status store_part_create_temporary(store_part *part, const char *folder, bc_error *error) {
+    *part = (store_part){.name = "temporary", .temporary = true};
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/.temporary-XXXXXX", folder);
+    part->descriptor = mkostemp(path, O_CLOEXEC);
+    part->open = part->descriptor >= 0;
+    return part->open && unlink(path) == 0 ? BC_OK : system_failure(part, "create", error);
+}
+
+void store_part_close_descriptor(store_part *part) {
     if (part->open) {
         close(part->descriptor);
     }
+    part->open = false;
+}
+
+void store_part_close(store_part *part) {
+    store_part_close_descriptor(part);
     if (part->map) {
         munmap(part->map, part->size);
     }
@@ -77,7 +92,7 @@ void store_part_close(store_part *part) {
 static void write_behind(const store_part *part, uint64_t offset, size_t size) {
     uint64_t start = offset - offset % WRITE_BEHIND_BYTES;
     uint64_t end = offset + size - (offset + size) % WRITE_BEHIND_BYTES;
-    if (end > start) {
+    if (end > start && !part->temporary) {
         (void)sync_file_range(part->descriptor, (off_t)start, (off_t)(end - start),
                               SYNC_FILE_RANGE_WRITE);
     }
@@ -123,6 +138,18 @@ bc_status store_part_sync(const store_part *part, bc_error *error) {
     return fsync(part->descriptor) == 0 ? BC_OK : system_failure(part, "sync", error);
 }
 
+bc_status store_part_resize(store_part *part, uint64_t size, bc_error *error) {
+    part->size = size;
+    return ftruncate(part->descriptor, (off_t)size) == 0 ? BC_OK
+                                                         : system_failure(part, "write", error);
+}
+
+bc_status store_part_allocate(const store_part *part, uint64_t offset, size_t size,
+                              bc_error *error) {
+    errno = posix_fallocate(part->descriptor, (off_t)offset, (off_t)size);
+    return errno == 0 ? BC_OK : system_failure(part, "write", error);
+}
+
 bc_status store_part_map(store_part *part, bc_error *error) {
     if (part->size > 0) {
         void *map = mmap(NULL, part->size, PROT_READ, MAP_SHARED, part->descriptor, 0);
@@ -131,9 +158,15 @@ bc_status store_part_map(store_part *part, bc_error *error) {
         }
         part->map = map;
     }
-    close(part->descriptor);
-    part->open = false;
     return BC_OK;
+}
+
+bc_status store_part_map_at(const store_part *part, uint64_t offset, size_t size, void *address,
+                            bc_error *error) {
+    return mmap(address, size, part->temporary ? PROT_READ | PROT_WRITE : PROT_READ,
+                MAP_SHARED | MAP_FIXED, part->descriptor, (off_t)offset) == MAP_FAILED
+               ? system_failure(part, "map", error)
+               : BC_OK;
 }
 
 uint64_t store_checksum(const void *bytes, size_t size) {
@@ -145,14 +178,12 @@ uint64_t store_checksum(const void *bytes, size_t size) {
     return checksum;
 }
 
-bc_status store_part_fetch(const store_part *part, uint64_t offset, size_t size, bc_error *error) {
+bool store_fetch(const void *bytes, size_t size) {
+    size_t before = (uintptr_t)bytes % (size_t)getpagesize();
     /* Linux before 5.14 does not know the advice, and then the pages are read when they are used.
      */
-    if (size == 0 || madvise((char *)part->map + offset, size, MADV_POPULATE_READ) == 0 ||
-        (errno != EFAULT && errno != EHWPOISON)) {
-        return BC_OK;
-    }
-    return store_part_damaged(part, error);
+    return madvise((char *)bytes - before, before + size, MADV_POPULATE_READ) == 0 ||
+           (errno != EFAULT && errno != EHWPOISON);
 }
 
 typedef struct {
@@ -163,7 +194,9 @@ typedef struct {
 static bc_status verify_piece(void *context, size_t index, bc_error *error) {
     verification *found = context;
     size_t at = index * CHECKSUM_PIECE, size = bc_min(CHECKSUM_PIECE, found->part->size - at);
-    BC_TRY(store_part_fetch(found->part, at, size, error));
+    if (!store_fetch((const char *)found->part->map + at, size)) {
+        return store_part_damaged(found->part, error);
+    }
     found->sum += XXH3_64bits_withSeed((const char *)found->part->map + at, size, at);
     return BC_OK;
 }
@@ -176,15 +209,15 @@ bc_status store_part_verify(const store_part *part, uint64_t checksum, const bc_
     return found.sum == checksum ? BC_OK : store_part_damaged(part, error);
 }
 
-bc_status store_part_checksum(const store_part *part, uint64_t *checksum, bc_error *error) {
+bc_status store_part_add_checksum(const store_part *part, uint64_t offset, uint64_t size,
+                                  uint64_t *checksum, bc_error *error) {
     BC_SCRATCH(scratch);
-    char *piece = BC_RESERVE(&scratch, char, bc_min(CHECKSUM_PIECE, part->size));
+    char *piece = BC_RESERVE(&scratch, char, bc_min(CHECKSUM_PIECE, size));
     BC_TRY(bc_arena_status(&scratch, error));
-    *checksum = 0;
-    for (uint64_t at = 0; at < part->size; at += CHECKSUM_PIECE) {
-        size_t size = bc_min(CHECKSUM_PIECE, part->size - at);
-        BC_TRY(store_part_read(part, at, piece, size, error));
-        *checksum += XXH3_64bits_withSeed(piece, size, at);
+    for (uint64_t at = 0; at < size; at += CHECKSUM_PIECE) {
+        size_t count = bc_min(CHECKSUM_PIECE, size - at);
+        BC_TRY(store_part_read(part, offset + at, piece, count, error));
+        *checksum += XXH3_64bits_withSeed(piece, count, at);
     }
     return BC_OK;
 }

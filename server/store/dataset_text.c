@@ -103,28 +103,73 @@ bc_status store_text_next(store_text_scan *scan, store_row *row, bc_error *error
     return BC_OK;
 }
 
-bc_status store_text_find(const store_part *text, const store_part *index, int64_t number,
+bc_status store_text_read_index(const store_segment *segment, bc_arena *arena, store_part *map,
+                                store_text_index *index, bc_error *error) {
+    STORE_PART(part);
+    store_section all = {0, segment->facts.index_size, segment->facts.index_checksum};
+    const void *entries = NULL;
+    if (all.size < STORE_MAPPED_BYTES) {
+        BC_TRY(store_segment_open_index(segment, &part, error));
+        BC_TRY(store_section_read(&part, all, arena, &entries, error));
+    } else {
+        BC_TRY(store_segment_open_index(segment, map, error));
+        BC_TRY(store_part_map(map, error));
+        store_part_close_descriptor(map);
+        BC_TRY(store_part_verify(map, all.checksum, &(bc_runtime){0}, error));
+        entries = map->map;
+    }
+    *index = (store_text_index){entries, all.size / sizeof(store_block_entry)};
+    return BC_OK;
+}
+
+static store_block_entry entry_before(store_text_index index, size_t block) {
+    return block > 0 ? index.entries[block - 1] : (store_block_entry){0};
+}
+
+static bc_status read_block(const store_part *text, store_text_index index, size_t block,
+                            bc_buffer *rows, bc_error *error) {
+    uint64_t start = entry_before(index, block).end_offset;
+    rows->size = 0;
+    BC_TRY(read_more(text, start, index.entries[block].end_offset - start, rows, error));
+    return store_checksum(rows->bytes, rows->size) == index.entries[block].checksum
+               ? BC_OK
+               : store_part_damaged(text, error);
+}
+
+bc_status store_text_find(const store_part *text, store_text_index index, int64_t number,
                           bc_buffer *block, store_row *row, bc_error *error) {
-    const store_block_entry *entries = index->map;
-    size_t count = index->size / sizeof *entries, low = 0;
-    for (size_t high = count; low < high;) {
+    size_t low = 0;
+    for (size_t high = index.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (entries[middle].end_row <= (uint64_t)number) {
+        if (index.entries[middle].end_row <= (uint64_t)number) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    if (low == count) {
-        return store_part_damaged(index, error);
+    if (low == index.count) {
+        return store_part_damaged(text, error);
     }
-    store_block_entry before = low > 0 ? entries[low - 1] : (store_block_entry){0};
-    BC_TRY(read_more(text, before.end_offset, entries[low].end_offset - before.end_offset, block,
-                     error));
-    bool whole = store_checksum(block->bytes, block->size) == entries[low].checksum;
+    BC_TRY(read_block(text, index, low, block, error));
     size_t used = 0;
-    for (uint64_t at = before.end_row; whole && at <= (uint64_t)number; at++) {
-        whole = take_row(block, &used, row);
+    for (uint64_t at = entry_before(index, low).end_row; at <= (uint64_t)number; at++) {
+        if (!take_row(block, &used, row)) {
+            return store_part_damaged(text, error);
+        }
     }
-    return whole ? BC_OK : store_part_damaged(text, error);
+    return BC_OK;
+}
+
+bc_status store_text_visit(const store_part *text, store_text_index index, store_row_visitor *visit,
+                           void *context, bc_error *error) {
+    BC_SCRATCH_BUFFER(rows);
+    int64_t number = 0;
+    for (size_t block = 0; block < index.count; block++) {
+        BC_TRY(read_block(text, index, block, &rows, error));
+        store_row row;
+        for (size_t used = 0; take_row(&rows, &used, &row);) {
+            BC_TRY(visit(context, number++, row, error));
+        }
+    }
+    return BC_OK;
 }

@@ -1,9 +1,7 @@
 /* The text of a dataset's rows, in checksummed blocks, with an index from row to block. */
 #pragma once
 
-#include "core/base/buffer.h"
-#include "server/store/dataset_format.h"
-#include "server/store/dataset_part.h"
+#include "server/store/dataset_segment.h"
 
 typedef struct {
     const char *fields; /* each ends in NUL */
@@ -34,6 +32,18 @@ typedef struct {
 /* The row lasts until the next call. */
 bc_status store_text_next(store_text_scan *scan, store_row *row, bc_error *error);
 
-/* One row, by way of the mapped index. It lasts as long as `block`. */
-bc_status store_text_find(const store_part *text, const store_part *index, int64_t number,
+typedef struct {
+    const store_block_entry *entries;
+    size_t count;
+} store_text_index;
+
+/* The segment's index, verified: in `arena` or, if it is large, mapped by `map`. */
+bc_status store_text_read_index(const store_segment *segment, bc_arena *arena, store_part *map,
+                                store_text_index *index, bc_error *error);
+
+/* Both verify the blocks that they read. The row lasts as long as `block`. */
+bc_status store_text_find(const store_part *text, store_text_index index, int64_t number,
                           bc_buffer *block, store_row *row, bc_error *error);
+typedef bc_status store_row_visitor(void *context, int64_t number, store_row row, bc_error *error);
+bc_status store_text_visit(const store_part *text, store_text_index index, store_row_visitor *visit,
+                           void *context, bc_error *error);

@@ -1,4 +1,5 @@
 /* The data folder itself: its lock, the ids, and the folders that they name. */
+#include "server/store/dataset_lineage.h"
 #include "server/store/schema.h"
 
 #include <dirent.h>
@@ -130,7 +131,7 @@ bc_status store_ids_in(const char *path, store_kind kind, bc_buffer *ids, bc_err
 static bc_status add_to_stamp(void *stamp, int folder, const char *name, bc_error *error) {
     (void)error;
     struct stat facts;
-    if (fstatat(folder, name, &facts, 0) == 0) {
+    if (name[0] != '.' && fstatat(folder, name, &facts, 0) == 0) {
         uint64_t marks[] = {facts.st_ino, facts.st_size, facts.st_mtim.tv_sec,
                             facts.st_mtim.tv_nsec};
         *(uint64_t *)stamp += XXH3_64bits(marks, sizeof marks);
@@ -153,6 +154,10 @@ static bc_status remove_file(void *context, int folder, const char *name, bc_err
 
 void store_folder_remove(const store *self, store_kind kind, const char *id) {
     store_path path = store_folder(self, kind, id);
+    if (kind == STORE_DATASET) {
+        store_dataset_remove(path.text);
+        return;
+    }
     bc_error ignored;
     (void)store_visit_folder(path.text, remove_file, NULL, &ignored);
     rmdir(path.text);

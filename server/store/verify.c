@@ -25,34 +25,28 @@ static bc_status verify_record(store *self, store_kind kind, const char *id, bc_
     return BC_OK;
 }
 
-static bc_status verify_dataset(store *self, const char *id, bc_error *error) {
-    api_dataset *dataset = NULL;
-    BC_TRY(store_dataset_open(store_folder(self, STORE_DATASET, id).text, &(bc_runtime){0},
-                              &dataset, error));
-    store_dataset_close(dataset);
-    return BC_OK;
-}
-
 static bc_status verify_item(store *self, int64_t format, store_kind kind, const char *id,
-                             bc_error *error) {
+                             store_dictionary *whole, bc_error *error) {
     BC_TRY(format > 1 ? verify_record(self, kind, id, error) : BC_OK);
     if (kind == STORE_JOB) {
         return format > 1 ? store_job_files_verify(self, id, error) : BC_OK;
     }
-    return verify_dataset(self, id, error);
+    return store_dataset_verify(store_folder(self, kind, id).text, whole, error);
 }
 
 /* A deletion can look like damage, but only once. */
 static bc_status verify_kind(store *self, store_kind kind, store_findings *findings,
                              bc_error *error) {
     BC_SCRATCH_BUFFER(ids);
+    STORE_DICTIONARY(whole);
     BC_TRY(store_all_ids(self, self->reader.db, kind, &ids, error));
     STORE_EACH_ID(id, &ids) {
-        bc_status status = verify_item(self, findings->format, kind, id->text, error);
+        bc_status status = verify_item(self, findings->format, kind, id->text, &whole, error);
         bool stored = true;
         if (status != BC_OK) {
             BC_TRY(store_knows(self, kind, id->text, &stored, error));
-            status = stored ? verify_item(self, findings->format, kind, id->text, error) : BC_OK;
+            status =
+                stored ? verify_item(self, findings->format, kind, id->text, &whole, error) : BC_OK;
         }
         if (status == BC_ERR_CORRUPT || status == BC_ERR_IO) {
             findings->damaged++;

@@ -124,6 +124,7 @@ def visit_every_route(daemon, reference):
 
 
 def send_bad_bodies(daemon):
+    daemon.post_dataset("x\n1\n", extends="ds_0000000000000000").problem(404)
     for path in ("/v1/datasets", "/v1/jobs"):
         as_json = {"Content-Type": "application/json"}
         daemon.request("POST", path, "{]", as_json).problem(400)

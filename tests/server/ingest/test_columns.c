@@ -60,11 +60,11 @@ static void a_long_table_is_coded_whenever_its_levels_appear(void **state) {
         assert_string_equal(isnan(early) ? "NA" : columns[0].levels[(int)early], words[row % 4]);
         assert_close(columns[1].values[row], row != 60000, 0);
         assert_close(columns[2].values[row], row == 5, 0);
-        assert_close(columns[3].values[row], 0, 0);
+        assert_int_equal(strtol(columns[3].levels[(int)columns[3].values[row]] + 1, NULL, 10), row);
     }
     assert_int_equal(columns[0].missing, ROWS / 4);
     assert_int_equal(columns[4].missing, ROWS / 7);
-    assert_true(columns[2].type == BC_COLUMN_MIXED && columns[3].too_many_levels);
+    assert_true(columns[2].type == BC_COLUMN_MIXED && columns[3].level_count == ROWS);
     assert_warned(upload, "'few' on line 7");
 }
 
@@ -74,7 +74,8 @@ static void the_summary_describes_each_column(void **state) {
     assert_stored(upload, LITERAL("x,g,e\n1,b,\nNA,B,\n2,a,\n3,,\n"));
     json_auto_t *expected = json_loads(
         "{\"rows\": 4, \"warnings\": [], \"columns\": ["
-        "{\"name\":\"x\",\"type\":\"number\",\"missing\":1,\"levels\":null,\"level_count\":null},"
+        "{\"name\":\"x\",\"type\":\"number\",\"missing\":1,\"levels\":null,\"level_count\":null,"
+        "\"range\":{\"min\":1.0,\"max\":3.0,\"whole\":true}},"
         "{\"name\":\"g\",\"type\":\"category\",\"missing\":1,\"levels\":[\"B\",\"a\",\"b\"],"
         "\"level_count\":3},"
         "{\"name\":\"e\",\"type\":\"number\",\"missing\":4,\"levels\":null,\"level_count\":null}]}",
@@ -143,21 +144,25 @@ static void too_many_levels_do_not_refuse_the_upload(void **state) {
     (void)state;
     BC_SCRATCH_BUFFER(csv);
     test_repeat(&csv, "id,most\nNA,m0\n", 1);
-    for (int i = 0; i <= INGEST_MAX_LEVELS; i++) {
-        bc_buffer_printf(&csv, "p%d,m%d\n", i, i % INGEST_MAX_LEVELS);
+    for (int i = 0; i <= BC_MAX_LEVELS; i++) {
+        bc_buffer_printf(&csv, "p%d,m%d\n", i, i % BC_MAX_LEVELS);
     }
     TEST_UPLOAD(upload);
     assert_stored(upload, BUFFER(csv));
     const bc_column *id = &upload.dataset->table.columns[0], *most = id + 1;
     assert_true(id->too_many_levels && id->level_count == 0 && isnan(id->values[0]));
-    assert_int_equal(most->level_count, INGEST_MAX_LEVELS);
-    for (int i = 0; i <= INGEST_MAX_LEVELS; i++) {
+    assert_int_equal(most->level_count, BC_MAX_LEVELS);
+    for (int i = 0; i <= BC_MAX_LEVELS; i++) {
         char level[16];
-        snprintf(level, sizeof level, "m%d", i % INGEST_MAX_LEVELS);
+        snprintf(level, sizeof level, "m%d", i % BC_MAX_LEVELS);
         assert_string_equal(most->levels[(size_t)most->values[i + 1]], level);
         assert_close(id->values[i + 1], 0, 0);
     }
-    assert_non_null(strstr(test_upload_texts(&upload), "\n10:p7|m7\n"));
+    BC_SCRATCH(scratch);
+    const char **fields;
+    assert_ok(upload.dataset->row_text(upload.dataset, 8, &scratch, &fields, &upload.error),
+              upload.error);
+    assert_string_equal(fields[0], "p7");
     assert_warned(upload, "Column 'id' has too many");
 }
 

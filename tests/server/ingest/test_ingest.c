@@ -117,7 +117,8 @@ static void a_failed_write_fails_the_upload(void **state) {
     static const struct {
         rlim_t bytes;
         const char *file;
-    } cases[] = {{5, "'text'"}, {20, "'index'"}, {30, "'values'"}, {100, "'manifest'"}};
+    } cases[] = {
+        {5, "'text'"}, {20, "'index'"}, {30, "'values'"}, {100, "'values'"}, {400, "'manifest'"}};
     const char csv[] = "a,b,c,d\n1,2,3,x\n";
     struct rlimit usual;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);

@@ -2,11 +2,11 @@
 
 #include "api/number_text.h"
 #include "server/ingest/records.h"
+#include "server/store/dataset_lineage.h"
+#include "server/store/dataset_segment.h"
 
-#include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 bc_status test_upload_run(test_upload *upload, ingest_options options, const void *bytes,
                           size_t size, size_t piece) {
@@ -29,22 +29,21 @@ bc_status test_upload_run(test_upload *upload, ingest_options options, const voi
         status = ingest_finish(running, &upload->summary, error);
     }
     ingest_free(running);
-    return status == BC_OK
-               ? store_dataset_open(upload->folder, &(bc_runtime){0}, &upload->dataset, error)
-               : status;
+    upload->id = store_dataset_id_of(upload->folder);
+    BC_TRY(status);
+    BC_TRY(store_dataset_open(upload->folder, &upload->dataset, error));
+    for (size_t c = 0; c < upload->dataset->table.column_count; c++) {
+        BC_TRY(bc_table_load(&upload->dataset->table, c, &(bc_runtime){0}, error));
+    }
+    return BC_OK;
 }
 
 void test_upload_free(test_upload *upload) {
     store_dataset_close(upload->dataset);
     json_decref(upload->summary);
     bc_buffer_free(&upload->text);
-    DIR *folder = opendir(upload->folder);
-    if (folder) {
-        for (const struct dirent *entry; (entry = readdir(folder));) {
-            unlinkat(dirfd(folder), entry->d_name, 0);
-        }
-        closedir(folder);
-        rmdir(upload->folder);
+    if (*upload->folder) {
+        store_dataset_remove(upload->folder);
     }
     *upload = (test_upload){0};
 }

@@ -1,12 +1,14 @@
-/* Runs an upload into a temporary folder, and opens what it stored. */
+/* Runs an upload into a temporary folder, and opens and loads what it stored. */
 #pragma once
 
 #include "core/base/buffer.h"
 #include "server/ingest/ingest.h"
 #include "server/store/dataset_files.h"
+#include "server/store/dataset_format.h"
 
 typedef struct {
     char folder[256];
+    store_dataset_id id; /* for the option `extends` */
     json_t *summary;
     api_dataset *dataset;
     bc_error error;

@@ -25,8 +25,10 @@ static int open_part(const test_upload *upload, const char *name) {
 
 static bc_status read_everything(test_upload *upload) {
     api_dataset *dataset;
-    bc_status status =
-        store_dataset_open(upload->folder, &(bc_runtime){0}, &dataset, &upload->error);
+    bc_status status = store_dataset_open(upload->folder, &dataset, &upload->error);
+    for (size_t c = 0; status == BC_OK && c < dataset->table.column_count; c++) {
+        status = bc_table_load(&dataset->table, c, &(bc_runtime){0}, &upload->error);
+    }
     for (int64_t row = 0; status == BC_OK && row < dataset->table.rows; row++) {
         BC_SCRATCH(scratch);
         const char **fields;

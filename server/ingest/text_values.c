@@ -1,18 +1,18 @@
-#include "server/ingest/tally.h"
+#include "server/ingest/text_values.h"
 
 #include "server/ingest/block.h"
-#include "server/ingest/limits.h"
+#include "server/ingest/columns.h"
+#include "server/ingest/levels.h"
 
 #include <math.h>
 
-enum { PREVIEW_ROWS = 2 * INGEST_MAX_LEVELS, FEWEST_ROWS_TO_PREVIEW = 8 * PREVIEW_ROWS };
+enum { PREVIEW_ROWS = 2 * INGEST_SURE_LEVELS, FEWEST_ROWS_TO_PREVIEW = 8 * PREVIEW_ROWS };
 
 typedef struct {
     ingest_draft *draft;
     ingest_tally *tallies;
     bool *wanted; /* the fields that this pass reads */
     bool *late;   /* those whose first text came after numbers, which another pass must code */
-    size_t level_bytes;
     int64_t row, line;
 } pass;
 
@@ -27,29 +27,10 @@ static void note_example(const pass *self, ingest_field field, ingest_example *e
 /* For a text that is not among the levels. */
 static bc_status code(pass *self, ingest_tally *tally, ingest_field field, double *value,
                       bc_error *error) {
-    ingest_notation notation = self->draft->notation;
-    ptrdiff_t number = INGEST_LEVELS_FULL;
-    if (!tally->dropped) {
-        self->level_bytes -= ingest_levels_bytes(&tally->levels);
-        number = ingest_levels_add(&tally->levels, field, notation);
-        if (number == INGEST_LEVELS_NO_MEMORY) {
-            return BC_FAIL_MEMORY(error);
-        }
-        if (number == INGEST_LEVELS_FULL) {
-            tally->dropped = true;
-            ingest_levels_free(&tally->levels);
-        }
-        self->level_bytes += ingest_levels_bytes(&tally->levels);
-        if (self->level_bytes > INGEST_MAX_TOTAL_LEVEL_BYTES) {
-            return INGEST_FAIL(error, BC_ERR_LIMIT, self->line, "",
-                               "The levels of the text columns take more than the limit of %d MiB. "
-                               "Leave out the text columns that no model needs.",
-                               INGEST_MAX_TOTAL_LEVEL_BYTES >> 20);
-        }
-    }
-    ingest_kind kind = tally->dropped ? ingest_kind_of(field, notation)
-                                      : ingest_level_at(&tally->levels, (size_t)number)->kind;
-    *value = tally->dropped ? 0 : (double)number;
+    ingest_kind kind = ingest_kind_of(field, self->draft->notation);
+    size_t number = 0;
+    BC_TRY(ingest_add_level(self->draft, tally, field, kind, self->line, &number, error));
+    *value = (double)number;
     tally->counts[kind]++;
     if (kind != INGEST_NUMBER) {
         note_example(self, field, &tally->first_text);
@@ -60,47 +41,76 @@ static bc_status code(pass *self, ingest_tally *tally, ingest_field field, doubl
     return BC_OK;
 }
 
-/* A number is matched by its value, since -999 may be written -999.0 or -999,00. */
-static bool is_missing_number(const ingest_settings *settings, double value) {
-    for (size_t i = 0; i < settings->missing_number_count; i++) {
-        if (value == settings->missing_numbers[i]) {
-            return true;
-        }
+/* Whole numbers of up to 15 digits, as 117 or as 117.0, are different if their texts are. */
+static unsigned spelling_of(ingest_field field) {
+    bool negative = field.text[0] == '-';
+    const char *digits = field.text + negative, *end = digits;
+    while (*end >= '0' && *end <= '9') {
+        end++;
     }
-    return false;
+    if (end == digits || end - digits > 15 || (*digits == '0' && (negative || end > digits + 1))) {
+        return STORE_ANY_SPELLING;
+    }
+    return !*end ? STORE_SHORTEST : strcmp(end, ".0") == 0 ? STORE_POINT_ZERO : STORE_ANY_SPELLING;
+}
+
+static void note_number(ingest_tally *tally, ingest_field field, double value) {
+    tally->counts[INGEST_NUMBER]++;
+    tally->sum += tally->last = value;
+    if (tally->spellings <= STORE_POINT_ZERO) {
+        tally->spellings |= spelling_of(field);
+    }
+    if (fabs(value) >= 0x1p53 && !strpbrk(field.text, ".,eE")) {
+        tally->rounded = true;
+    }
+}
+
+/* Leaves the field to another pass, which codes it from its first row. */
+static void code_later(pass *self, size_t index) {
+    ingest_tally *tally = &self->tallies[index];
+    *tally = (ingest_tally){.inherited = tally->inherited, .coded = true};
+    self->wanted[index] = false;
+    self->late[index] = true;
+}
+
+/* A word that `keep` names is a level among text, and missing among numbers. */
+static bool means_missing(const ingest_settings *settings, ingest_tally *tally,
+                          ingest_field field) {
+    if (!ingest_is_missing(field, &settings->missing_words)) {
+        return false;
+    }
+    bool kept = ingest_is_among(field, &settings->kept_words);
+    tally->has_kept_word |= kept;
+    tally->has_na |= !kept && strcmp(field.text, "NA") == 0;
+    return !kept || !tally->coded;
 }
 
 static bc_status read_field(pass *self, size_t index, ingest_field field, double *value,
                             bc_error *error) {
     ingest_tally *tally = &self->tallies[index];
-    ptrdiff_t level = tally->coded ? ingest_levels_find(&tally->levels, field) : -1;
-    if (level >= 0) {
-        tally->counts[ingest_level_at(&tally->levels, (size_t)level)->kind]++;
+    ptrdiff_t level =
+        tally->coded ? store_dictionary_find(&tally->levels, field.text, field.size) : -1;
+    uint32_t kind = level >= 0 ? store_word_at(&tally->levels, (size_t)level)->tag : INGEST_MISSING;
+    if (kind != INGEST_MISSING) {
+        tally->counts[kind]++;
         *value = (double)level;
         return BC_OK;
     }
     const ingest_settings *settings = &self->draft->settings;
     bool number = (!tally->coded || settings->missing_number_count > 0) &&
                   ingest_read_number(field, self->draft->notation, value);
-    if ((number && is_missing_number(settings, *value)) ||
-        ((!number || settings->missing_words.count > 0) &&
-         ingest_is_missing(field, &settings->missing_words))) {
+    if ((number && ingest_is_missing_number(settings, *value)) ||
+        ((!number || settings->missing_words.count > 0) && means_missing(settings, tally, field))) {
         tally->missing++;
         *value = NAN;
         return BC_OK;
     }
     if (number && !tally->coded) {
-        tally->counts[INGEST_NUMBER]++;
-        tally->sum += tally->last = *value;
-        if (fabs(*value) >= 0x1p53 && !strpbrk(field.text, ".,eE")) {
-            tally->rounded = true;
-        }
+        note_number(tally, field, *value);
         return BC_OK;
     }
-    if (!tally->coded && tally->counts[INGEST_NUMBER] > 0) {
-        *tally = (ingest_tally){.coded = true};
-        self->wanted[index] = false;
-        self->late[index] = true;
+    if (!tally->coded && (tally->counts[INGEST_NUMBER] > 0 || tally->has_kept_word)) {
+        code_later(self, index);
         return BC_OK;
     }
     tally->coded = true;
@@ -109,10 +119,7 @@ static bc_status read_field(pass *self, size_t index, ingest_field field, double
 
 static bc_status read_row(pass *self, store_row row, ingest_block *block, bc_error *error) {
     const char *at = row.fields, *end = row.fields + row.size;
-    const atomic_bool *stopping = self->draft->settings.stopping;
-    if (stopping && atomic_load(stopping)) {
-        return BC_FAIL(error, BC_ERR_BUSY, "The daemon is stopping. Upload the file again later.");
-    }
+    BC_TRY(ingest_check_stopping(self->draft, error));
     self->line = row.line;
     for (size_t index = 0; index < self->draft->writer.fields; index++) {
         ingest_field field = ingest_next_field(&at, end);
@@ -148,7 +155,7 @@ static bc_status preview_levels(pass *self, bc_error *error) {
     BC_TRY(run_pass(self, PREVIEW_ROWS, error));
     for (size_t index = 0; index < self->draft->writer.fields; index++) {
         ingest_tally *tally = &self->tallies[index];
-        ingest_levels_renumber(&tally->levels);
+        store_dictionary_sort(&tally->levels, ingest_inherited_levels(tally));
         memset(tally->counts, 0, sizeof tally->counts);
         tally->missing = 0;
         tally->sum = 0;
@@ -158,11 +165,19 @@ static bc_status preview_levels(pass *self, bc_error *error) {
     return BC_OK;
 }
 
-bc_status ingest_tally_text(ingest_draft *draft, ingest_tally *tallies, bc_error *error) {
-    size_t rows = draft->writer.rows, fields = draft->writer.fields;
+static bool has_only_kept_words(const pass *self, const ingest_tally *tally) {
+    const store_column *before = tally->inherited;
+    return tally->has_kept_word && !tally->coded && tally->counts[INGEST_NUMBER] == 0 &&
+           (!before || before->entry.missing == (int64_t)self->draft->writer.facts.first_row);
+}
+
+bc_status ingest_read_text(ingest_draft *draft, int64_t rows, bc_error *error) {
+    BC_TRY(ingest_begin_columns(draft, rows > 0 ? (uint64_t)rows : 0, error));
+    BC_TRY(store_text_flush(&draft->writer.text, error));
+    size_t fields = draft->writer.fields;
     BC_SCRATCH(scratch);
     pass self = {.draft = draft,
-                 .tallies = tallies,
+                 .tallies = draft->tallies,
                  .wanted = BC_NEW(&scratch, bool, fields),
                  .late = BC_NEW(&scratch, bool, fields)};
     BC_TRY(bc_arena_status(&scratch, error));
@@ -170,10 +185,16 @@ bc_status ingest_tally_text(ingest_draft *draft, ingest_tally *tallies, bc_error
     if (rows >= FEWEST_ROWS_TO_PREVIEW) {
         BC_TRY(preview_levels(&self, error));
     }
-    BC_TRY(run_pass(&self, rows, error));
+    BC_TRY(run_pass(&self, (size_t)rows, error));
+    for (size_t index = 0; index < fields; index++) {
+        if (has_only_kept_words(&self, &draft->tallies[index])) {
+            code_later(&self, index);
+        }
+    }
     if (memchr(self.late, true, fields)) {
         self.wanted = self.late;
-        BC_TRY(run_pass(&self, rows, error));
+        BC_TRY(run_pass(&self, (size_t)rows, error));
     }
-    return bc_arena_status(&draft->arena, error);
+    BC_TRY(bc_arena_status(&draft->arena, error));
+    return ingest_finish_columns(draft, error);
 }
