@@ -28,7 +28,9 @@ CORE_LIBS := $(call flags_of,--libs,$(CORE_PACKAGES)) -lm
 SERVER_LIBS := $(call flags_of,--libs,$(SERVER_PACKAGES)) -lcsv -lstdc++ $(CORE_LIBS)
 CLIENT_LIBS := $(call flags_of,--libs,$(CLIENT_PACKAGES)) -lm
 
-sources_in = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c' -o -name '*.cpp'))
+# R builds its package's own C.
+sources_in = $(filter-out client/r/%,\
+	$(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c' -o -name '*.cpp')))
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(filter-out %/main.c,$(1))))
 LAYERS := core api server client
 library = $(patsubst %,$(BUILD)/lib%.a,$(1))

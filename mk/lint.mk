@@ -1,6 +1,7 @@
 # Format and lint checks. `make lint-c FILES='a.c b.h'` checks only those files.
 
-FILES ?= $(sort $(shell find $(wildcard $(LAYERS) tests) -name '*.[ch]' -o -name '*.cpp'))
+FILES ?= $(filter-out client/r/%,\
+	$(sort $(shell find $(wildcard $(LAYERS) tests) -name '*.[ch]' -o -name '*.cpp')))
 PYTHON_FILES = $(shell git ls-files '*.py')
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES)) $(filter tests/bench/%,$(PYTHON_FILES))
 SHELL_FILES = $(shell git ls-files '*.sh' '*.bash' .ci/run)

@@ -1,0 +1,4 @@
+library(testthat)
+library(bcore)
+
+test_check("bcore")
