@@ -2,9 +2,11 @@
 #include "api/model.h"
 
 #include "core/model/design/design.h"
+#include "core/model/groups.h"
 #include "core/model/priors.h"
 
 #include <stdio.h>
+#include <string.h>
 
 bc_status api_model_prepare(api_job *job, const json_t *object, bool drop_missing, bc_data *data,
                             bc_error *error) {
@@ -48,12 +50,18 @@ static json_t *used_columns(const bc_design *design) {
     return columns;
 }
 
-static json_t *levels_of(const bc_design *design) {
+static json_t *levels_of(const bc_model *model) {
+    const bc_design *design = model->design;
     json_t *levels = json_object();
     for (size_t v = 0; v < design->variable_count; v++) {
         const bc_variable *variable = &design->variables[v];
         if (variable->factor) {
             api_set(&levels, variable->label, api_strings(&variable->levels));
+        }
+    }
+    for (size_t i = 0; i < design->list_count; i++) {
+        if (design->lists[i].factor_count > 1) {
+            api_set(&levels, model->lists[i].group, api_strings(&model->lists[i].levels));
         }
     }
     return levels;
@@ -68,19 +76,53 @@ static json_t *terms_of(const bc_model *model) {
     return terms;
 }
 
+static json_t *default_prior_of(const bc_model *model, const bc_parameter *parameter) {
+    static const char *const links[] = {[BC_IDENTITY] = "", [BC_LOG] = "log", [BC_LOGIT] = "logit"};
+    const char *units = model->spec->standardize ? ", standardised" : "";
+    return parameter->prior == BC_HALF_T_PRIOR
+               ? json_sprintf("student_t(3, 0, %.15g)%s", parameter->prior_sd, units)
+               : json_sprintf("%snormal(%.15g, %.15g)%s", links[parameter->link],
+                              parameter->prior_mean, parameter->prior_sd, units);
+}
+
 /* A default prior is on the standardised parameter, and a named one on the reported value. */
 static json_t *priors_of(const bc_model *model) {
     json_t *priors = json_object();
     for (size_t j = 0; j < model->dimension; j++) {
-        const bc_parameter *parameter = &model->parameters[j];
         const bc_prior *named = bc_named_prior_of(model, j);
-        api_set(&priors, model->names.items[j],
-                named ? json_string(named->text)
-                      : json_sprintf("%snormal(0, %.15g)%s", parameter->exponential ? "log" : "",
-                                     parameter->prior_sd,
-                                     model->spec->standardize ? ", standardised" : ""));
+        if (model->parameters[j].prior != BC_GROUP_PRIOR) {
+            api_set(&priors, model->names.items[j],
+                    named ? json_string(named->text)
+                          : default_prior_of(model, &model->parameters[j]));
+        }
+    }
+    for (const bc_group *g = model->groups; g < model->groups + model->group_count; g++) {
+        json_auto_t *name = json_sprintf("cor_%s", g->list->group);
+        if (g->correlation_count > 0) {
+            api_set(&priors, name ? json_string_value(name) : "",
+                    name ? json_sprintf("lkj(%.15g)", g->lkj) : NULL);
+        }
     }
     return priors;
+}
+
+static json_t *groups_of(const bc_model *model) {
+    json_t *groups = json_array();
+    for (const bc_group *g = model->groups; g < model->groups + model->group_count; g++) {
+        if (g->list->level_at < 0) {
+            continue;
+        }
+        /* Each name is sd_GROUP__TERM, where TERM may say which predictor it is in. */
+        json_t *terms = json_array();
+        for (size_t t = 0; t < g->width; t++) {
+            const char *name = model->names.items[g->first_sd + t];
+            api_append(&terms, json_string(name + strlen("sd___") + strlen(g->list->group)));
+        }
+        api_append(&groups, json_pack("{s:s, s:o, s:I, s:I}", "name", g->list->group, "terms",
+                                      terms, "levels", (json_int_t)g->levels, "first",
+                                      (json_int_t)g->first_effect));
+    }
+    return groups;
 }
 
 static void set_role(json_t **resolved, const bc_design *design, const char *role,
@@ -99,7 +141,7 @@ json_t *api_model_resolved(const bc_model *model) {
     }
     json_t *resolved =
         json_pack("{s:s, s:o, s:o, s:o, s:o, s:f}", "family", family->name, "columns",
-                  used_columns(design), "levels", levels_of(design), "terms", terms_of(model),
+                  used_columns(design), "levels", levels_of(model), "terms", terms_of(model),
                   "parameters", api_strings(&model->names), "total_weight", model->total_weight);
     set_role(&resolved, design, "response", design->response);
     set_role(&resolved, design, "offset", design->offset);
@@ -108,6 +150,9 @@ json_t *api_model_resolved(const bc_model *model) {
     if (family->response == BC_RESPONSE_REAL) {
         api_set(&resolved, "response_center", api_number(model->response_center));
         api_set(&resolved, "response_scale", api_number(model->response_scale));
+    }
+    if (model->group_count) {
+        api_set(&resolved, "groups", groups_of(model));
     }
     if (model->classes.count) {
         api_set(&resolved, "classes", api_strings(&model->classes));

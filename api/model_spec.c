@@ -13,7 +13,7 @@ enum { POINTER_SIZE = sizeof(((bc_error *)NULL)->pointer) };
 /* The spec, with the fields that are objects or arrays as they came. */
 typedef struct {
     bc_model_spec spec;
-    const json_t *levels, *prior, *named_priors, *parameters;
+    const json_t *levels, *prior, *named_priors, *parameters, *formulas;
 } model_request;
 
 enum { REGRESSION = 1, COLUMNS = 2, EXPRESSION = 4, DRAWS = 8, ANY = 15 };
@@ -30,6 +30,7 @@ static const struct {
 } model_fields[] = {
     {{"family", API_TEXT, AT(spec.family)}, .inputs = ANY},
     {{"formula", API_TEXT, AT(spec.formula)}, .inputs = REGRESSION},
+    {{"formulas", API_OBJECT, AT(formulas)}, .inputs = REGRESSION},
     {{"response", API_TEXT, AT(spec.response)}, .inputs = REGRESSION},
     {{"predictors", API_NAMES, AT(spec.predictors)}, .inputs = REGRESSION},
     {{"categorical", API_NAMES, AT(spec.categorical)}, .inputs = REGRESSION},
@@ -212,6 +213,25 @@ static bc_status read_prior(model_request *request, bc_arena *arena, bc_error *e
     return BC_OK;
 }
 
+static bc_status read_formulas(model_request *request, bc_arena *arena, bc_error *error) {
+    bc_own_formula *formulas = BC_NEW(arena, bc_own_formula, json_object_size(request->formulas));
+    BC_TRY(bc_arena_status(arena, error));
+    const char *name;
+    json_t *value;
+    json_object_foreach((json_t *)request->formulas, name, value) {
+        if (!json_is_string(value)) {
+            char pointer[POINTER_SIZE];
+            api_pointer_join(pointer, sizeof pointer, "/model/formulas", name);
+            return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer,
+                                 "The formula of \"%.100s\" must be a string, such as \"~ x\".",
+                                 name);
+        }
+        formulas[request->spec.formula_count++] = (bc_own_formula){name, json_string_value(value)};
+    }
+    request->spec.formulas = formulas;
+    return BC_OK;
+}
+
 static bc_status read_parameters(model_request *request, bc_arena *arena, bc_error *error) {
     size_t count = json_array_size(request->parameters);
     bc_custom_parameter *parameters = BC_NEW(arena, bc_custom_parameter, count);
@@ -245,6 +265,7 @@ bc_status api_model_spec_read_saved(const json_t *object, bc_arena *arena, bc_mo
     }
     BC_TRY(refuse_foreign_fields(object, *family, error));
     BC_TRY(read_levels(&request, arena, error));
+    BC_TRY(read_formulas(&request, arena, error));
     BC_TRY(read_prior(&request, arena, error));
     BC_TRY(read_parameters(&request, arena, error));
     *spec = request.spec;
@@ -270,9 +291,13 @@ json_t *api_model_spec_write(const bc_model_spec *spec) {
         api_append(&parameters, api_fields_write(parameter_fields, BC_COUNT(parameter_fields),
                                                  &spec->parameters[p]));
     }
-    model_request request = {*spec, levels, NULL, named, parameters};
+    json_auto_t *formulas = spec->formula_count ? json_object() : NULL;
+    for (size_t f = 0; f < spec->formula_count; f++) {
+        api_set(&formulas, spec->formulas[f].parameter, json_string(spec->formulas[f].formula));
+    }
+    model_request request = {*spec, levels, NULL, named, parameters, formulas};
     json_auto_t *prior = api_fields_write(prior_fields, BC_COUNT(prior_fields), &request);
-    if (!levels || !named || !parameters || !prior) {
+    if (!levels || !named || !parameters || !prior || (spec->formula_count && !formulas)) {
         return NULL;
     }
     request.prior = prior;

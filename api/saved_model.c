@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+/* Format 1 has no `keys` or `margins`. A model from it keeps its terms and priors, and that format.
+ */
+enum { PLAIN_FORMAT = 1, FORMAT_VERSION = 2 };
 
 static const char *const column_types[] = {
     [BC_COLUMN_NUMBER] = "number", [BC_COLUMN_CATEGORY] = "category", [BC_COLUMN_MIXED] = "mixed"};
@@ -27,11 +29,21 @@ json_t *api_model_save(const bc_model *model) {
     bc_model_spec spec = *model->spec;
     spec.family = model->family->name;
     spec.prior_scale = spec.prior_scale > 0 ? spec.prior_scale : 1; /* points need not set it */
-    return json_pack("{s:i, s:o, s:o, s:I, s:f, s:o, s:o, s:[f, f], s:o}", "version",
-                     FORMAT_VERSION, "spec", api_model_spec_write(&spec), "columns", columns,
-                     "rows", (json_int_t)summary->rows, "weight", summary->weight, "levels", levels,
-                     "cells", cells, "response", summary->response.mean, summary->response.sd,
-                     "names", api_strings(&model->names));
+    json_t *saved = json_pack("{s:i, s:o, s:o, s:I, s:f, s:o, s:o, s:[f, f], s:o}", "version",
+                              summary->plain ? PLAIN_FORMAT : FORMAT_VERSION, "spec",
+                              api_model_spec_write(&spec), "columns", columns, "rows",
+                              (json_int_t)summary->rows, "weight", summary->weight, "levels",
+                              levels, "cells", cells, "response", summary->response.mean,
+                              summary->response.sd, "names", api_strings(&model->names));
+    if (!summary->plain) {
+        json_t *keys = json_array();
+        for (size_t i = 0; i < summary->list_count; i++) {
+            api_append(&keys, api_numbers(summary->keys[i].items, summary->keys[i].count));
+        }
+        api_set(&saved, "keys", keys);
+        api_set(&saved, "margins", api_numbers(summary->margins.items, summary->margins.count));
+    }
+    return saved;
 }
 
 static bc_status fail_damaged(bc_error *error) {
@@ -65,6 +77,25 @@ static bool read_strings(const json_t *array, bc_arena *arena, bc_strings *list)
     return json_is_array(array);
 }
 
+static bc_numbers read_numbers(const json_t *array, bc_arena *arena) {
+    bc_numbers numbers = {BC_NEW(arena, double, json_array_size(array)), json_array_size(array)};
+    for (size_t i = 0; i < numbers.count && numbers.items; i++) {
+        numbers.items[i] = json_number_value(json_array_get(array, i));
+    }
+    return numbers;
+}
+
+static void read_keys_and_margins(const json_t *saved, bc_arena *arena, bc_table_summary *summary) {
+    const json_t *keys = json_object_get(saved, "keys");
+    summary->plain = json_integer_value(json_object_get(saved, "version")) == PLAIN_FORMAT;
+    summary->margins = read_numbers(json_object_get(saved, "margins"), arena);
+    summary->list_count = json_array_size(keys);
+    summary->keys = BC_NEW(arena, bc_numbers, summary->list_count);
+    for (size_t i = 0; i < summary->list_count && summary->keys; i++) {
+        summary->keys[i] = read_numbers(json_array_get(keys, i), arena);
+    }
+}
+
 static bc_status read_summary(json_t *saved, bc_arena *arena, bc_table_summary *summary,
                               bc_error *error) {
     json_t *columns, *levels, *cells;
@@ -77,6 +108,7 @@ static bc_status read_summary(json_t *saved, bc_arena *arena, bc_table_summary *
                                                                    : fail_damaged(error);
     }
     summary->rows = rows;
+    read_keys_and_margins(saved, arena, summary);
     summary->header.column_count = json_array_size(columns);
     summary->variable_count = json_array_size(levels);
     summary->cell_count = json_array_size(cells);
@@ -122,6 +154,10 @@ static void keep_text(bc_model_spec *spec, bc_arena *arena) {
     for (size_t p = 0; p < spec->prior_count; p++) {
         ((bc_named_prior *)spec->priors)[p] = (bc_named_prior){
             kept(arena, spec->priors[p].parameter), kept(arena, spec->priors[p].distribution)};
+    }
+    for (size_t f = 0; f < spec->formula_count; f++) {
+        ((bc_own_formula *)spec->formulas)[f] = (bc_own_formula){
+            kept(arena, spec->formulas[f].parameter), kept(arena, spec->formulas[f].formula)};
     }
     for (size_t p = 0; p < spec->parameter_count; p++) {
         ((bc_custom_parameter *)spec->parameters)[p].name = kept(arena, spec->parameters[p].name);

@@ -15,8 +15,9 @@ JOBS = ("server/jobs/", *REMOTE)
 # What each folder may include. The longest matching folder decides.
 ALLOWED = {
     "core/base/": ("core/base/",),
-    "core/model/": ("core/model/", "core/base/"),
-    "core/infer/": ("core/infer/", "core/model/", "core/base/"),
+    "core/linalg/": ("core/linalg/", "core/base/"),
+    "core/model/": ("core/model/", "core/linalg/", "core/base/"),
+    "core/infer/": ("core/infer/", "core/model/", "core/linalg/", "core/base/"),
     "core/": ("core/",),
     "api/": BELOW_SERVER,
     "client/": ("client/", *BELOW_SERVER),
@@ -32,7 +33,7 @@ ALLOWED = {
 # Of other libraries, core/ may use only these: no JSON, HTTP, files or threads.
 CORE_HEADERS = re.compile(
     r"(assert|ctype|float|inttypes|limits|math|std(align|arg|atomic|bool|def|int|io|lib)|strings?"
-    r"|cblas|lapacke|Random123/\w+|sanitizer/\w+|uni(case|str|ctype|norm))\.h|charconv"
+    r"|cblas|lapacke|suitesparse/cholmod|Random123/\w+|sanitizer/\w+|uni(case|str|ctype|norm))\.h|charconv"
 )
 CORE_FORBIDDEN_CALL = re.compile(r"\b(f?printf|f?puts|fopen|fwrite|getenv|exit|abort|rand)\(")
 INCLUDE = re.compile(r'#\s*include\s*([<"])(.+?)[>"]')

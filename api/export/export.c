@@ -5,6 +5,7 @@
 #include "api/export/template.h"
 #include "api/export/templates.h"
 #include "api/files.h"
+#include "core/model/design/design.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -62,8 +63,8 @@ static bc_status write_script(api_job *job, const script *own, const api_saved_c
         {"intercept", flag(model->has_intercept)},
         {"offset", flag(model->offset_at >= 0)},
         {"known_variance", flag(model->spec->variance > 0)},
-        {"dispersion",
-         flag(input != BC_INPUT_EXPRESSION && model->parameters[model->dimension - 1].exponential)},
+        {"dispersion", flag(input != BC_INPUT_EXPRESSION &&
+                            model->parameters[model->dimension - 1].link == BC_LOG)},
         {"definitions", code.definitions},
         {"log_prior", code.log_prior},
         {"log_likelihood", code.log_likelihood},
@@ -90,10 +91,17 @@ static bool counts_fit_stan(const bc_model *model, const bc_rows *rows) {
     return largest < 0 || api_holds_stan_integers(rows, largest);
 }
 
+/* One formula, whose terms are their columns, shifted and scaled, and rows that suffice alone. */
+static bool is_exportable(const api_saved_coreset *coreset) {
+    const bc_model *model = coreset->model;
+    return model->list_count == 1 && !coreset->rows.remainder && !model->design->reduced_count &&
+           model->has_intercept == (model->lists->constant >= 0);
+}
+
 bc_status api_write_exports(api_job *job, const api_saved_coreset *coreset, const char *verdict,
                             bc_error *error) {
     const bc_family *family = coreset->model->family;
-    if (!coreset->mode || coreset->rows.count == 0) {
+    if (!coreset->mode || coreset->rows.count == 0 || !is_exportable(coreset)) {
         return BC_OK;
     }
     bool fits_stan = counts_fit_stan(coreset->model, &coreset->rows);

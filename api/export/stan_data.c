@@ -66,6 +66,9 @@ static void put_column(bc_buffer *out, const char *key, const bc_rows *rows, ptr
 
 static bc_status put_rows(bc_buffer *out, const bc_model *model, const bc_rows *rows,
                           const bc_runtime *runtime, bc_error *error) {
+    BC_SCRATCH(scratch);
+    double *values = BC_NEW(&scratch, double, model->term_count);
+    BC_TRY(bc_arena_status(&scratch, error));
     put_scalar(out, "K", model->term_count);
     put_key(out, "X");
     for (size_t i = 0; i < rows->count; i++) {
@@ -73,7 +76,11 @@ static bc_status put_rows(bc_buffer *out, const bc_model *model, const bc_rows *
             BC_TRY(bc_checkpoint(runtime, error));
         }
         bc_buffer_printf(out, "%s\n", i > 0 ? "," : "[");
-        put_array(out, rows->values + i, model->term_count, rows->stride);
+        bc_rows row = bc_rows_slice(rows, i, 1);
+        for (size_t j = 0; j < model->term_count; j++) {
+            bc_term_values(&model->terms[j], &row, &values[j]);
+        }
+        put_array(out, values, model->term_count, 1);
     }
     bc_buffer_append(out, "]", 1);
     PUT_MEMBERS(out, "center", model->terms, center, model->term_count);
@@ -112,7 +119,10 @@ static void put_parameters(bc_buffer *out, const bc_model *model, const double *
                            double *room) {
     size_t count = model->dimension, defaults = 0;
     put_scalar(out, "P", count);
-    put_vector(out, "theta", mode, count);
+    for (size_t j = 0; j < count; j++) {
+        room[j] = mode[j] + bc_mix_of(model->parameters[j].prior_mix, mode);
+    }
+    put_vector(out, "theta", room, count);
     PUT_MEMBERS(out, "prior_sd", model->parameters, prior_sd, count);
     if (!model->family->report) {
         PUT_MEMBERS(out, "origin", model->parameters, shift, count);

@@ -21,7 +21,7 @@ static void print_named_prior(api_translator *translator, size_t parameter, cons
     bc_syntax call = {
         .kind = BC_SYNTAX_CALL, .text = name, .args = args, .count = 1 + prior->argument_count};
     api_translate(translator, &call, out);
-    if (translator->coreset->model->parameters[parameter].exponential) {
+    if (translator->coreset->model->parameters[parameter].link == BC_LOG) {
         call.text = "log";
         call.count = 1;
         bc_buffer_printf(out, " + ");

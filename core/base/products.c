@@ -7,8 +7,10 @@
 #include <string.h>
 
 enum {
-    PIECE = 512,    /* values of four columns that stay in the first cache */
-    MOST_TERMS = 48 /* beyond which copying pays */
+    PIECE = 512,     /* values of four columns that stay in the first cache */
+    MOST_TERMS = 48, /* beyond which copying pays */
+    GRAM_PANEL = 8,  /* rows of a Gram matrix at a time, so that little is computed twice */
+    WIDE_GRAM = 128
 };
 
 /* GCC would load the values again for each product. */
@@ -152,4 +154,108 @@ void bc_combine(bc_columns x, size_t length, bc_columns betas, const double *off
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, (int)length, (int)betas.count,
                 (int)x.count, 1, x.values, (int)x.stride, betas.values, (int)betas.stride,
                 offset ? 1 : 0, out, (int)length);
+}
+
+void bc_add_combined(bc_columns x, size_t length, bc_columns betas, double *out) {
+    if (length > 0) {
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, (int)length, (int)betas.count,
+                    (int)x.count, 1, x.values, (int)x.stride, betas.values, (int)betas.stride, 1,
+                    out, (int)length);
+    }
+}
+
+/* sums[c] += Σ_i x[c * stride + i] v[i], for a constant `columns` of at most 4. Samplers come with
+ * a few dozen rows, where BLAS's set-up and the compiler's own reductions cost more than the
+ * arithmetic. */
+BC_INLINE void add_dots(const double *x, size_t stride, size_t columns, const double *v,
+                        size_t count, double *sums) {
+    bc_lanes even[4] = {{0}}, odd[4] = {{0}};
+    size_t i = 0;
+    for (; i + BC_LANES + BC_LANES <= count; i += BC_LANES + BC_LANES) {
+#pragma GCC unroll 4
+        for (size_t c = 0; c < columns; c++) {
+            even[c] += BC_LANES_AT(x + c * stride + i) * BC_LANES_AT(v + i);
+            odd[c] += BC_LANES_AT(x + c * stride + i + BC_LANES) * BC_LANES_AT(v + i + BC_LANES);
+        }
+    }
+#pragma GCC unroll 4
+    for (size_t c = 0; c < columns; c++) {
+        bc_lanes all = even[c] + odd[c];
+        size_t rest = i;
+        if (rest + BC_LANES <= count) {
+            all += BC_LANES_AT(x + c * stride + rest) * BC_LANES_AT(v + rest);
+            rest += BC_LANES;
+        }
+        double sum = (all[0] + all[2]) + (all[1] + all[3]);
+        for (; rest < count; rest++) {
+            sum += x[c * stride + rest] * v[rest];
+        }
+        sums[c] += sum;
+    }
+}
+
+BC_KERNEL double bc_dot(const double *a, const double *b, size_t count) {
+    double sum = 0;
+    add_dots(a, 0, 1, b, count, &sum);
+    return sum;
+}
+
+BC_KERNEL void bc_multiply(const double *a, const double *b, size_t count, double *out) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        out[i] = a[i] * b[i];
+    }
+}
+
+BC_KERNEL double bc_sum(const double *values, size_t count) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < count; i++) {
+        sum += values[i];
+    }
+    return sum;
+}
+
+BC_KERNEL void bc_add_column_dots(bc_columns x, const double *v, size_t length, double *sums) {
+    size_t j = 0;
+    for (; j + 4 <= x.count; j += 4) {
+        add_dots(column_at(x, j), x.stride, 4, v, length, sums + j);
+    }
+    for (; j < x.count; j++) {
+        add_dots(column_at(x, j), x.stride, 1, v, length, sums + j);
+    }
+}
+
+/* As the Gram matrix of √v x, which BLAS does at its full speed. False if some v is negative. */
+static bool add_wide_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
+                          double *work) {
+    double *roots = work + (x.count - 1) * length;
+    for (size_t i = 0; i < length; i++) {
+        if (!(v[i] >= 0)) {
+            return false;
+        }
+        roots[i] = sqrt(v[i]);
+    }
+    for (size_t j = 0; j < x.count; j++) {
+        bc_multiply(column_at(x, j), roots, length, work + j * length);
+    }
+    cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)x.count, (int)length, 1, work,
+                (int)length, 1, sums, (int)stride);
+    return true;
+}
+
+void bc_add_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
+                 double *work) {
+    if (length == 0 || (x.count > WIDE_GRAM && add_wide_gram(x, v, length, sums, stride, work))) {
+        return;
+    }
+    for (size_t first = 0; first < x.count; first += GRAM_PANEL) {
+        size_t panel = bc_min(GRAM_PANEL, x.count - first);
+        for (size_t j = 0; j < panel; j++) {
+            bc_multiply(column_at(x, first + j), v, length, work + j * length);
+        }
+        bc_add_dots((bc_columns){work, panel, length},
+                    (bc_columns){x.values, first + panel, x.stride}, length, sums + first * stride,
+                    stride);
+    }
 }

@@ -16,8 +16,21 @@ typedef struct {
 void bc_add_dots(bc_columns a, bc_columns b, size_t length, double *sums, size_t stride);
 /* out + s * length = offset + x βₛ, where each β has x.count values. `offset` may be NULL. */
 void bc_combine(bc_columns x, size_t length, bc_columns betas, const double *offset, double *out);
+/* out + s * length += x βₛ */
+void bc_add_combined(bc_columns x, size_t length, bc_columns betas, double *out);
+/* sums += xᵀ v */
+void bc_add_column_dots(bc_columns x, const double *v, size_t length, double *sums);
+/* Adds xᵀ diag(v) x to sums[i * stride + j] for j ≤ i, and to some of the entries above them.
+ * `work` has room for a copy of x. */
+void bc_add_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
+                 double *work);
 
-/* The same, always by our own loops. */
+double bc_sum(const double *values, size_t count);
+double bc_dot(const double *a, const double *b, size_t count);
+/* out[i] = a[i] b[i]. `out` may be either. */
+void bc_multiply(const double *a, const double *b, size_t count, double *out);
+
+/* bc_add_dots and bc_combine, always by our own loops. */
 void bc_add_dots_in_lanes(bc_columns a, bc_columns b, size_t length, double *sums, size_t stride);
 void bc_combine_in_lanes(bc_columns x, size_t length, bc_columns betas, const double *offset,
                          double *out);

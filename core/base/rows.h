@@ -4,6 +4,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/buffer.h"
+#include "core/base/products.h"
 
 /* The most rows and draws that a family is given at once, so that its work stays in cache. */
 enum { BC_CHUNK_ROWS = 512, BC_CHUNK_DRAWS = 32 };
@@ -14,10 +15,16 @@ typedef struct {
     int64_t *ids;    /* row numbers in the dataset */
     double *weights; /* positive */
     double *values;  /* column c of row i is values[c * stride + i] */
+    /* Of a corrected coreset, or NULL: what the other rows add. Copies and packed rows lack it. */
+    const struct bc_remainder *remainder;
 } bc_rows;
 
 static inline double *bc_rows_column(const bc_rows *rows, size_t column) {
     return rows->values + column * rows->stride;
+}
+
+static inline bc_columns bc_leading_columns(const bc_rows *rows, size_t count) {
+    return (bc_columns){rows->values, count, rows->stride};
 }
 
 /* No rows, and room for `capacity`. A failure marks the arena. */

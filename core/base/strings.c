@@ -1,6 +1,7 @@
 #include "core/base/strings.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { COMPARED_BYTES = 128 };
@@ -99,4 +100,23 @@ void bc_mend_text(char *text) {
         text += bc_max(length, 1);
     }
     *kept = '\0';
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bc_status bc_strings_find_repeat(const bc_strings *list, const char **repeated, bc_error *error) {
+    *repeated = NULL;
+    if (list->count < 2) {
+        return BC_OK;
+    }
+    BC_SCRATCH(scratch);
+    const char **sorted = BC_COPY(&scratch, const char *, list->items, list->count);
+    BC_TRY(bc_arena_status(&scratch, error));
+    qsort(sorted, list->count, sizeof *sorted, by_text);
+    for (size_t n = 1; n < list->count && !*repeated; n++) {
+        *repeated = strcmp(sorted[n - 1], sorted[n]) == 0 ? sorted[n] : NULL;
+    }
+    return BC_OK;
 }

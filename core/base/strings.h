@@ -14,6 +14,9 @@ void bc_strings_add(bc_strings *list, bc_arena *arena, const char *format, ...)
 /* The position of `text`, or -1. */
 ptrdiff_t bc_strings_find(const bc_strings *list, const char *text);
 
+/* Sets `repeated` to a text that the list has twice, or to NULL. */
+bc_status bc_strings_find_repeat(const bc_strings *list, const char **repeated, bc_error *error);
+
 /* The candidate that the fewest edits turn `name` into, or NULL if there are no candidates. */
 const char *bc_nearest_name(const char *name, const char *const *candidates, size_t count);
 

@@ -1,6 +1,8 @@
 #include "core/infer/chain.h"
 
 #include "core/infer/metric.h"
+#include "core/linalg/small.h"
+#include "core/model/tiles.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,8 +19,8 @@ typedef struct {
     double target_accept;
 } chain_header;
 
-void bc_chain_pack(const bc_sample_settings *settings, size_t index, size_t dimension,
-                   const double *start, const double *root, bc_buffer *packed) {
+void bc_chain_pack(const bc_data *data, const bc_sample_settings *settings, size_t index,
+                   const double *start, const bc_laplace *laplace, bc_buffer *packed) {
     chain_header header = {.method = settings->method,
                            .seed = settings->seed,
                            .index = index,
@@ -27,17 +29,30 @@ void bc_chain_pack(const bc_sample_settings *settings, size_t index, size_t dime
                            .max_depth = settings->max_depth,
                            .target_accept = settings->target_accept};
     bc_buffer_append(packed, &header, sizeof header);
-    bc_buffer_append(packed, start, dimension * sizeof *start);
-    bc_buffer_append(packed, root, dimension * dimension * sizeof *root);
+    bc_buffer_append(packed, start, laplace->dimension * sizeof *start);
+    bc_laplace_pack(data->model, laplace, packed);
+    bc_remainder_pack(data->rows->remainder, packed);
+}
+
+size_t bc_chain_input_memory(const bc_model *model) {
+    size_t entries = bc_curvature_entries(model, (size_t)model->rows_used);
+    size_t matrices =
+        model->pivots ? 4 * entries + 2 * bc_tiles_factor_entries(model) : 2 * entries;
+    return (matrices + 16 * (model->dimension + 8)) * sizeof(double);
+}
+
+static size_t adapted_in(const bc_model *model) {
+    return model->pivots ? bc_marginal_count(model) : model->dimension;
 }
 
 size_t bc_chain_memory(const bc_model *model, const bc_sample_settings *settings) {
-    size_t d = model->dimension;
-    size_t vectors = d + bc_min(settings->warmup, WINDOW_ROOM) + SAMPLER_VECTORS;
-    return (vectors * d + bc_metric_work(d) + bc_log_posterior_work(model)) * sizeof(double);
+    size_t adapted = adapted_in(model), kept = adapted + bc_min(settings->warmup, WINDOW_ROOM);
+    size_t values = kept * adapted + SAMPLER_VECTORS * model->dimension + bc_metric_work(adapted) +
+                    bc_log_posterior_work(model);
+    return values * sizeof(double) + 2 * bc_chain_input_memory(model);
 }
 
-double bc_chain_evaluate(bc_chain *chain, const double *theta, double *gradient) {
+double bc_chain_evaluate(bc_chain *chain, const double *position, double *gradient) {
     if (chain->status == BC_OK && ++chain->evaluations >= chain->evaluations_per_checkpoint) {
         chain->evaluations = 0;
         chain->status = bc_checkpoint(chain->data->runtime, chain->error);
@@ -45,7 +60,16 @@ double bc_chain_evaluate(bc_chain *chain, const double *theta, double *gradient)
     if (chain->status != BC_OK) {
         return -INFINITY;
     }
-    return bc_log_posterior(chain->data->model, chain->data->rows, theta, gradient, chain->work);
+    const bc_data *data = chain->data;
+    if (!chain->transport) {
+        return bc_log_posterior(data->model, data->rows, position, gradient, chain->work);
+    }
+    double value = bc_transport_forward(chain->transport, position, chain->theta);
+    value += bc_log_posterior(data->model, data->rows, chain->theta, gradient, chain->work);
+    if (gradient) {
+        bc_transport_pull_back(chain->transport, position, chain->theta, gradient, chain->work);
+    }
+    return value;
 }
 
 /* Dual averaging of the log step (Hoffman and Gelman 2014, section 3.2). The first step is already
@@ -61,10 +85,11 @@ static step_tuner restart_tuning(bc_chain *chain, const bc_sampler *sampler) {
         .target = target, .anchor = log(chain->step), .mean_log_step = log(chain->step)};
 }
 
-static double tuned_step(step_tuner *tuner, double acceptance) {
+static double tuned_step(step_tuner *tuner, double acceptance, double longest) {
     const double gamma = 0.15, delay = 10, kappa = 0.75;
     double t = ++tuner->count;
     tuner->shortfall += (tuner->target - acceptance - tuner->shortfall) / (t + delay);
+    tuner->shortfall = fmax(tuner->shortfall, (tuner->anchor - log(longest)) * gamma / sqrt(t));
     double log_step = tuner->anchor - tuner->shortfall * sqrt(t) / gamma;
     tuner->mean_log_step += pow(t, -kappa) * (log_step - tuner->mean_log_step);
     return exp(log_step);
@@ -94,7 +119,7 @@ static window window_at(size_t first, size_t length, size_t limit) {
 /* The step is tuned throughout, and the metric in doubling windows between the first 5% of the
  * warm-up and the last 15%. */
 static bc_status warm_up(bc_chain *chain, const bc_sampler *sampler) {
-    size_t d = chain->dimension, warmup = chain->settings->warmup;
+    size_t d = chain->adapted, warmup = chain->settings->warmup;
     BC_SCRATCH(scratch);
     double *kept = BC_RESERVE(&scratch, double, (bc_min(warmup, WINDOW_ROOM) * d));
     double *work = BC_RESERVE(&scratch, double, bc_metric_work(d));
@@ -105,12 +130,13 @@ static bc_status warm_up(bc_chain *chain, const bc_sampler *sampler) {
     step_tuner tuner = restart_tuning(chain, sampler);
     for (size_t t = 0; t < warmup && chain->status == BC_OK; t++) {
         report_progress(chain, t);
-        chain->step = tuned_step(&tuner, sampler->advance(chain).acceptance);
+        chain->step = tuned_step(&tuner, sampler->advance(chain).acceptance, chain->longest_step);
         if (t >= now.first && (t - now.first) % now.thin == 0) {
-            memcpy(kept + kept_count++ * d, chain->theta, d * sizeof *kept);
+            memcpy(kept + kept_count++ * d, chain->position, d * sizeof *kept);
         }
         if (t + 1 == now.end) {
-            if (bc_metric_adapt(chain->root, d, kept, kept_count, work)) {
+            if (d > 0 &&
+                bc_metric_adapt(chain->root, d, d < chain->dimension, kept, kept_count, work)) {
                 tuner = restart_tuning(chain, sampler);
             }
             now = window_at(now.end, 2 * (now.end - now.first), limit);
@@ -129,37 +155,63 @@ static bc_status keep_draws(bc_chain *chain, const bc_sampler *sampler, bc_buffe
     for (size_t t = 0; t < draws && chain->status == BC_OK; t++) {
         report_progress(chain, chain->settings->warmup + t);
         stats[t] = sampler->advance(chain);
-        memcpy(thetas + t * d, chain->theta, d * sizeof *thetas);
+        memcpy(thetas + t * d, chain->position, d * sizeof *thetas);
+        if (chain->transport) {
+            stats[t].log_density -=
+                bc_transport_forward(chain->transport, chain->position, thetas + t * d);
+        }
     }
     return chain->status;
 }
 
+/* Multiplications in one evaluation, roughly. */
+static size_t evaluation_cost(const bc_chain *chain) {
+    const bc_rows *rows = chain->data->rows;
+    return (rows->count + 1) * (chain->data->model->predictor_count + 1) * (rows->width + 8) +
+           chain->adapted * chain->adapted +
+           (chain->transport ? bc_transport_cost(chain->transport) : 0) +
+           (rows->remainder ? bc_symmetric_cost(&rows->remainder->at_center.curvature) : 0);
+}
+
 static bc_status run_chain(const bc_data *data, bc_reader input, bc_buffer *output,
                            bc_error *error) {
-    size_t d = data->model->dimension;
+    const bc_model *model = data->model;
+    size_t d = model->dimension, adapted = adapted_in(model);
+    BC_SCRATCH(scratch);
     const chain_header *header = BC_TAKE(&input, chain_header, 1);
-    const double *start = BC_TAKE(&input, double, d), *root = BC_TAKE(&input, double, (d * d));
-    BC_TRY(bc_reader_status(&input, error));
+    const double *start = BC_TAKE(&input, double, d);
+    bc_laplace laplace;
+    bc_rows rows = *data->rows;
+    bc_data own = bc_data_of_rows(data, &rows);
+    BC_TRY(bc_laplace_unpack(model, &input, &scratch, &laplace, error));
+    BC_TRY(bc_remainder_unpack(&input, d, &scratch, &rows.remainder, error));
     bc_sample_settings settings = {.warmup = header->warmup,
                                    .draws = header->draws,
                                    .target_accept = header->target_accept,
                                    .max_depth = bc_min(header->max_depth, BC_MAX_TREE_DEPTH)};
     const bc_sampler *sampler =
         header->method == BC_METHOD_NUTS ? &bc_nuts_sampler : &bc_rwmh_sampler;
-
-    BC_SCRATCH(scratch);
-    bc_chain chain = {.data = data,
+    bc_chain chain = {.data = &own,
                       .settings = &settings,
                       .dimension = d,
+                      .adapted = adapted,
+                      .transport = laplace.transport,
                       .random = bc_random_stream(header->seed, "chain", header->index),
-                      .root = BC_COPY(&scratch, double, root, (d * d)),
-                      .theta = BC_COPY(&scratch, double, start, d),
-                      .work = BC_NEW(&scratch, double, bc_log_posterior_work(data->model)),
-                      .evaluations_per_checkpoint =
-                          VALUES_PER_CHECKPOINT / ((data->rows->count + d) * (d + 8)),
+                      .root = BC_NEW(&scratch, double, (adapted * adapted)),
+                      .longest_step = INFINITY,
+                      .position = BC_COPY(&scratch, double, start, d),
+                      .theta = BC_NEW(&scratch, double, d),
+                      .work = BC_NEW(&scratch, double, bc_log_posterior_work(model)),
                       .error = error};
+    chain.evaluations_per_checkpoint = VALUES_PER_CHECKPOINT / evaluation_cost(&chain);
     sampler->begin(&chain, &scratch);
     BC_TRY(bc_arena_status(&scratch, error));
+    if (laplace.transport) {
+        bc_small_identity(adapted, chain.root);
+        bc_transport_inverse(laplace.transport, start, chain.position);
+    } else {
+        bc_factor_inverse_root(&laplace.factor, chain.root);
+    }
     BC_TRY(warm_up(&chain, sampler));
     return keep_draws(&chain, sampler, output);
 }

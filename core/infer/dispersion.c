@@ -22,7 +22,7 @@ bc_status bc_dispersion(const bc_data *data, const double *theta, double *disper
                     .sums = dispersion,
                     .sum_count = 1};
     BC_TRY(bc_pass_run(&pass, error));
-    double freedom = bc_data_weight(data) - data->model->dimension;
+    double freedom = bc_data_weight(data) - (data->model->dimension - data->model->effect_count);
     *dispersion = freedom > 0 ? *dispersion / freedom : NAN;
     return BC_OK;
 }

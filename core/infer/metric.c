@@ -49,8 +49,8 @@ size_t bc_metric_work(size_t dimension) {
 }
 
 /* Below the diagonal, the correlations of the `count` rows of `z`. On it, their log standard
- * deviations, less the mean of those. */
-static void describe_shape(double *z, size_t count, size_t d, double *shape) {
+ * deviations, less the mean of those unless `with_volume`. */
+static void describe_shape(double *z, size_t count, size_t d, bool with_volume, double *shape) {
     for (size_t j = 0; j < d; j++) {
         double mean = 0;
         for (size_t s = 0; s < count; s++) {
@@ -70,7 +70,7 @@ static void describe_shape(double *z, size_t count, size_t d, double *shape) {
         mean_log_sd += shape[i * d + i] / d;
     }
     for (size_t i = 0; i < d; i++) {
-        shape[i * d + i] -= mean_log_sd;
+        shape[i * d + i] -= with_volume ? log((double)count) / 2 : mean_log_sd;
     }
 }
 
@@ -85,13 +85,14 @@ static double trust(agreement halves) {
     return share >= least_trust ? fmin(share, most_trust) : 0;
 }
 
-bool bc_metric_adapt(double *root, size_t dimension, double *thetas, size_t count, double *work) {
+bool bc_metric_adapt(double *root, size_t dimension, bool with_volume, double *thetas, size_t count,
+                     double *work) {
     size_t d = dimension, half = count / 2;
     double *first = work, *second = first + d * d, *sd = second + d * d;
     cblas_dtrsm(CblasRowMajor, CblasRight, CblasUpper, CblasTrans, CblasNonUnit, 2 * half, d, 1,
                 root, d, thetas, d);
-    describe_shape(thetas, half, d, first);
-    describe_shape(thetas + half * d, half, d, second);
+    describe_shape(thetas, half, d, with_volume, first);
+    describe_shape(thetas + half * d, half, d, with_volume, second);
 
     agreement scales = {0}, correlations = {0};
     for (size_t i = 0; i < d; i++) {

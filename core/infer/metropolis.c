@@ -18,19 +18,22 @@ static void begin(bc_chain *chain, bc_arena *arena) {
 
 static double restart(bc_chain *chain) {
     walk_state *walk = chain->state;
-    walk->log_density = bc_chain_evaluate(chain, chain->theta, NULL);
+    walk->log_density = bc_chain_evaluate(chain, chain->position, NULL);
     chain->step = bc_rwmh_step(chain->dimension);
     return bc_rwmh_acceptance(chain->dimension);
 }
 
 static bc_draw_stats advance(bc_chain *chain) {
     walk_state *walk = chain->state;
-    bc_rwmh_propose(chain->root, chain->dimension, chain->step, chain->theta, &chain->random,
+    bc_rwmh_propose(chain->root, chain->adapted, chain->step, chain->position, &chain->random,
                     walk->z, walk->proposal);
+    for (size_t j = chain->adapted; j < chain->dimension; j++) {
+        walk->proposal[j] = chain->position[j] + chain->step * bc_random_normal(&chain->random);
+    }
     double proposed = bc_chain_evaluate(chain, walk->proposal, NULL);
     double chance = bc_rwmh_chance(walk->log_density, proposed);
     if (bc_random_uniform(&chain->random) < chance) {
-        memcpy(chain->theta, walk->proposal, chain->dimension * sizeof(double));
+        memcpy(chain->position, walk->proposal, chain->dimension * sizeof(double));
         walk->log_density = proposed;
     }
     return (bc_draw_stats){

@@ -1,6 +1,10 @@
 /* The No-U-Turn sampler (Hoffman and Gelman 2014), with multinomial draws from the trajectory and
  * the generalised U-turn criterion (Betancourt 2017). Momenta are in the metric's coordinates, so
- * the kinetic energy is ‖p‖² / 2. */
+ * the kinetic energy is ‖p‖² / 2.
+ *
+ * Coordinates that are nearly standard normal move by that density's exact flow, a rotation, and
+ * are kicked only by the difference from it (Shahbaba and others 2014). So the step need not shrink
+ * as levels are added. */
 #include "core/infer/chain.h"
 
 #include "core/infer/metric.h"
@@ -10,9 +14,11 @@
 
 /* A rise in energy past which the trajectory has diverged. */
 static const double divergence = 1000;
+/* Three such rotations make just over half a turn. */
+static const double longest_rotation = 1.15;
 
 typedef struct {
-    double *theta, *force, *momentum; /* one after another */
+    double *position, *force, *momentum; /* one after another */
     double log_density, energy;
 } phase_point;
 
@@ -33,7 +39,7 @@ typedef struct {
 
 static phase_point new_point(bc_arena *arena, size_t d) {
     double *room = BC_NEW(arena, double, 3 * d);
-    return room ? (phase_point){.theta = room, .force = room + d, .momentum = room + 2 * d}
+    return room ? (phase_point){.position = room, .force = room + d, .momentum = room + 2 * d}
                 : (phase_point){0};
 }
 
@@ -50,6 +56,7 @@ static void begin(bc_chain *chain, bc_arena *arena) {
     if (!nuts) {
         return;
     }
+    chain->longest_step = chain->adapted < d ? longest_rotation : INFINITY;
     nuts->whole = new_stretch(arena, d);
     nuts->extension = new_stretch(arena, d);
     for (size_t depth = 0; depth < chain->settings->max_depth; depth++) {
@@ -61,7 +68,7 @@ static void begin(bc_chain *chain, bc_arena *arena) {
 }
 
 static void copy_point(phase_point *to, const phase_point *from, size_t d) {
-    memcpy(to->theta, from->theta, 3 * d * sizeof(double));
+    memcpy(to->position, from->position, 3 * d * sizeof(double));
     to->log_density = from->log_density;
     to->energy = from->energy;
 }
@@ -74,8 +81,12 @@ static void swap_vectors(double **a, double **b) {
 
 static void evaluate(bc_chain *chain, phase_point *point) {
     nuts_state *nuts = chain->state;
-    point->log_density = bc_chain_evaluate(chain, point->theta, nuts->gradient);
-    bc_metric_force(chain->root, chain->dimension, nuts->gradient, point->force);
+    point->log_density = bc_chain_evaluate(chain, point->position, nuts->gradient);
+    bc_metric_force(chain->root, chain->adapted, nuts->gradient, point->force);
+#pragma omp simd
+    for (size_t j = chain->adapted; j < chain->dimension; j++) {
+        point->force[j] = nuts->gradient[j] + point->position[j];
+    }
 }
 
 static void set_energy(phase_point *point, size_t d) {
@@ -100,10 +111,22 @@ static void kick(phase_point *point, size_t d, double time) {
     }
 }
 
+static void rotate(phase_point *point, size_t first, size_t d, double angle) {
+    double cosine = first < d ? cos(angle) : 1, sine = first < d ? sin(angle) : 0;
+    double *position = point->position, *momentum = point->momentum;
+#pragma omp simd
+    for (size_t j = first; j < d; j++) {
+        double earlier = position[j];
+        position[j] = cosine * earlier + sine * momentum[j];
+        momentum[j] = cosine * momentum[j] - sine * earlier;
+    }
+}
+
 static void leapfrog(bc_chain *chain, phase_point *point, double step) {
     size_t d = chain->dimension;
     kick(point, d, step / 2);
-    bc_metric_move(chain->root, d, step, point->momentum, point->theta);
+    bc_metric_move(chain->root, chain->adapted, step, point->momentum, point->position);
+    rotate(point, chain->adapted, d, step);
     evaluate(chain, point);
     kick(point, d, step / 2);
     set_energy(point, d);
@@ -205,7 +228,7 @@ static bc_draw_stats advance(bc_chain *chain) {
         growing = join(chain, whole, &nuts->extension, true);
     }
 
-    memcpy(chain->theta, whole->pick.theta, d * sizeof(double));
+    memcpy(chain->position, whole->pick.position, d * sizeof(double));
     nuts->stats.log_density = whole->pick.log_density;
     nuts->stats.energy = whole->pick.energy;
     nuts->stats.depth = depth;
@@ -218,10 +241,10 @@ static double restart(bc_chain *chain) {
     nuts_state *nuts = chain->state;
     size_t d = chain->dimension;
     phase_point *here = &nuts->whole.pick, *trial = &nuts->ends[0];
-    memcpy(here->theta, chain->theta, d * sizeof(double));
+    memcpy(here->position, chain->position, d * sizeof(double));
     evaluate(chain, here);
     draw_momentum(chain, here);
-    chain->step = 1.4 / sqrt(sqrt(d));
+    chain->step = fmin(1.4 / sqrt(sqrt(chain->adapted)), chain->longest_step);
     for (int halvings = 0; halvings < 60; halvings++) {
         copy_point(trial, here, d);
         leapfrog(chain, trial, chain->step);

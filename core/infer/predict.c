@@ -57,6 +57,10 @@ size_t bc_predict_memory(const bc_model *model, size_t draws, int64_t rows, size
     return (draws * model->dimension + threads * (block + records)) * sizeof(double);
 }
 
+static bool has_normal_noise(const bc_model *model) {
+    return model->family->noise_sd && !model->predictors[1].varies;
+}
+
 static bc_status begin(bc_block *block, bc_error *error) {
     const bc_model *model = block->model;
     bc_arena *arena = block->arena;
@@ -80,7 +84,7 @@ static bc_status begin(bc_block *block, bc_error *error) {
         .spare = BC_NEW(arena, double, draws)};
     block->state = BC_COPY(arena, predictor, &state, 1);
     BC_TRY(bc_arena_status(arena, error));
-    for (size_t s = 0; model->family->noise_sd && s < draws; s++) {
+    for (size_t s = 0; has_normal_noise(model) && s < draws; s++) {
         state.noise_sds[s] = model->family->noise_sd(model, thetas + s * model->dimension);
     }
     return BC_OK;
@@ -102,7 +106,7 @@ static uint64_t row_key(const bc_model *model, const bc_rows *rows, size_t index
 
 static void bound_new_observation(predictor *p, size_t index, const double *means, double *bounds) {
     const bc_model *model = p->model;
-    if (model->family->noise_sd) {
+    if (has_normal_noise(model)) {
         bc_normal_mixture_interval(means, p->noise_sds, p->draws, bounds);
         return;
     }

@@ -68,6 +68,11 @@ static bc_status step_together(const bc_data *data, walks *all, double *acceptan
 bc_status bc_rwmh_draw(const bc_data *data, const bc_laplace *laplace, uint64_t seed, size_t count,
                        double *thetas, bc_error *error) {
     size_t d = laplace->dimension;
+    if (laplace->transport) {
+        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, "/projection/sampler",
+                             "Random walks are too slow for a model with group terms or hundreds "
+                             "of levels. Use the default sampler.");
+    }
     bool adapts_metric = count >= bc_max(FEWEST_WALKS_FOR_METRIC, 2 * d);
     BC_SCRATCH(scratch);
     walks all = {.count = count,
@@ -75,12 +80,13 @@ bc_status bc_rwmh_draw(const bc_data *data, const bc_laplace *laplace, uint64_t 
                  .log_densities = BC_NEW(&scratch, double, count),
                  .proposals = BC_NEW(&scratch, double, (count * d)),
                  .proposed_densities = BC_NEW(&scratch, double, count),
-                 .root = BC_COPY(&scratch, double, laplace->root, (d * d)),
+                 .root = BC_NEW(&scratch, double, (d * d)),
                  .z = BC_NEW(&scratch, double, d),
                  .step = bc_rwmh_step(d),
                  .random = bc_random_stream(seed, "rwmh walks", 0)};
     double *work = BC_NEW(&scratch, double, adapts_metric ? bc_metric_work(d) : 0);
     BC_TRY(bc_arena_status(&scratch, error));
+    bc_factor_inverse_root(&laplace->factor, all.root);
     BC_TRY(bc_chain_starts(data, laplace, seed, count, thetas, all.log_densities, error));
 
     size_t steps = bc_min(bc_max(STEPS_PER_PARAMETER * d, FEWEST_STEPS), MOST_STEPS);
@@ -95,7 +101,7 @@ bc_status bc_rwmh_draw(const bc_data *data, const bc_laplace *laplace, uint64_t 
         all.step *= exp(gain * (acceptance - bc_rwmh_acceptance(d)));
         if (adapts_metric && t % STEPS_PER_METRIC == 0) {
             memcpy(all.proposals, thetas, count * d * sizeof *thetas);
-            bc_metric_adapt(all.root, d, all.proposals, count, work);
+            bc_metric_adapt(all.root, d, false, all.proposals, count, work);
         }
     }
     return BC_OK;

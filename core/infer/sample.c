@@ -3,13 +3,14 @@
 #include "core/infer/chain.h"
 #include "core/infer/draws.h"
 #include "core/infer/start.h"
+#include "core/linalg/small.h"
 
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
 
 enum { MISFIT_DRAWS = 64 };
-static const double widest_guide = 1e6;
+static const double widest_spread = 1e6;
 
 size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *settings, size_t threads) {
     size_t d = model->dimension;
@@ -18,8 +19,8 @@ size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *setting
     if (settings->method == BC_METHOD_LAPLACE) {
         return draws;
     }
-    /* The draws are in the tasks' outputs as well, and every task's input holds the metric. */
-    size_t inputs = settings->chains * (d + 2) * (d + 8) * sizeof(double);
+    /* The draws are in the tasks' outputs as well. */
+    size_t inputs = (settings->chains + 2) * bc_chain_input_memory(model);
     return 2 * draws + inputs +
            bc_min(threads, settings->chains) * bc_chain_memory(model, settings);
 }
@@ -27,9 +28,6 @@ size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *setting
 static bc_status draw_gaussian(const bc_runtime *runtime, const bc_laplace *laplace, uint64_t seed,
                                bc_chains *draws, bc_error *error) {
     size_t d = laplace->dimension;
-    BC_SCRATCH(scratch);
-    double *z = BC_NEW(&scratch, double, d);
-    BC_TRY(bc_arena_status(&scratch, error));
     bc_random random = bc_random_stream(seed, "laplace chain", 0);
     for (size_t s = 0; s < draws->chains * draws->length; s++) {
         if (s % draws->length == 0) {
@@ -38,12 +36,9 @@ static bc_status draw_gaussian(const bc_runtime *runtime, const bc_laplace *lapl
         if (s % BC_CHUNK_DRAWS == 0) {
             BC_TRY(bc_checkpoint(runtime, error));
         }
-        draws->stats[s] = (bc_draw_stats){.log_density = laplace->log_posterior, .acceptance = 1};
-        for (size_t j = 0; j < d; j++) {
-            z[j] = bc_random_normal(&random);
-            draws->stats[s].log_density -= z[j] * z[j] / 2;
-        }
-        bc_laplace_point(laplace, z, draws->thetas + s * d);
+        double fall = bc_laplace_draw_one(laplace, &random, draws->thetas + s * d);
+        draws->stats[s] =
+            (bc_draw_stats){.log_density = laplace->log_posterior + fall, .acceptance = 1};
     }
     return BC_OK;
 }
@@ -64,17 +59,19 @@ static bc_status run_chains(const bc_task_batch *batch, bc_chains *draws, bc_err
 }
 
 /* A likelihood with corners has no curvature, so what stands in for its Laplace approximation is
- * endlessly wide, and no guide. The chains then start from unit spreads. */
-static bc_laplace guide_of(const bc_laplace *laplace, bc_arena *arena) {
+ * endlessly wide. The chains then start from unit spreads. */
+static bc_laplace with_usable_spread(const bc_laplace *laplace, bc_arena *arena) {
     size_t d = laplace->dimension;
-    bc_laplace guide = *laplace;
-    if (!laplace->proper && !(cblas_dnrm2((int)(d * d), laplace->root, 1) < widest_guide)) {
-        guide.root = BC_NEW(arena, double, (d * d));
-        for (size_t j = 0; guide.root && j < d; j++) {
-            guide.root[j * d + j] = 1;
+    bc_laplace usable = *laplace;
+    double *room = laplace->proper || laplace->transport ? NULL : BC_NEW(arena, double, (d * d));
+    if (room) {
+        bc_factor_inverse_root(&laplace->factor, room);
+        if (!(cblas_dnrm2((int)(d * d), room, 1) < widest_spread)) {
+            bc_small_identity(d, room);
+            usable.factor.values = room;
         }
     }
-    return guide;
+    return usable;
 }
 
 static bc_status make_tasks(const bc_data *data, const bc_laplace *laplace,
@@ -88,7 +85,7 @@ static bc_status make_tasks(const bc_data *data, const bc_laplace *laplace,
     BC_TRY(bc_chain_starts(data, laplace, settings->seed, chains, starts, log_densities, error));
     for (size_t c = 0; c < chains; c++) {
         BC_SCRATCH_BUFFER(input);
-        bc_chain_pack(settings, c, d, starts + c * d, laplace->root, &input);
+        bc_chain_pack(data, settings, c, starts + c * d, laplace, &input);
         BC_TRY(bc_buffer_status(&input, error));
         (*tasks)[c] = (bc_task){.rows = data->rows,
                                 .input = bc_arena_copy(arena, input.bytes, input.size, 1),
@@ -119,8 +116,8 @@ bc_status bc_sample(const bc_data *data, const bc_laplace *laplace,
                            .stage = "sampling",
                            .progress_from = progress_from,
                            .progress_to = progress_to};
-    bc_laplace guide = guide_of(laplace, &scratch);
-    BC_TRY(make_tasks(data, &guide, settings, &scratch, &batch.tasks, error));
+    bc_laplace usable = with_usable_spread(laplace, &scratch);
+    BC_TRY(make_tasks(data, &usable, settings, &scratch, &batch.tasks, error));
     bc_status status = run_chains(&batch, draws, error);
     for (size_t c = 0; c < batch.count; c++) {
         bc_buffer_free(&batch.tasks[c].output);

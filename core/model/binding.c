@@ -1,7 +1,9 @@
 #include "core/model/binding.h"
 
+#include "core/model/design/groupings.h"
 #include "core/model/design/sweep.h"
 
+#include <cblas.h>
 #include <math.h>
 
 struct bc_binding {
@@ -57,25 +59,55 @@ const bc_binding *bc_binding_override(const bc_binding *binding, const bc_overri
     return BC_COPY(arena, bc_binding, &view, 1);
 }
 
+static void load_levels(const bc_term *terms, const ptrdiff_t *term_of_cell, const double *cells,
+                        size_t count, double *levels) {
+    for (size_t i = 0; i < count; i++) {
+        ptrdiff_t t = cells[i] >= 0 ? term_of_cell[(ptrdiff_t)cells[i]] : -1;
+        levels[i] = t >= 0 ? (double)terms[t].level : BC_NO_LEVEL;
+    }
+}
+
+static double *column_of(const bc_rows *rows, const bc_term *term) {
+    return bc_rows_column(rows, (size_t)term->column);
+}
+
 static void load_effect(const bc_binding *binding, const bc_effect *effect,
                         const bc_row_subset *selected, bc_rows *rows, double *work) {
-    const bc_term *terms = binding->model->terms;
+    const bc_term *terms = binding->model->terms, *first = terms + effect->first_term;
     const ptrdiff_t *term_of_cell = binding->model->design->term_of_cell + effect->first_cell;
+    if (effect->term_count == 0) {
+        return;
+    }
     bc_effect_values read = bc_read_effect(&binding->reader, effect, selected, work);
+    if (first->level >= 0 && read.cells) {
+        load_levels(terms, term_of_cell, read.cells, rows->count, column_of(rows, first));
+        return;
+    }
     /* With factors, each cell is first filled as if it were 0, and then a row's own is set. */
-    for (size_t cell = 0; cell < effect->cell_count; cell++) {
-        ptrdiff_t t = term_of_cell[cell];
-        if (t >= 0) {
-            bc_rescale(rows->count, read.cells ? NULL : read.values, terms[t].center,
-                       1 / terms[t].scale, bc_rows_column(rows, (size_t)t));
-        }
+    for (const bc_term *term = first; term < first + effect->term_count; term++) {
+        bc_rescale(rows->count, read.cells ? NULL : read.values, term->center, 1 / term->scale,
+                   column_of(rows, term));
     }
     for (size_t i = 0; read.cells && i < rows->count; i++) {
         ptrdiff_t t = read.cells[i] >= 0 ? term_of_cell[(ptrdiff_t)read.cells[i]] : -1;
         if (t >= 0) {
-            bc_rows_column(rows, (size_t)t)[i] =
-                read.values ? (read.values[i] - terms[t].center) * (1 / terms[t].scale)
-                            : 1 - terms[t].center;
+            column_of(rows, &terms[t])[i] =
+                ((read.values ? read.values[i] : 1) - terms[t].center) * (1 / terms[t].scale);
+        }
+    }
+}
+
+static void take_out_margins(const bc_model *model, bc_rows *rows) {
+    const bc_design *design = model->design;
+    for (size_t r = 0; r < design->reduced_count; r++) {
+        const bc_effect *effect = &design->effects[design->reduced[r]];
+        const bc_term *term = model->terms + effect->first_term, *end = term + effect->term_count;
+        for (; term < end; term++) {
+            for (size_t k = 0; k < term->margins.count; k++) {
+                cblas_daxpy((int)rows->count, -term->margins.weights[k] / term->scale,
+                            column_of(rows, &model->terms[term->margins.at[k]]), 1,
+                            column_of(rows, term), 1);
+            }
         }
     }
 }
@@ -90,6 +122,26 @@ static void load_variable(const bc_table_reader *reader, ptrdiff_t variable, dou
         bc_rescale(selected->count, bc_read_levels(reader, v, selected, work), 0, 1, out);
     } else {
         bc_rescale(selected->count, bc_read_values(reader, v, selected, work), center, factor, out);
+    }
+}
+
+/* A list's columns that belong to no effect. */
+static void load_list(const bc_binding *binding, size_t index, const bc_row_subset *selected,
+                      bc_rows *rows, double *work) {
+    const bc_model *model = binding->model;
+    const bc_term_list *list = &model->lists[index];
+    const bc_effect_list *plan = &model->design->lists[index];
+    if (list->constant >= 0 && model->terms[list->constant].column >= 0) {
+        bc_rescale(rows->count, NULL, -1, 1, column_of(rows, &model->terms[list->constant]));
+    }
+    if (list->offset_at >= 0) {
+        load_variable(&binding->reader, plan->offset, 0,
+                      list->parameter ? 1 : 1 / model->response_scale, selected,
+                      bc_rows_column(rows, (size_t)list->offset_at), work);
+    }
+    if (list->level_at >= 0) {
+        bc_read_group(&binding->reader, plan, selected,
+                      bc_rows_column(rows, (size_t)list->level_at), work);
     }
 }
 
@@ -116,20 +168,17 @@ void bc_binding_read(const bc_binding *binding, bc_row_subset wanted, bc_rows *r
     } else {
         bc_rescale(rows->count, NULL, -1, 1, rows->weights);
     }
-    if (model->has_intercept) {
-        bc_rescale(rows->count, NULL, -1, 1, bc_rows_column(rows, 0));
+    for (size_t i = 0; i < model->list_count; i++) {
+        load_list(binding, i, &selected, rows, work);
     }
     for (size_t e = 0; e < design->effect_count; e++) {
         load_effect(binding, &design->effects[e], &selected, rows, work);
     }
+    take_out_margins(model, rows);
     double factor = 1 / model->response_scale;
     if (model->response_at >= 0) {
         load_variable(reader, design->response, model->response_center, factor, &selected,
                       bc_rows_column(rows, (size_t)model->response_at), work);
-    }
-    if (model->offset_at >= 0) {
-        load_variable(reader, design->offset, 0, factor, &selected,
-                      bc_rows_column(rows, (size_t)model->offset_at), work);
     }
     if (model->trials_at >= 0) {
         load_variable(reader, design->trials, 0, 1, &selected,

@@ -1,5 +1,7 @@
 #include "core/model/evaluate.h"
 
+#include "core/model/tiles.h"
+
 #include <cblas.h>
 #include <string.h>
 
@@ -41,6 +43,25 @@ static bc_status add_sums(bc_block *block, const bc_rows *chunk, bc_error *error
 const bc_pass_kind bc_log_likelihood_pass = {
     .name = "log_likelihood", .begin = begin_sums, .add = add_sums};
 
+static const bc_remainder *remainder_of(const bc_data *data) {
+    return data->rows ? data->rows->remainder : NULL;
+}
+
+/* `gradient` may be NULL. */
+static bc_status add_remainder(const bc_data *data, const double *thetas, size_t draws,
+                               double *sums, double *gradient, bc_error *error) {
+    const bc_remainder *remainder = remainder_of(data);
+    size_t d = data->model->dimension;
+    BC_SCRATCH(scratch);
+    double *work = BC_RESERVE(&scratch, double, remainder ? 2 * d : 0);
+    BC_TRY(bc_arena_status(&scratch, error));
+    for (size_t s = 0; remainder && s < draws; s++) {
+        BC_TRY(bc_checkpoint(data->runtime, error));
+        sums[s] += bc_remainder_add(remainder, thetas + s * d, gradient, work);
+    }
+    return BC_OK;
+}
+
 bc_status bc_log_likelihood_sums(const bc_data *data, const double *thetas, size_t draws,
                                  double *sums, bc_error *error) {
     size_t dimension = data->model->dimension;
@@ -55,10 +76,11 @@ bc_status bc_log_likelihood_sums(const bc_data *data, const double *thetas, size
                         .sum_count = count};
         BC_TRY(bc_pass_run(&pass, error));
     }
-    return BC_OK;
+    return add_remainder(data, thetas, draws, sums, NULL, error);
 }
 
-/* Input: θ, and whether the curvature is wanted. Sums: value, gradient, curvature. */
+/* Input: θ, and whether the curvature is wanted. Sums: value, gradient, curvature. Records: the
+ * entries that have no place among those. */
 static bc_status add_derivatives(bc_block *block, const bc_rows *chunk, bc_error *error) {
     const bc_model *model = block->model;
     bc_reader input = block->input;
@@ -66,7 +88,8 @@ static bc_status add_derivatives(bc_block *block, const bc_rows *chunk, bc_error
     const double *curved = BC_TAKE(&input, double, 1);
     BC_TRY(bc_reader_status(&input, error));
     double *gradient = block->sums + 1;
-    bc_derivatives sums = {0, gradient, *curved != 0 ? gradient + model->dimension : NULL};
+    bc_derivatives sums = {0, gradient, *curved != 0 ? gradient + model->dimension : NULL,
+                           block->records};
     model->family->add_derivatives(model, chunk, theta, &sums, block->work);
     block->sums[0] += sums.value;
     return BC_OK;
@@ -74,35 +97,89 @@ static bc_status add_derivatives(bc_block *block, const bc_rows *chunk, bc_error
 
 const bc_pass_kind bc_derivatives_pass = {.name = "derivatives", .add = add_derivatives};
 
-bc_status bc_log_likelihood_derivatives(const bc_data *data, const double *theta,
-                                        bc_derivatives *out, bc_error *error) {
-    size_t d = data->model->dimension, count = 1 + d + (out->curvature ? d * d : 0);
-    BC_SCRATCH(scratch);
-    double *input = BC_RESERVE(&scratch, double, d + 1);
-    double *sums = BC_RESERVE(&scratch, double, count);
-    BC_TRY(bc_arena_status(&scratch, error));
+/* The sums come from `arena`. With no `entries`, there is no curvature among them. */
+static bc_status sum_derivatives(const bc_data *data, const double *theta, bc_buffer *entries,
+                                 bc_arena *arena, double **sums, bc_error *error) {
+    size_t d = data->model->dimension;
+    size_t count = 1 + d + (entries ? data->model->curvature_size : 0);
+    double *input = BC_RESERVE(arena, double, d + 1);
+    *sums = BC_RESERVE(arena, double, count);
+    BC_TRY(bc_arena_status(arena, error));
     memcpy(input, theta, d * sizeof *theta);
-    input[d] = out->curvature != NULL;
+    input[d] = entries != NULL;
     bc_pass pass = {.kind = &bc_derivatives_pass,
                     .data = data,
                     .input = input,
                     .input_size = (d + 1) * sizeof *input,
-                    .sums = sums,
-                    .sum_count = count};
-    BC_TRY(bc_pass_run(&pass, error));
-    out->value = sums[0];
-    memcpy(out->gradient, sums + 1, d * sizeof *sums);
-    for (size_t i = 0; out->curvature && i < d; i++) {
-        for (size_t j = 0; j <= i; j++) {
-            out->curvature[i * d + j] = out->curvature[j * d + i] = sums[1 + d + i * d + j];
-        }
+                    .sums = *sums,
+                    .sum_count = count,
+                    .records = entries};
+    return bc_pass_run(&pass, error);
+}
+
+bc_status bc_log_likelihood_gradient(const bc_data *data, const double *theta, double *value,
+                                     double *gradient, bc_error *error) {
+    BC_SCRATCH(scratch);
+    double *sums;
+    BC_TRY(sum_derivatives(data, theta, NULL, &scratch, &sums, error));
+    *value = sums[0];
+    memcpy(gradient, sums + 1, data->model->dimension * sizeof *sums);
+    return add_remainder(data, theta, 1, value, gradient, error);
+}
+
+static bc_status expansion_of(const bc_model *model, const bc_derivatives *sums, bc_arena *arena,
+                              bc_expansion *expansion, bc_error *error) {
+    size_t d = model->dimension;
+    *expansion = (bc_expansion){sums->value, BC_COPY(arena, double, sums->gradient, d), {0}};
+    if (model->pivots) {
+        BC_TRY(bc_buffer_status(sums->entries, error));
+        return bc_symmetric_sparse(d, (const bc_entry *)sums->entries->bytes,
+                                   sums->entries->size / sizeof(bc_entry), arena,
+                                   &expansion->curvature, error);
     }
+    double *square = BC_COPY(arena, double, sums->curvature, d *d);
+    BC_TRY(bc_arena_status(arena, error));
+    expansion->curvature = bc_symmetric_dense(d, square);
     return BC_OK;
+}
+
+bc_status bc_log_likelihood_expansion(const bc_data *data, const double *theta, bc_arena *arena,
+                                      bc_expansion *expansion, bc_error *error) {
+    const bc_model *model = data->model;
+    BC_SCRATCH(scratch);
+    BC_SCRATCH_BUFFER(entries);
+    double *sums;
+    BC_TRY(sum_derivatives(data, theta, &entries, &scratch, &sums, error));
+    bc_derivatives all = {sums[0], sums + 1, sums + 1 + model->dimension, &entries};
+    if (model->pivots) {
+        bc_tiles_list(model, all.curvature, &entries);
+    }
+    BC_TRY(expansion_of(model, &all, arena, expansion, error));
+    return remainder_of(data)
+               ? bc_remainder_expand(remainder_of(data), theta, arena, expansion, error)
+               : BC_OK;
+}
+
+bc_status bc_log_prior_expansion(const bc_model *model, const double *theta, bc_arena *arena,
+                                 bc_expansion *expansion, bc_error *error) {
+    BC_SCRATCH(scratch);
+    BC_SCRATCH_BUFFER(entries);
+    bc_derivatives sums = {0, BC_NEW(&scratch, double, model->dimension),
+                           BC_NEW(&scratch, double, model->pivots ? 1 : model->curvature_size),
+                           &entries};
+    double *work = BC_RESERVE(&scratch, double, model->work_size);
+    BC_TRY(bc_arena_status(&scratch, error));
+    bc_model_add_log_prior(model, theta, &sums, work);
+    return expansion_of(model, &sums, arena, expansion, error);
+}
+
+size_t bc_curvature_entries(const bc_model *model, size_t rows) {
+    return model->curvature_size + (model->pivots ? rows * bc_tiles_entries_a_row(model) : 0);
 }
 
 double bc_log_posterior(const bc_model *model, const bc_rows *rows, const double *theta,
                         double *gradient, double *work) {
-    bc_derivatives sums = {0, gradient, NULL};
+    bc_derivatives sums = {.gradient = gradient};
     if (gradient) {
         memset(gradient, 0, model->dimension * sizeof *gradient);
     }
@@ -115,11 +192,12 @@ double bc_log_posterior(const bc_model *model, const bc_rows *rows, const double
         }
     }
     bc_model_add_log_prior(model, theta, &sums, work);
-    return sums.value;
+    return sums.value +
+           (rows->remainder ? bc_remainder_add(rows->remainder, theta, gradient, work) : 0);
 }
 
 size_t bc_log_posterior_work(const bc_model *model) {
-    return model->work_size + BC_CHUNK_ROWS;
+    return bc_max(model->work_size + BC_CHUNK_ROWS, 2 * model->dimension);
 }
 
 double bc_log_prior(const bc_model *model, const double *theta, double *work) {

@@ -15,7 +15,7 @@ struct bc_binding;
 
 /* What a row holds. */
 typedef enum {
-    BC_INPUT_REGRESSION, /* the design matrix, then response, offset and trials */
+    BC_INPUT_REGRESSION, /* the blocks of its predictors, then response, offsets and trials */
     BC_INPUT_COLUMNS,    /* numeric columns, standardised as the prior says */
     BC_INPUT_EXPRESSION, /* the columns that the expressions name, unchanged */
     BC_INPUT_DRAWS       /* log-likelihoods, a column a draw. θ is one number: the column */
@@ -33,15 +33,19 @@ typedef enum {
 /* Sums over weighted rows. The family adds to each. */
 typedef struct {
     double value;
-    double *gradient;  /* [dimension] */
-    double *curvature; /* the negative Hessian, [dimension²], or NULL if not wanted. Only entries
-                          [i * dimension + j] with j ≤ i need be set */
+    double *gradient; /* [dimension] */
+    /* The negative Hessian, [model->curvature_size], or NULL if not wanted. In a dense model that
+     * is a square, in which only the entries [i * dimension + j] with j ≤ i need be set. */
+    double *curvature;
+    bc_buffer *entries; /* a sparse model's bc_entry that have no place in `curvature` */
 } bc_derivatives;
 
 typedef struct {
     const char *name;
     bc_input input;
     bc_response response;
+    const struct bc_distribution
+        *distribution; /* of a regression, whose other functions it gives */
     bool takes_offset;
     bool multimodal; /* the mode is the best of several starts */
 
@@ -67,10 +71,6 @@ typedef struct {
     void (*partial)(const bc_model *model, const bc_rows *rows, const double *theta,
                     size_t coordinate, double *out, double *work);
 
-    /* Optional, where log p depends on θ through one linear predictor η = x·θ[0..term_count)
-     * and at most a dispersion: slope[i] = ∂ log p / ∂η, and bend[i] = -∂² log p / ∂η². */
-    void (*link_derivatives)(const bc_model *model, const bc_rows *rows, const double *theta,
-                             double *slope, double *bend, double *work);
     /* Optional, where the variance is fixed by the mean: Σ_i w_i (y_i - μ_i)² / Var(y_i). */
     double (*pearson)(const bc_model *model, const bc_rows *rows, const double *theta,
                       double *work);
@@ -82,7 +82,8 @@ typedef struct {
     /* Numeric responses only: a new y for row `index`, whose mean under θ is `mean`. */
     double (*simulate)(const bc_model *model, const bc_rows *rows, size_t index,
                        const double *theta, double mean, bc_random *random);
-    /* Optional, where a new y is normal about its mean: its standard deviation. */
+    /* Optional, where a new y is normal about its mean: its standard deviation, unless that has a
+     * predictor. */
     double (*noise_sd)(const bc_model *model, const double *theta);
     /* Optional, where the mean fixes the distribution: the central 90% interval of a new y, given
      * its mean at each draw. False leaves it to `simulate`. `work` has room for `draws` doubles. */

@@ -1,11 +1,9 @@
 #include "core/model/model.h"
 
-#include "core/model/binding.h"
-#include "core/model/design/design.h"
+#include "core/linalg/symmetric.h"
+#include "core/model/design/groupings.h"
+#include "core/model/design/margins.h"
 #include "core/model/priors.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* What a plan may see of a table, which is what a saved model keeps of it. */
 static bc_table header_of(const bc_table *table, bc_arena *arena) {
@@ -33,44 +31,51 @@ static bc_status begin(const bc_family *family, const bc_model_spec *spec, bc_ta
     return BC_OK;
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* A column may be called "sigma" or "Intercept". */
-static bc_status check_distinct_names(const bc_strings *names, bc_error *error) {
-    BC_SCRATCH(scratch);
-    if (names->count < 2) {
-        return BC_OK;
-    }
-    const char **sorted = BC_COPY(&scratch, const char *, names->items, names->count);
-    BC_TRY(bc_arena_status(&scratch, error));
-    qsort(sorted, names->count, sizeof *sorted, by_text);
-    for (size_t n = 1; n < names->count; n++) {
-        if (strcmp(sorted[n - 1], sorted[n]) == 0) {
-            return BC_FAIL_ROW(error, BC_ERR_AMBIGUOUS, -1, sorted[n],
-                               "Two parameters would be called \"%.100s\". Rename the column, or "
+static bc_status check_distinct_names(const bc_model *model, bc_error *error) {
+    const char *name;
+    BC_TRY(bc_strings_find_repeat(&model->names, &name, error));
+    return !name ? BC_OK
+                 : BC_FAIL_ROW(error, BC_ERR_AMBIGUOUS, -1, name,
+                               "Two parameters would be called \"%.100s\". %s the column, or "
                                "write it as I(name) in a formula.",
-                               sorted[n]);
-        }
-    }
-    return BC_OK;
+                               name,
+                               model->group_count ? "If two group terms give a group the same "
+                                                    "effect, write (0 + x | g). Or else rename"
+                                                  : "Rename");
 }
 
-static bc_status finish(bc_model *model, bc_design *design, bc_arena *arena, bc_strings *warnings,
-                        bc_error *error) {
-    BC_TRY(bc_design_set_terms(model, design, arena, warnings, error));
+static bc_status finish(bc_model *model, bc_design *design, bc_arena *arena, bc_error *error) {
+    BC_TRY(bc_design_set_margins(model, design, arena, error));
     BC_TRY(model->family->layout(model, arena, error));
     BC_TRY(bc_arena_status(arena, error));
-    if (model->dimension > BC_MAX_PARAMETERS) {
+    if (model->dimension > BC_MAX_PARAMETERS && !model->family->distribution) {
         return BC_FAIL(error, BC_ERR_LIMIT,
                        "The model has %zu parameters, and the most is %d. Use fewer terms or "
                        "classes.",
                        model->dimension, BC_MAX_PARAMETERS);
     }
-    BC_TRY(check_distinct_names(&model->names, error));
+    BC_TRY(check_distinct_names(model, error));
+    if (!model->pivots) {
+        model->curvature_size = model->dimension * model->dimension;
+    }
     model->work_size = bc_max(model->work_size, design->work_size);
     return bc_priors_compile(model, arena, error);
+}
+
+/* What needs the rows as the model reads them, before their margins are taken out. */
+static bc_status study_rows(bc_model *model, bc_design *design, const bc_table *table,
+                            const bc_runtime *runtime, bc_arena *arena, bc_strings *warnings,
+                            bc_error *error) {
+    if (design->reduced_count == 0 && design->list_count == 1) {
+        return BC_OK;
+    }
+    BC_SCRATCH(scratch);
+    bc_data data = {.model = model, .runtime = runtime};
+    model->work_size = design->work_size;
+    BC_TRY(bc_model_bind(model, table, BC_BIND_FIT, runtime, &scratch, &data.binding, error));
+    BC_TRY(bc_check_groups(&data, arena, warnings, error));
+    return bc_design_measure_margins(&data, design, arena, error);
 }
 
 bc_status bc_model_fit(const bc_family *family, const bc_model_spec *spec, const bc_table *table,
@@ -82,7 +87,10 @@ bc_status bc_model_fit(const bc_family *family, const bc_model_spec *spec, const
     BC_TRY(bc_design_survey(made, design, table, runtime, arena, warnings, error));
     BC_TRY(bc_design_count_cells(made, design, error));
     BC_TRY(bc_design_measure(made, design, table, runtime, arena, error));
-    BC_TRY(finish(made, design, arena, warnings, error));
+    BC_TRY(bc_design_combine_levels(design, table, runtime, arena, error));
+    BC_TRY(bc_design_set_terms(made, design, arena, warnings, error));
+    BC_TRY(study_rows(made, design, table, runtime, arena, warnings, error));
+    BC_TRY(finish(made, design, arena, error));
     if (family->check_rows) {
         BC_SCRATCH(scratch);
         const bc_binding *binding;
@@ -100,7 +108,8 @@ bc_status bc_model_rebuild(const bc_family *family, const bc_model_spec *spec,
     bc_design *design;
     BC_TRY(begin(family, spec, summary->header, arena, &made, &design, error));
     design->summary = *summary;
-    bool fits = summary->variable_count == design->variable_count;
+    bool fits = summary->variable_count == design->variable_count &&
+                (summary->plain ? 1 : summary->list_count) == design->list_count;
     for (size_t v = 0; v < design->variable_count && fits; v++) {
         design->variables[v].levels = summary->levels[v];
         fits = design->variables[v].factor == (summary->levels[v].count > 0);
@@ -112,7 +121,26 @@ bc_status bc_model_rebuild(const bc_family *family, const bc_model_spec *spec,
         return BC_FAIL(error, BC_ERR_CORRUPT, "The saved levels and terms do not fit the model.");
     }
     bc_strings repeated_warnings = {0};
-    BC_TRY(finish(made, design, arena, &repeated_warnings, error));
+    BC_TRY(bc_design_set_terms(made, design, arena, &repeated_warnings, error));
+    BC_TRY(finish(made, design, arena, error));
     *model = made;
     return BC_OK;
+}
+
+void bc_add_curvature(const bc_model *model, bc_derivatives *sums, size_t row, size_t column,
+                      double value) {
+    if (model->pivots) {
+        bc_entry entry = {(uint32_t)row, (uint32_t)column, value};
+        bc_buffer_append(sums->entries, &entry, sizeof entry);
+    } else {
+        sums->curvature[row * model->dimension + column] += value;
+    }
+}
+
+void bc_term_values(const bc_term *term, const bc_rows *rows, double *values) {
+    const double *column = term->column < 0 ? NULL : bc_rows_column(rows, (size_t)term->column);
+    for (size_t i = 0; i < rows->count; i++) {
+        double value = column ? column[i] : 1;
+        values[i] = term->level < 0 ? value : (value == (double)term->level) - term->center;
+    }
 }

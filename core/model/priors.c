@@ -1,6 +1,7 @@
 #include "core/model/priors.h"
 
 #include "core/model/design/names.h"
+#include "core/model/groups.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -72,12 +73,13 @@ static bc_status find_density(const bc_syntax *call, bool positive, const bc_fun
     return BC_OK;
 }
 
-static bc_status compile_prior(const char *text, const char *pointer, bool positive,
-                               bc_arena *arena, bc_prior *prior, bc_error *error) {
+static bc_status compile_prior(const char *text, const char *pointer, bc_link link, bc_arena *arena,
+                               bc_prior *prior, bc_error *error) {
     BC_SCRATCH_GRAPH(graph, pointer);
     bc_syntax *call;
     const bc_function *density;
     BC_TRY(bc_parse(text, pointer, arena, &call, error));
+    bool positive = link != BC_IDENTITY;
     BC_TRY(find_density(call, positive, &density, error));
     *prior = (bc_prior){text, call->text, .argument_count = call->count};
     bc_node *args[BC_MAX_ARGUMENTS] = {bc_graph_constant(&graph, 1)};
@@ -94,12 +96,73 @@ static bc_status compile_prior(const char *text, const char *pointer, bool posit
                           "rate or shape must be positive.");
     }
     bc_node *u = bc_graph_input(&graph, BC_OP_VARIABLE, 0);
-    args[0] = positive ? bc_graph_op(&graph, BC_OP_EXP, u, NULL, NULL) : u;
+    bc_node *log_jacobian = u;
+    args[0] = positive
+                  ? bc_graph_op(&graph, link == BC_LOG ? BC_OP_EXP : BC_OP_INV_LOGIT, u, NULL, NULL)
+                  : u;
+    if (link == BC_LOGIT) { /* log p + log(1 - p) = u - 2 log(1 + e^u) */
+        bc_node *softplus = bc_graph_op(&graph, BC_OP_LOG1P_EXP, u, NULL, NULL);
+        log_jacobian = bc_graph_op(&graph, BC_OP_SUBTRACT, u,
+                                   bc_graph_op(&graph, BC_OP_ADD, softplus, softplus, NULL), NULL);
+    }
     for (size_t form = 0; form < BC_PRIOR_FORMS; form++) {
         graph.rounds_corners = form == BC_ROUNDED_PRIOR;
         bc_node *value = bc_graph_call(&graph, density, args);
-        value = positive ? bc_graph_op(&graph, BC_OP_ADD, value, u, NULL) : value;
+        value = positive ? bc_graph_op(&graph, BC_OP_ADD, value, log_jacobian, NULL) : value;
         BC_TRY(bc_differentiate(&graph, &value, 1, arena, &prior->densities[form], error));
+    }
+    return BC_OK;
+}
+
+/* "cor_g": "lkj(2)" is for every correlated group term of g. `*found` says whether it has one. */
+static bc_status set_lkj(bc_model *model, const bc_named_prior *named, const char *pointer,
+                         bool *found, bc_error *error) {
+    BC_SCRATCH(scratch);
+    *found = false;
+    for (bc_group *g = model->groups; g < model->groups + model->group_count; g++) {
+        if (!g->correlation_count || strncmp(named->parameter, "cor_", 4) != 0 ||
+            strcmp(named->parameter + 4, g->list->group) != 0) {
+            continue;
+        }
+        bc_syntax *call;
+        BC_TRY(bc_parse(named->distribution, pointer, &scratch, &call, error));
+        if (!bc_syntax_is(call, BC_SYNTAX_CALL, "lkj") || call->count != 1 ||
+            call->args[0]->kind != BC_SYNTAX_NUMBER || !(call->args[0]->number > 0)) {
+            return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
+                              "A group's correlations take lkj with a positive number, as in "
+                              "\"lkj(2)\".");
+        }
+        g->lkj = call->args[0]->number;
+        *found = true;
+    }
+    return BC_OK;
+}
+
+static bc_status set_prior(bc_model *model, const bc_named_prior *named, bc_prior *priors,
+                           bc_arena *arena, bc_error *error) {
+    const char *pointer = pointer_to(named->parameter, arena);
+    BC_TRY(bc_arena_status(arena, error));
+    bool of_correlations;
+    size_t j;
+    BC_TRY(set_lkj(model, named, pointer, &of_correlations, error));
+    if (of_correlations) {
+        return BC_OK;
+    }
+    BC_TRY(find_parameter(model, named->parameter, pointer, &j, error));
+    if (model->parameters[j].prior == BC_GROUP_PRIOR) {
+        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, pointer,
+                             "\"%.100s\" has its group's prior. Give one to the group's standard "
+                             "deviations, or to all its correlations, as in \"cor_g\": \"lkj(2)\".",
+                             model->names.items[j]);
+    }
+    if (priors[j].text) {
+        return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer, "\"%.100s\" has two priors. Keep one.",
+                             model->names.items[j]);
+    }
+    BC_TRY(compile_prior(named->distribution, pointer, model->parameters[j].link, arena, &priors[j],
+                         error));
+    for (size_t form = 0; form < BC_PRIOR_FORMS; form++) {
+        model->work_size = bc_max(model->work_size, priors[j].densities[form].registers);
     }
     return BC_OK;
 }
@@ -114,104 +177,16 @@ bc_status bc_priors_compile(bc_model *model, bc_arena *arena, bc_error *error) {
                              "A %s model takes no priors by name. Leave them out.",
                              model->family->name);
     }
-    bc_prior *priors = BC_NEW(arena, bc_prior, model->dimension);
+    bc_prior *priors = BC_NEW(arena, bc_prior, model->dimension - model->effect_count);
     model->priors = BC_COPY(arena, struct bc_priors, &(struct bc_priors){priors}, 1);
-    for (const bc_named_prior *named = spec->priors; named < spec->priors + spec->prior_count;
-         named++) {
-        const char *pointer = pointer_to(named->parameter, arena);
-        BC_TRY(bc_arena_status(arena, error));
-        size_t j;
-        BC_TRY(find_parameter(model, named->parameter, pointer, &j, error));
-        if (priors[j].text) {
-            return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer,
-                                 "\"%.100s\" has two priors. Keep one.", model->names.items[j]);
-        }
-        BC_TRY(compile_prior(named->distribution, pointer, model->parameters[j].exponential, arena,
-                             &priors[j], error));
-        for (size_t form = 0; form < BC_PRIOR_FORMS; form++) {
-            model->work_size = bc_max(model->work_size, priors[j].densities[form].registers);
-        }
+    for (size_t p = 0; p < spec->prior_count; p++) {
+        BC_TRY(set_prior(model, &spec->priors[p], priors, arena, error));
     }
     return BC_OK;
 }
 
 const bc_prior *bc_named_prior_of(const bc_model *model, size_t parameter) {
-    const bc_prior *prior = model->priors ? &model->priors->of_parameter[parameter] : NULL;
+    bool held = model->priors && parameter < model->dimension - model->effect_count;
+    const bc_prior *prior = held ? &model->priors->of_parameter[parameter] : NULL;
     return prior && prior->text ? prior : NULL;
-}
-
-/* u, as bc_parameter defines it. */
-static double in_data_units(const bc_model *model, size_t j, const double *theta) {
-    const bc_parameter *parameter = &model->parameters[j];
-    double u = parameter->shift + parameter->scale * theta[j];
-    for (size_t k = 0; k < parameter->mix_count; k++) {
-        u += parameter->mix[k] * theta[parameter->mix_first + k];
-    }
-    return u;
-}
-
-/* u is linear in mix_count + 1 coordinates of θ. This gives the kth of them, and ∂u/∂θ there. */
-static double slope_of(const bc_parameter *parameter, size_t j, size_t k, size_t *coordinate) {
-    *coordinate = k ? parameter->mix_first + k - 1 : j;
-    return k ? parameter->mix[k - 1] : parameter->scale;
-}
-
-/* θ → u is linear, so its Jacobian is a constant. */
-static void add_named_prior(const bc_model *model, size_t j, const bc_prior *prior,
-                            const double *theta, bc_derivatives *sums, double *work) {
-    const bc_parameter *parameter = &model->parameters[j];
-    size_t order = sums->gradient ? 1 + (sums->curvature != NULL) : 0;
-    const bc_differentiated *density =
-        &prior->densities[order == 2 ? BC_ROUNDED_PRIOR : BC_EXACT_PRIOR];
-    const bc_program *program = &density->programs[order];
-    double u = in_data_units(model, j, theta), derivatives[3] = {0};
-    bc_frame frame = bc_frame_of(1, &u, 1, &u, work);
-    bc_program_run(program, &frame);
-    for (size_t d = 0; d <= order && d < density->count; d++) {
-        derivatives[d] = *bc_program_output(program, &frame, d);
-    }
-    sums->value += derivatives[0];
-    for (size_t k = 0; order && k <= parameter->mix_count; k++) {
-        size_t row, column;
-        double slope = slope_of(parameter, j, k, &row);
-        sums->gradient[row] += derivatives[1] * slope;
-        for (size_t l = 0; order == 2 && l <= parameter->mix_count; l++) {
-            double bend = derivatives[2] * slope * slope_of(parameter, j, l, &column);
-            sums->curvature[row * model->dimension + column] -= bend;
-        }
-    }
-}
-
-void bc_model_add_log_prior(const bc_model *model, const double *theta, bc_derivatives *sums,
-                            double *work) {
-    if (model->family->add_log_prior) {
-        model->family->add_log_prior(model, theta, sums, work);
-        return;
-    }
-    for (size_t j = 0; j < model->dimension; j++) {
-        const bc_prior *named = bc_named_prior_of(model, j);
-        if (named) {
-            add_named_prior(model, j, named, theta, sums, work);
-            continue;
-        }
-        double precision = 1 / (model->parameters[j].prior_sd * model->parameters[j].prior_sd);
-        sums->value -= 0.5 * precision * theta[j] * theta[j];
-        if (sums->gradient) {
-            sums->gradient[j] -= precision * theta[j];
-        }
-        if (sums->gradient && sums->curvature) {
-            sums->curvature[j * model->dimension + j] += precision;
-        }
-    }
-}
-
-void bc_model_report(const bc_model *model, const double *theta, double *reported) {
-    if (model->family->report) {
-        model->family->report(model, theta, reported);
-        return;
-    }
-    for (size_t j = 0; j < model->names.count; j++) {
-        double u = in_data_units(model, j, theta);
-        reported[j] = model->parameters[j].exponential ? exp(u) : u;
-    }
 }

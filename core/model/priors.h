@@ -14,12 +14,12 @@ typedef struct {
     const char *distribution; /* Stan's name, such as "student_t" */
     double arguments[BC_MAX_ARGUMENTS - 1];
     size_t argument_count;
-    /* Of u, as bc_parameter defines it, with the Jacobian of exp(u). */
+    /* Of u, as bc_parameter defines it, with the Jacobian of its link. */
     bc_differentiated densities[BC_PRIOR_FORMS];
 } bc_prior;
 
 struct bc_priors {
-    const bc_prior *of_parameter; /* [dimension] */
+    const bc_prior *of_parameter; /* for each but the groups' effects */
 };
 
 /* Sets model->priors from its spec, and raises its work_size. */

@@ -15,6 +15,10 @@ typedef struct {
 } bc_named_prior;
 
 typedef struct {
+    const char *parameter, *formula;
+} bc_own_formula;
+
+typedef struct {
     const char *name;
     double lower, upper; /* infinite when unbounded */
     double start;        /* NaN when not given */
@@ -23,6 +27,8 @@ typedef struct {
 typedef struct {
     const char *family;
     const char *formula, *response, *offset, *trials, *weights;
+    const bc_own_formula *formulas;
+    size_t formula_count;
     bc_strings predictors, categorical, columns;
     const bc_level_order *levels;
     size_t level_count;

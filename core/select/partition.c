@@ -52,7 +52,7 @@ static bc_status run_partition(const bc_data *data, bc_reader input, bc_buffer *
         BC_TRY(bc_projection_unpack(&input, data->model, &projection, error));
     }
     if (header->has_posterior) {
-        BC_TRY(bc_laplace_unpack(&input, &scratch, &posterior, error));
+        BC_TRY(bc_laplace_unpack(data->model, &input, &scratch, &posterior, error));
     }
     /* A worker may have less memory than the machine that sent the task. */
     bc_runtime runtime = *data->runtime;
@@ -162,7 +162,7 @@ static void pack_input(task_header *header, const bc_selection_problem *problem,
         bc_projection_pack(problem->projection, problem->data->model, input);
     }
     if (problem->posterior) {
-        bc_laplace_pack(problem->posterior, input);
+        bc_laplace_pack(problem->data->model, problem->posterior, input);
     }
 }
 

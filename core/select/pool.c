@@ -1,7 +1,8 @@
 #include "core/select/pool.h"
 
 #include "core/base/simd.h"
-#include "core/model/families/design_algebra.h"
+#include "core/linalg/probes.h"
+#include "core/model/families/regression.h"
 #include "core/select/rank.h"
 
 #include <cblas.h>
@@ -17,10 +18,10 @@ enum {
 };
 static const double shares[SCORE_COUNT] = {0.45, 0.3, 0.1, 0.15};
 
-enum { NORM_DRAWS = 32, PILOT_ROWS = 4096 };
+enum { NORM_DRAWS = 32, VARIANCE_PROBES = 128, PILOT_ROWS = 4096 };
 
-/* The pass's input. Then come, for a regression, the mode and the columns of the root's leading
- * block; and for a family with no link derivatives, a projection. */
+/* The pass's input. Then come, for a regression, the mode and the probes of the Laplace
+ * approximation, as steps from it; and unless rows are scored by their link, a projection. */
 typedef struct {
     uint64_t seed;
     double rates[SCORE_COUNT]; /* chance a unit of score; all 0 to sum the scores */
@@ -28,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const pool_input *input;
-    const double *mode, *root;
+    const double *mode, *probes;
     bc_projection projection;
     double *scores; /* [SCORE_COUNT × BC_CHUNK_ROWS] */
     double *table, *work;
@@ -38,6 +39,16 @@ static bool is_regression(const bc_model *model) {
     return model->family->input == BC_INPUT_REGRESSION;
 }
 
+/* One predictor, and at most a constant own parameter. */
+static bool scores_by_link(const bc_model *model) {
+    return is_regression(model) && model->predictor_count <= 2 &&
+           (model->predictor_count == 1 || !model->predictors[1].varies);
+}
+
+static size_t probe_count(const bc_model *model) {
+    return bc_probe_count(model->dimension, VARIANCE_PROBES);
+}
+
 static bc_status begin_pool(bc_block *block, bc_error *error) {
     const bc_model *model = block->model;
     pool_block *state = block->state = BC_NEW(block->arena, pool_block, 1);
@@ -45,14 +56,14 @@ static bc_status begin_pool(bc_block *block, bc_error *error) {
     bc_reader input = block->input;
     state->input = BC_TAKE(&input, pool_input, 1);
     BC_TRY(bc_reader_status(&input, error));
-    size_t columns = model->term_count;
+    size_t columns = probe_count(model);
     if (is_regression(model)) {
         state->mode = BC_TAKE(&input, double, model->dimension);
-        state->root = BC_TAKE(&input, double, columns *columns);
+        state->probes = BC_TAKE(&input, double, columns * model->dimension);
     }
-    if (!model->family->link_derivatives) {
+    if (!scores_by_link(model)) {
         BC_TRY(bc_projection_unpack(&input, model, &state->projection, error));
-        columns = bc_max(state->root ? columns : 0, state->projection.length);
+        columns = bc_max(state->probes ? columns : 0, state->projection.length);
         state->work = BC_RESERVE(block->arena, double, bc_projection_work(model));
     }
     state->scores = BC_NEW(block->arena, double, (size_t)SCORE_COUNT *BC_CHUNK_ROWS);
@@ -79,21 +90,23 @@ BC_KERNEL static void sum_squares(size_t count, size_t terms, const double *whit
 /* Var(η), unweighted. With several linear predictors, it is the first one's. */
 static void score_rarity(const bc_block *block, const bc_rows *chunk) {
     const pool_block *state = block->state;
-    size_t terms = block->model->term_count;
-    bc_design_times(chunk, terms, NULL, state->root, terms, terms, state->table);
-    sum_squares(chunk->count, terms, state->table, score_column(state, BY_RARITY));
+    const bc_model *model = block->model;
+    bc_predictor change = bc_predictor_change(model->predictors);
+    bc_predictor_values(&change, chunk, state->probes, model->dimension, probe_count(model),
+                        state->table);
+    sum_squares(chunk->count, probe_count(model), state->table, score_column(state, BY_RARITY));
 }
 
-/* With h = Var(η), a row's log-likelihood has the variance slope² h + (bend h)² / 2. `norm` and
- * `leverage` come in as the slope and the bend. */
+/* With h = Var(η), a row's log-likelihood has the variance slope² h + (curvature h)² / 2. `norm`
+ * and `leverage` come in as the slope and the curvature. */
 BC_KERNEL static void combine_link_scores(size_t count, const double *weights, double *norm,
                                           double *leverage, double *rarity) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        double bent = fabs(leverage[i]) * rarity[i];
-        double variance = norm[i] * norm[i] * rarity[i] + bent * bent / 2;
+        double curved = fabs(leverage[i]) * rarity[i];
+        double variance = norm[i] * norm[i] * rarity[i] + curved * curved / 2;
         norm[i] = weights[i] * sqrt(variance);
-        leverage[i] = weights[i] * (variance + bent);
+        leverage[i] = weights[i] * (variance + curved);
         rarity[i] *= weights[i];
     }
 }
@@ -102,7 +115,7 @@ static void score_by_link(const bc_block *block, const bc_rows *chunk) {
     const pool_block *state = block->state;
     const bc_model *model = block->model;
     double *norm = score_column(state, BY_NORM), *leverage = score_column(state, BY_LEVERAGE);
-    model->family->link_derivatives(model, chunk, state->mode, norm, leverage, block->work);
+    bc_regression_main_derivatives(model, chunk, state->mode, norm, leverage, block->work);
     combine_link_scores(chunk->count, chunk->weights, norm, leverage,
                         score_column(state, BY_RARITY));
 }
@@ -124,10 +137,10 @@ static void score_by_draws(const bc_block *block, const bc_rows *chunk) {
 static bc_status add_pool(bc_block *block, const bc_rows *chunk, bc_error *error) {
     const pool_block *state = block->state;
     const double *rates = state->input->rates;
-    if (state->root) {
+    if (state->probes) {
         score_rarity(block, chunk);
     }
-    (block->model->family->link_derivatives ? score_by_link : score_by_draws)(block, chunk);
+    (scores_by_link(block->model) ? score_by_link : score_by_draws)(block, chunk);
     bc_random random = bc_random_stream(state->input->seed, "pool", (uint64_t)chunk->ids[0]);
     if (rates[BY_CHANCE] == 0) {
         for (size_t k = 0; k < BY_CHANCE; k++) {
@@ -162,16 +175,15 @@ static void pack_input(const bc_selection_problem *problem, bc_buffer *input) {
     pool_input head = {.seed = problem->seed};
     bc_buffer_append(input, &head, sizeof head);
     if (is_regression(model)) {
-        /* The leading block of the root gives Var(η) with the other parameters fixed. */
-        bc_buffer_append(input, problem->posterior->mode, model->dimension * sizeof(double));
-        for (size_t c = 0; c < model->term_count; c++) {
-            for (size_t j = 0; j < model->term_count; j++) {
-                bc_buffer_append(input, problem->posterior->root + j * model->dimension + c,
-                                 sizeof(double));
-            }
+        size_t d = model->dimension;
+        bc_buffer_append(input, problem->posterior->mode, d * sizeof(double));
+        double *probes = bc_buffer_extend(input, probe_count(model) * d * sizeof(double));
+        for (size_t k = 0; probes && k < probe_count(model); k++) {
+            bc_probe(d, VARIANCE_PROBES, k, probes + k * d);
+            bc_factor_solve_upper(&problem->posterior->factor, probes + k * d);
         }
     }
-    if (!model->family->link_derivatives) {
+    if (!scores_by_link(model)) {
         bc_projection few = *problem->projection;
         few.length = few.norm == BC_NORM_L2 ? bc_min(few.length, NORM_DRAWS) : few.length;
         bc_projection_pack(&few, model, input);

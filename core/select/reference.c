@@ -22,7 +22,7 @@ static bool fits_exactly(const bc_model *model, const bc_laplace *posterior) {
     double signal = 0;
     for (size_t j = 0; j < model->term_count; j++) {
         /* Σ w x² β² / σ² */
-        double curvature = posterior->likelihood.curvature[j * model->dimension + j];
+        double curvature = bc_symmetric_diagonal_entry(&posterior->likelihood.curvature, j);
         signal += curvature * posterior->mode[j] * posterior->mode[j];
     }
     return signal / model->total_weight > 1e22;

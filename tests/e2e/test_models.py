@@ -286,7 +286,7 @@ NORMAL = "normal_lpdf(carat, a, 1)"
 
 @pytest.mark.parametrize("model, pointer, words", [
     (SIMPLE | {"formula": "price ~ cut + log(karat)"}, "formula", ["character 19", '"carat"']),
-    (SIMPLE | {"formula": "price ~ carat + (1 | cut)"}, "formula", ["character 20", "reserved"]),
+    (SIMPLE | {"formula": "price ~ carat - (1 | cut)"}, "formula", ["character 20", "is added"]),
     (SIMPLE | {"formula": "price ~ " + "(" * 10000}, "formula", ["nested more than 64"]),
     (SIMPLE | {"formula": "price ~ carat" + " " * 100000}, "formula", ["100000 bytes"]),
     (SIMPLE | {"family": "normal"}, "family", ['use "linear"']),

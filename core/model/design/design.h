@@ -2,16 +2,18 @@
  *
  * A variable is a column, or an expression of columns. An effect is a product of variables, as one
  * term of an R formula is. It has a cell for each combination of its factors' levels, and each cell
- * that is not constant is a term of the model.
+ * that is not constant is a term of the model. Effects come in lists: one for each formula, and one
+ * for each group term.
  *
  * A design is a function of the spec and a summary of the table, so those two are all that is
  * saved. */
 #pragma once
 
+#include "core/model/design/number_index.h"
 #include "core/model/expression/program.h"
 #include "core/model/model.h"
 
-enum { BC_MAX_EFFECTS = 2 * BC_MAX_PARAMETERS };
+enum { BC_MAX_EFFECTS = 2 * BC_MAX_PARAMETERS, BC_MAX_LINKED_TERMS = 2 * BC_MAX_PARAMETERS };
 
 typedef struct {
     const char *column;
@@ -34,6 +36,7 @@ typedef struct {
     bool factor;
     bool declared;               /* the user said that it is a factor */
     bool binary;                 /* a response with two classes, so 1 and 1.0 are the same */
+    bool grouping;               /* of a group term, so new rows may have new levels */
     bool logical;                /* its levels are FALSE and TRUE */
     const bc_level_order *order; /* or NULL */
     bc_strings levels;           /* the reference first */
@@ -48,7 +51,32 @@ typedef struct {
     bc_effect_part *parts; /* the first one's levels vary fastest */
     size_t count;
     size_t first_cell, cell_count;
+    size_t first_term, term_count;
+    size_t *margins; /* the effects that are taken out of it */
+    size_t margin_count;
+    bool linked; /* it has margins, or is one */
 } bc_effect;
+
+/* Effect list i gives the model's term list i. */
+typedef struct {
+    const char *parameter; /* the own parameter whose formula it is in, or NULL */
+    size_t first_effect, effect_count;
+    bool intercept;
+    ptrdiff_t offset; /* a variable, or -1 */
+
+    /* Of a group term. Its levels are the combinations of its factors' that some row has. */
+    const char *group;
+    const bc_syntax *syntax;
+    const size_t *factors;
+    size_t factor_count;
+    bool correlated;
+    bc_number_index level_of_key; /* where there are several factors */
+} bc_effect_list;
+
+typedef struct {
+    double *items;
+    size_t count;
+} bc_numbers;
 
 typedef struct {
     double mean, sd;
@@ -64,6 +92,12 @@ typedef struct {
     bc_spread *cells;
     size_t cell_count;
     bc_spread response; /* of a real response, less its offset */
+    bc_numbers *keys;   /* for each effect list: the combinations of a group's factors, ascending */
+    size_t list_count;
+    bc_numbers margins; /* for each term that has margins: its scale, and then their weights */
+    /* As in format 1: every term is dense, keeps its margins, and has no constant but an intercept.
+     */
+    bool plain;
 } bc_table_summary;
 
 typedef struct bc_design {
@@ -71,8 +105,9 @@ typedef struct bc_design {
     size_t variable_count;
     bc_effect *effects;
     size_t effect_count, cell_count;
+    bc_effect_list *lists; /* the main formula's first */
+    size_t list_count;
     ptrdiff_t response, offset, trials, weights; /* a variable, or -1 */
-    bool intercept;
     bc_case_rule case_rule;
     size_t work_size; /* for reading a chunk */
 
@@ -81,6 +116,8 @@ typedef struct bc_design {
 
     bc_table_summary summary;
     const ptrdiff_t *term_of_cell; /* or -1 */
+    const size_t *reduced;         /* the effects that have margins, each after its own */
+    size_t reduced_count;
     double weight_scale;
 } bc_design;
 
@@ -104,7 +141,10 @@ bc_status bc_design_count_cells(const bc_model *model, bc_design *design, bc_err
 /* Finds the spread of each cell and of the response. */
 bc_status bc_design_measure(const bc_model *model, bc_design *design, const bc_table *table,
                             const bc_runtime *runtime, bc_arena *arena, bc_error *error);
-/* Sets all of the model that comes from the table. */
+/* Finds the combinations of levels that each group of several factors has. */
+bc_status bc_design_combine_levels(bc_design *design, const bc_table *table,
+                                   const bc_runtime *runtime, bc_arena *arena, bc_error *error);
+/* Sets all of the model that comes from the table, but for the margins. */
 bc_status bc_design_set_terms(bc_model *model, bc_design *design, bc_arena *arena,
                               bc_strings *warnings, bc_error *error);
 

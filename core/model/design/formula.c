@@ -183,6 +183,18 @@ static bc_status add_offset(expander *e, bc_syntax *call) {
     return e->formula->offset->height > BC_MAX_CHAIN ? fail_size(e, call) : BC_OK;
 }
 
+static bc_status add_group(expander *e, bc_syntax *bar) {
+    if (e->removing) {
+        return BC_FAIL_AT(e->error, BC_ERR_EXPRESSION, bar, "A group term is added: + (1 | g).");
+    }
+    if (e->formula->group_count == BC_MAX_GROUP_BARS) {
+        return BC_FAIL_AT(e->error, BC_ERR_LIMIT, bar, "A formula may have %d group terms.",
+                          BC_MAX_GROUP_BARS);
+    }
+    e->formula->groups[e->formula->group_count++] = bar;
+    return BC_OK;
+}
+
 static bc_status expand_sum(expander *e, bc_syntax *tree, product_list *out) {
     for (size_t a = 0; a < tree->count; a++) {
         product_list more = {0};
@@ -213,7 +225,13 @@ static bc_status expand_difference(expander *e, bc_syntax *tree, product_list *o
 /* An operand of an interaction. R would drop the interaction with an offset in silence. */
 static bc_status expand_operand(expander *e, bc_syntax *tree, product_list *out) {
     const bc_syntax *offset = e->formula->offset;
+    size_t groups = e->formula->group_count;
     BC_TRY(expand(e, tree, out));
+    if (e->formula->group_count != groups) {
+        return BC_FAIL_AT(e->error, BC_ERR_EXPRESSION, tree,
+                          "A group term cannot be in an interaction. For a slope that varies by "
+                          "group, write (1 + x | g).");
+    }
     if (e->formula->offset != offset) {
         return BC_FAIL_AT(e->error, BC_ERR_EXPRESSION, tree,
                           "An offset cannot be in an interaction. Add it as a term of its own.");
@@ -284,9 +302,9 @@ static bc_status expand_operator(expander *e, bc_syntax *tree, product_list *out
     case '/':
         return expand_interaction(e, tree, out);
     case '|':
-        return BC_FAIL_AT(e->error, BC_ERR_UNSUPPORTED, tree,
-                          "Group-level terms such as (1 | g) are reserved, and not supported. For "
-                          "a coefficient a group, write factor(g).");
+        return BC_FAIL_AT(e->error, BC_ERR_EXPRESSION, tree,
+                          "A group term goes in brackets, as in y ~ x + (1 | g). For \"or\", "
+                          "write I(a | b).");
     case '~':
         return BC_FAIL_AT(e->error, BC_ERR_EXPRESSION, tree, "A formula has only one ~.");
     default:
@@ -301,7 +319,8 @@ static bc_status expand(expander *e, bc_syntax *tree, product_list *out) {
         return expand_operator(e, tree, out);
     }
     if (tree->kind == BC_SYNTAX_GROUP) {
-        return expand(e, tree->args[0], out);
+        return bc_syntax_is(tree->args[0], BC_SYNTAX_OPERATOR, "|") ? add_group(e, tree->args[0])
+                                                                    : expand(e, tree->args[0], out);
     }
     if (tree->kind == BC_SYNTAX_NUMBER) {
         e->formula->intercept = (tree->number == 1) != e->removing;

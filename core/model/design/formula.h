@@ -3,6 +3,8 @@
 
 #include "core/model/design/design.h"
 
+enum { BC_MAX_GROUP_BARS = 64 };
+
 typedef struct {
     const size_t *variables; /* ascending */
     size_t count;
@@ -15,6 +17,8 @@ typedef struct {
     size_t product_count;
     bc_syntax *offset; /* the sum of the offset() terms, or NULL */
     bool intercept;
+    bc_syntax *groups[BC_MAX_GROUP_BARS]; /* the bars of its group terms */
+    size_t group_count;
 } bc_formula;
 
 /* `dot` says for each column whether "." stands for it. A sum may have any number of operands. */

@@ -321,7 +321,7 @@ bc_status bc_settle_levels(const bc_model *model, const bc_table_reader *reader,
         bc_strings_add(levels, arena, "%s", list.items[l].text);
     }
     BC_TRY(bc_arena_status(arena, error));
-    if (column && !numerals && !column->places) {
+    if (column && !numerals && !column->places && !list.variable->grouping) {
         bc_notice_levels(design, variable, levels, arena, warnings);
     }
     return bc_arena_status(arena, error);

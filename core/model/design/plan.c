@@ -125,6 +125,11 @@ bc_status bc_design_plan(const bc_family *family, const bc_model_spec *spec, con
     } else {
         BC_TRY(family->input == BC_INPUT_EXPRESSION ? plan_expressions(&p) : plan_columns(&p));
     }
+    if (design->list_count == 0) {
+        bc_effect_list columns = {.effect_count = design->effect_count, .offset = -1};
+        design->lists = BC_COPY(arena, bc_effect_list, &columns, ++design->list_count);
+        BC_TRY(bc_arena_status(arena, error));
+    }
     BC_TRY(bc_plan_variable(&p, weights, BC_AS_NUMBER, &design->weights));
     design->work_size = bc_reader_work_size(design);
     return BC_OK;

@@ -30,4 +30,12 @@ bc_status bc_plan_role_name(bc_planner *p, const char *name, const char *pointer
 /* Adds a variable and sets `index` to its own, unless `tree` is NULL. */
 bc_status bc_plan_variable(bc_planner *p, bc_syntax *tree, bc_usage use, ptrdiff_t *index);
 
+/* A regression's two sides, from its formula or its lists. The left is taken apart. */
+typedef struct {
+    bc_syntax *response, *right;
+    bc_syntax *trials, *known_sd; /* or NULL */
+    bool pair;                    /* it was written cbind(successes, failures) */
+} bc_sides;
+
+bc_status bc_plan_sides(bc_planner *p, bc_sides *sides);
 bc_status bc_plan_regression(bc_planner *p);

@@ -136,7 +136,8 @@ bc_status bc_check_rows(const bc_family *family, const bc_table_reader *reader,
         if (reader->variables[v].sources && design->variables[v].program) {
             BC_TRY(check_finite(&c, error));
         }
-        if (reader->variables[v].sources && design->variables[v].factor && reader->predicting) {
+        if (reader->variables[v].sources && design->variables[v].factor && reader->predicting &&
+            !design->variables[v].grouping) {
             BC_TRY(check_known_levels(&c, error));
         }
     }

@@ -1,12 +1,14 @@
 /* From cells and their spreads to a model's named and scaled terms. */
-#include "core/model/design/design.h"
+#include "core/model/design/groupings.h"
+#include "core/model/design/margins.h"
 #include "core/model/design/names.h"
 
 #include <float.h>
 #include <math.h>
 
-/* Many cells of an interaction can be empty, so there may be more cells than parameters. */
-enum { MAX_CELLS = 10 * BC_MAX_PARAMETERS, NAMED_IN_WARNING = 20 };
+/* Many cells of an interaction can be empty, so there may be more cells than parameters. With fewer
+ * cells than FEWEST_INDEXED, dense columns are quicker than looking each row's level up. */
+enum { MAX_CELLS = 2 * BC_MAX_LEVELS, FEWEST_INDEXED = 8, NAMED_IN_WARNING = 20 };
 
 static const char *effects_pointer(const bc_model *model) {
     if (model->family->input != BC_INPUT_REGRESSION) {
@@ -15,22 +17,24 @@ static const char *effects_pointer(const bc_model *model) {
     return model->spec->formula ? "/formula" : "/predictors";
 }
 
-static bc_status fail_too_many(const bc_model *model, const bc_design *design, bc_error *error) {
+static bc_status fail_too_many(const bc_model *model, const bc_design *design, int most,
+                               const char *what, bc_error *error) {
     const bc_variable *widest = design->variables + design->effects->parts->variable;
     for (size_t v = 0; v < design->variable_count; v++) {
-        if (design->variables[v].levels.count > widest->levels.count) {
+        if (design->variables[v].levels.count > widest->levels.count &&
+            !design->variables[v].grouping) {
             widest = &design->variables[v];
         }
     }
     if (!widest->factor) {
         return BC_FAIL_FIELD(error, BC_ERR_LIMIT, effects_pointer(model),
-                             "The model has more than %d parameters. Use fewer columns.",
-                             BC_MAX_PARAMETERS);
+                             "The model has more than %d parameters. Use fewer columns.", most);
     }
     return BC_FAIL_DATA(error, BC_ERR_LIMIT, effects_pointer(model), -1, widest->sources->column,
-                        "The model has more than %d parameters. Use fewer terms or levels: "
-                        "\"%.100s\" has the most, %zu.",
-                        BC_MAX_PARAMETERS, widest->label, widest->levels.count);
+                        "The model has more than %d parameters%s. Use fewer terms or levels: "
+                        "\"%.100s\" has the most, %zu. A group term, such as (1 + x | g), takes "
+                        "more.",
+                        most, what, widest->label, widest->levels.count);
 }
 
 bc_status bc_design_count_cells(const bc_model *model, bc_design *design, bc_error *error) {
@@ -42,7 +46,7 @@ bc_status bc_design_count_cells(const bc_model *model, bc_design *design, bc_err
         }
         design->cell_count += e->cell_count;
         if (design->cell_count > MAX_CELLS && model->family->input != BC_INPUT_DRAWS) {
-            return fail_too_many(model, design, error);
+            return fail_too_many(model, design, MAX_CELLS, "", error);
         }
     }
     return BC_OK;
@@ -62,7 +66,7 @@ size_t bc_cell_level(const bc_design *design, const bc_effect *effect, size_t ce
 static bc_term term_of(const bc_design *design, const bc_effect *effect, size_t cell,
                        bc_arena *arena) {
     BC_SCRATCH_BUFFER(name);
-    bc_term term = {.scale = 1, .indicator = true};
+    bc_term term = {.scale = 1, .indicator = true, .level = -1};
     for (size_t p = 0; p < effect->count; p++) {
         const bc_variable *variable = &design->variables[effect->parts[p].variable];
         bc_buffer_printf(&name, "%s%s", p ? ":" : "", variable->label);
@@ -86,14 +90,17 @@ static bool is_constant(double mean, double sd) {
     return sd <= DBL_EPSILON * fabs(mean);
 }
 
-static bool can_shift(const bc_model *model) {
-    return model->has_intercept || model->family->input == BC_INPUT_COLUMNS;
+static bool can_shift(const bc_model *model, const bc_term_list *list) {
+    return !list->group && (list->constant >= 0 || model->family->input == BC_INPUT_COLUMNS);
 }
 
-/* With no intercept to take up a shift, the scale is the root mean square, as in R's scale(). */
-static void standardize(const bc_model *model, bc_spread spread, double *center, double *scale) {
-    *center = can_shift(model) ? spread.mean : 0;
-    *scale = can_shift(model) ? spread.sd : hypot(spread.mean, spread.sd);
+/* With no intercept to take up a shift, the scale is the root mean square, as in R's scale(). A
+ * group's slope is scaled as the population's is, and never shifted. */
+static void standardize(const bc_model *model, const bc_term_list *list, bc_spread spread,
+                        double *center, double *scale) {
+    bool by_sd = can_shift(model, list) || (list->group && !is_constant(spread.mean, spread.sd));
+    *center = can_shift(model, list) ? spread.mean : 0;
+    *scale = by_sd ? spread.sd : hypot(spread.mean, spread.sd);
 }
 
 static bc_status fail_overflow(const bc_variable *variable, const char *name, bc_error *error) {
@@ -102,10 +109,6 @@ static bc_status fail_overflow(const bc_variable *variable, const char *name, bc
 }
 
 static bc_status set_response(bc_model *model, const bc_design *design, bc_error *error) {
-    model->width = model->term_count;
-    model->response_at = design->response < 0 ? -1 : (ptrdiff_t)model->width++;
-    model->offset_at = design->offset < 0 ? -1 : (ptrdiff_t)model->width++;
-    model->trials_at = design->trials < 0 ? -1 : (ptrdiff_t)model->width++;
     model->response_scale = 1;
     if (design->response < 0) {
         return BC_OK;
@@ -127,7 +130,7 @@ static bc_status set_response(bc_model *model, const bc_design *design, bc_error
                             spread.mean);
     }
     if (model->spec->standardize) {
-        standardize(model, spread, &model->response_center, &model->response_scale);
+        standardize(model, model->lists, spread, &model->response_center, &model->response_scale);
     }
     return BC_OK;
 }
@@ -136,10 +139,6 @@ typedef struct {
     bc_buffer names;
     size_t count;
 } dropped_terms;
-
-static void free_dropped(dropped_terms *dropped) {
-    bc_buffer_free(&dropped->names);
-}
 
 static void drop(dropped_terms *dropped, const char *name) {
     if (dropped->count < NAMED_IN_WARNING) {
@@ -150,32 +149,142 @@ static void drop(dropped_terms *dropped, const char *name) {
     dropped->count++;
 }
 
-static bc_status add_terms(bc_model *model, const bc_design *design, bc_term *terms,
-                           ptrdiff_t *term_of_cell, dropped_terms *dropped, bc_arena *arena,
-                           bc_error *error) {
-    bc_input input = model->family->input;
-    bool as_is = input == BC_INPUT_EXPRESSION || input == BC_INPUT_DRAWS;
-    for (const bc_effect *e = design->effects; e < design->effects + design->effect_count; e++) {
-        for (size_t cell = 0; cell < bc_max(e->cell_count, 1); cell++) {
-            bc_term term = term_of(design, e, cell, arena);
-            BC_TRY(bc_arena_status(arena, error));
-            if (!isfinite(term.sd) || !isfinite(term.mean)) {
-                return fail_overflow(&design->variables[e->parts->variable], term.name, error);
-            }
-            /* With no intercept, a constant that is not 0 stands in for one. */
-            if (!as_is && is_constant(term.mean, term.sd) && (can_shift(model) || term.mean == 0)) {
-                drop(dropped, term.name);
-                continue;
-            }
-            if (!as_is && model->spec->standardize) {
-                standardize(model, (bc_spread){term.mean, term.sd}, &term.center, &term.scale);
-                term.scale = term.indicator ? 1 : term.scale;
-            }
-            term_of_cell[e->first_cell + cell] = (ptrdiff_t)model->term_count;
-            terms[model->term_count++] = term;
+typedef struct {
+    bc_model *model;
+    bc_design *design;
+    bc_term *terms;
+    size_t count;
+    ptrdiff_t *term_of_cell;
+    dropped_terms dropped;
+    bc_arena *arena;
+    bc_error *error;
+} builder;
+
+static void free_builder(builder *b) {
+    bc_buffer_free(&b->dropped.names);
+}
+
+static ptrdiff_t new_column(bc_model *model, bool wanted) {
+    return wanted ? (ptrdiff_t)model->width++ : -1;
+}
+
+static bool has_only_factors(const bc_design *design, const bc_effect *effect, bool all_levels) {
+    bool holds = true;
+    for (size_t p = 0; p < effect->count; p++) {
+        holds &= design->variables[effect->parts[p].variable].factor &&
+                 (!all_levels || effect->parts[p].all_levels);
+    }
+    return holds;
+}
+
+/* The effect whose cells add up to the constant, as g's do in 0 + g + x, or NULL. Its first cell
+ * then serves as an intercept, so that the fit is that of the model with one. */
+static const bc_effect *find_constant(const builder *b, const bc_effect_list *list) {
+    const bc_design *design = b->design;
+    if (list->intercept || list->group || design->summary.plain || !b->model->spec->standardize) {
+        return NULL;
+    }
+    for (size_t e = list->first_effect; e < list->first_effect + list->effect_count; e++) {
+        if (has_only_factors(design, &design->effects[e], true)) {
+            return &design->effects[e];
         }
     }
-    return bc_buffer_status(&dropped->names, error);
+    return NULL;
+}
+
+static void add_constant(builder *b, const char *name, bool has_column, bc_term_list *list) {
+    list->constant = (ptrdiff_t)b->count;
+    b->terms[b->count++] = (bc_term){name, .scale = 1, .mean = 1,
+                                     .column = new_column(b->model, has_column), .level = -1};
+}
+
+static bc_status add_terms(builder *b, bc_effect *e, bool in_constant, bc_term_list *list) {
+    bc_model *model = b->model;
+    bc_input input = model->family->input;
+    bool as_is = input == BC_INPUT_EXPRESSION || input == BC_INPUT_DRAWS;
+    bool indexed = !list->group && !e->linked && !b->design->summary.plain &&
+                   e->cell_count >= FEWEST_INDEXED && has_only_factors(b->design, e, false);
+    bool wants_constant = in_constant;
+    e->first_term = b->count;
+    for (size_t cell = 0; cell < bc_max(e->cell_count, 1); cell++) {
+        bc_term term = term_of(b->design, e, cell, b->arena);
+        BC_TRY(bc_arena_status(b->arena, b->error));
+        if (!isfinite(term.sd) || !isfinite(term.mean)) {
+            return fail_overflow(&b->design->variables[e->parts->variable], term.name, b->error);
+        }
+        if (wants_constant && term.mean > 0) {
+            add_constant(b, term.name, true, list);
+            wants_constant = false;
+            e->first_term++;
+            continue;
+        }
+        /* With no intercept, a constant that is not 0 stands in for one. */
+        bool redundant = list->constant >= 0 || can_shift(model, list) || term.mean == 0;
+        if (!as_is && is_constant(term.mean, term.sd) && redundant) {
+            drop(&b->dropped, term.name);
+            continue;
+        }
+        if (!as_is && model->spec->standardize) {
+            standardize(model, list, (bc_spread){term.mean, term.sd}, &term.center, &term.scale);
+            term.scale = term.indicator ? 1 : term.scale;
+        }
+        term.in_constant = in_constant;
+        term.level = indexed ? (ptrdiff_t)e->term_count : -1;
+        term.column = term.level > 0 ? b->terms[b->count - 1].column : new_column(model, true);
+        b->term_of_cell[e->first_cell + cell] = (ptrdiff_t)b->count;
+        b->terms[b->count++] = term;
+        e->term_count++;
+    }
+    return bc_buffer_status(&b->dropped.names, b->error);
+}
+
+static bc_status add_list(builder *b, size_t index, bc_term_list *list) {
+    bc_model *model = b->model;
+    bc_effect_list *plan = &b->design->lists[index];
+    const bc_effect *spanning = find_constant(b, plan);
+    *list = (bc_term_list){.parameter = plan->parameter,
+                           .first_term = b->count,
+                           .constant = spanning ? 0 : -1, /* placed when its turn comes */
+                           .group = plan->group,
+                           .correlated = plan->correlated};
+    if (plan->intercept) {
+        add_constant(b, "Intercept", !plan->group || plan->effect_count > 0, list);
+    }
+    for (size_t e = plan->first_effect; e < plan->first_effect + plan->effect_count; e++) {
+        BC_TRY(add_terms(b, &b->design->effects[e], &b->design->effects[e] == spanning, list));
+    }
+    list->term_count = b->count - list->first_term;
+    if (index == 0) {
+        model->response_at = new_column(model, b->design->response >= 0);
+    }
+    list->offset_at = new_column(model, plan->offset >= 0);
+    list->level_at = new_column(model, plan->factor_count > 0);
+    if (index == 0) {
+        model->trials_at = new_column(model, b->design->trials >= 0);
+    }
+    return plan->group ? bc_settle_group(b->design, index, b->arena, list, b->error) : BC_OK;
+}
+
+static bc_status check_size(const bc_model *model, bc_error *error) {
+    bc_input input = model->family->input;
+    bool grouped = false;
+    for (size_t i = 0; i < model->list_count; i++) {
+        grouped |= model->lists[i].group && !model->lists[i].parameter;
+    }
+    if (!model->term_count && !grouped) {
+        return BC_FAIL_FIELD(error, BC_ERR_DATA, effects_pointer(model), "%s",
+                             input == BC_INPUT_REGRESSION
+                                 ? "The model has no intercept, and no term that varies. Add one."
+                                 : "There is no numeric column that varies. The model needs one.");
+    }
+    if (input == BC_INPUT_REGRESSION && model->width > BC_MAX_DENSE_PARAMETERS) {
+        return fail_too_many(model, model->design, BC_MAX_DENSE_PARAMETERS,
+                             " for numbers, or for factors that interact", error);
+    }
+    return input != BC_INPUT_REGRESSION && input != BC_INPUT_DRAWS &&
+                   model->term_count > BC_MAX_PARAMETERS
+               ? fail_too_many(model, model->design, BC_MAX_PARAMETERS, "", error)
+               : BC_OK;
 }
 
 bc_status bc_design_set_terms(bc_model *model, bc_design *design, bc_arena *arena,
@@ -186,32 +295,32 @@ bc_status bc_design_set_terms(bc_model *model, bc_design *design, bc_arena *aren
     model->total_weight = normalize ? (double)summary->rows : summary->weight;
     design->weight_scale = model->total_weight / summary->weight;
 
-    bc_term *terms = BC_NEW(arena, bc_term, design->cell_count + 1);
-    ptrdiff_t *term_of_cell = BC_NEW(arena, ptrdiff_t, design->cell_count);
+    builder b __attribute__((cleanup(free_builder))) = {
+        .model = model,
+        .design = design,
+        .terms = BC_NEW(arena, bc_term, design->cell_count + design->list_count),
+        .term_of_cell = BC_NEW(arena, ptrdiff_t, design->cell_count),
+        .arena = arena,
+        .error = error};
+    bc_term_list *lists = BC_NEW(arena, bc_term_list, design->list_count);
     BC_TRY(bc_arena_status(arena, error));
+    BC_TRY(bc_design_link_effects(model, design, arena, error));
     for (size_t cell = 0; cell < design->cell_count; cell++) {
-        term_of_cell[cell] = -1;
+        b.term_of_cell[cell] = -1;
     }
-    model->terms = terms;
-    design->term_of_cell = term_of_cell;
-    model->has_intercept = design->intercept;
-    if (design->intercept) {
-        terms[model->term_count++] = (bc_term){"Intercept", .scale = 1, .mean = 1};
+    design->term_of_cell = b.term_of_cell;
+    model->terms = b.terms;
+    model->lists = lists;
+    for (; model->list_count < design->list_count; model->list_count++) {
+        BC_TRY(add_list(&b, model->list_count, &lists[model->list_count]));
     }
-    dropped_terms dropped __attribute__((cleanup(free_dropped))) = {0};
-    BC_TRY(add_terms(model, design, terms, term_of_cell, &dropped, arena, error));
-    if (!model->term_count) {
-        return BC_FAIL_FIELD(error, BC_ERR_DATA, effects_pointer(model), "%s",
-                             model->family->input == BC_INPUT_REGRESSION
-                                 ? "The model has no intercept, and no term that varies. Add one."
-                                 : "There is no numeric column that varies. The model needs one.");
-    }
-    if (model->term_count > BC_MAX_PARAMETERS && model->family->input != BC_INPUT_DRAWS) {
-        return fail_too_many(model, design, error);
-    }
-    if (dropped.count) {
-        bc_strings_add(warnings, arena, "Dropped %zu constant term%s: %s.", dropped.count,
-                       dropped.count == 1 ? "" : "s", dropped.names.bytes);
+    model->has_intercept = design->lists->intercept;
+    model->term_count = lists->term_count;
+    model->offset_at = lists->offset_at;
+    BC_TRY(check_size(model, error));
+    if (b.dropped.count) {
+        bc_strings_add(warnings, arena, "Dropped %zu constant term%s: %s.", b.dropped.count,
+                       b.dropped.count == 1 ? "" : "s", b.dropped.names.bytes);
     }
     BC_TRY(bc_arena_status(arena, error));
     return set_response(model, design, error);

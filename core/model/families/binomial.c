@@ -1,6 +1,7 @@
 /* y ~ Binomial(trials, 1 / (1 + exp(-η))) */
 #include "core/model/families/counts.h"
 #include "core/model/families/elementary.h"
+#include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 
 typedef struct {
@@ -25,48 +26,42 @@ BC_KERNEL static void find_constants(const bc_outcomes *outcomes, row_constants 
     }
 }
 
-BC_KERNEL static void values(const bc_outcomes *outcomes, size_t draws, double *eta) {
-    const double *y = outcomes->y;
+BC_KERNEL static void values(const bc_outcomes *outcomes, double *out) {
+    const double *y = outcomes->y, *eta = outcomes->eta;
     size_t count = outcomes->count;
     row_constants row;
     find_constants(outcomes, &row);
-    for (size_t s = 0; s < draws; s++, eta += count) {
+    for (size_t s = 0; s < outcomes->draws; s++, eta += count, out += count) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
-            eta[i] = row.log_ways[i] + bc_log_chance_of(y[i], row.failures[i], eta[i]);
+            out[i] = row.log_ways[i] + bc_log_chance_of(y[i], row.failures[i], eta[i]);
         }
     }
 }
 
-BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const double *eta, bool second_order,
-                                  bc_row_derivatives *out) {
-    (void)second_order;
-    const double *y = outcomes->y, *trials = outcomes->trials;
+BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_derivatives *out) {
+    double *value = out->value, *slope = out->slopes;
+    double *curvature = out->curvatures ? out->curvatures : outcomes->work;
+    const double *y = outcomes->y, *eta = outcomes->eta, *trials = outcomes->trials;
     size_t count = outcomes->count;
     row_constants row;
     find_constants(outcomes, &row);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         double z = eta[i], p = bc_chance(z), q = bc_chance(-z);
-        out->value[i] = row.log_ways[i] + bc_log_chance_of(y[i], row.failures[i], z);
-        out->slope[i] = y[i] * q - row.failures[i] * p;
-        out->bend[i] = trials[i] * p * q;
+        value[i] = row.log_ways[i] + bc_log_chance_of(y[i], row.failures[i], z);
+        slope[i] = y[i] * q - row.failures[i] * p;
+        curvature[i] = trials[i] * p * q;
     }
 }
 
-static bc_status layout(bc_model *model, bc_arena *arena, bc_error *error) {
-    static const bc_distribution binomial = {NULL, values, NULL, derivatives};
-    return bc_regression_layout(model, &binomial, arena, error);
-}
-
-BC_KERNEL static void predict_mean(const bc_model *model, const bc_rows *rows, const double *theta,
-                                   double *mean, double *work) {
-    const double *trials = bc_rows_column(rows, model->trials_at);
-    size_t count = rows->count;
-    bc_linear_predictors(model, rows, theta, 1, work);
+BC_KERNEL static void find_mean(const bc_outcomes *outcomes, double *mean) {
+    const double *eta = outcomes->eta;
+    const double *trials = outcomes->trials;
+    size_t count = outcomes->count;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        mean[i] = trials[i] * bc_chance(work[i]);
+        mean[i] = trials[i] * bc_chance(eta[i]);
     }
 }
 
@@ -77,13 +72,14 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
     return trials > 0 ? bc_random_binomial(random, trials, mean / trials) : 0;
 }
 
+static const bc_distribution binomial = {
+    .start = bc_logit_start, .values = values, .derivatives = derivatives, .mean = find_mean};
+
 const bc_family bc_binomial_family = {
     .name = "binomial",
     .response = BC_RESPONSE_SUCCESSES,
-    BC_REGRESSION_ENTRIES,
-    .layout = layout,
-    .start = bc_logit_start,
+    BC_REGRESSION(&binomial),
+    .takes_offset = true,
     .pearson = bc_regression_pearson,
-    .predict_mean = predict_mean,
     .simulate = simulate,
 };

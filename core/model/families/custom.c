@@ -181,7 +181,7 @@ static bc_status check_chunk(void *context, size_t block, const bc_row_subset *s
     const bc_model *model = check->model;
     int64_t ids[BC_CHUNK_ROWS];
     double weights[BC_CHUNK_ROWS], values[BC_CHUNK_ROWS];
-    bc_rows rows = {0, model->width, BC_CHUNK_ROWS, ids, weights, work + model->work_size};
+    bc_rows rows = {0, model->width, BC_CHUNK_ROWS, ids, weights, work + model->work_size, NULL};
     bc_binding_read(check->binding, *selected, &rows, work);
     bc_custom_log_likelihood(model, &rows, check->theta, 1, values, work);
     for (size_t i = 0; i < rows.count; i++) {

@@ -6,8 +6,5 @@
 /* Sets the dimension and allocates the parameters, or refuses too many. */
 bc_status bc_allocate_parameters(bc_model *model, size_t dimension, const char *remedy,
                                  bc_arena *arena, bc_error *error);
-/* Names and scales one coefficient a term, from θ[first] on. A class puts "CLASS/" before each. */
-void bc_lay_out_coefficients(bc_model *model, size_t first, const char *class_name,
-                             bc_arena *arena);
 /* The log of a positive value, which is reported as unit · exp(θ). */
 bc_parameter bc_dispersion_parameter(double unit);

@@ -1,39 +1,62 @@
 /* y ~ Normal(η, σ²), with φ = log σ. */
-#include "core/model/families/design_algebra.h"
+#include "core/base/products.h"
+#include "core/linalg/factor.h"
+#include "core/model/evaluate.h"
+#include "core/model/families/elementary.h"
 #include "core/model/families/regression.h"
-#include "core/model/special.h"
 
 #include <float.h>
-#include <lapacke.h>
-#include <string.h>
 
 enum { START_ROUNDS = 3 };
 
-BC_KERNEL static void values(const bc_outcomes *outcomes, size_t draws, double *eta) {
-    const double *y = outcomes->y;
+/* Each row's log σ and 1 / σ², in the work. */
+BC_INLINE void find_noise(const bc_outcomes *outcomes, size_t draw, const double **log_sigma,
+                          const double **precision) {
     size_t count = outcomes->count;
-    for (size_t s = 0; s < draws; s++, eta += count) {
-        double log_sigma = outcomes->log_dispersions[s * outcomes->stride];
-        double half_precision = exp(-2 * log_sigma) / 2, peak = -log_sigma - BC_LOG_2PI / 2;
+    double *phi = bc_eta(outcomes, 1, draw), *inverse = outcomes->work;
+    if (bc_varies(outcomes, 1)) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            inverse[i] = bc_exp(-2 * phi[i]);
+        }
+    } else {
+        double shared = phi[0], shared_inverse = exp(-2 * shared);
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            phi[i] = shared;
+            inverse[i] = shared_inverse;
+        }
+    }
+    *log_sigma = phi;
+    *precision = inverse;
+}
+
+BC_KERNEL static void values(const bc_outcomes *outcomes, double *out) {
+    const double *y = outcomes->y, *log_sigma, *precision;
+    size_t count = outcomes->count;
+    for (size_t s = 0; s < outcomes->draws; s++, out += count) {
+        const double *eta = bc_eta(outcomes, 0, s);
+        find_noise(outcomes, s, &log_sigma, &precision);
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
             double residual = y[i] - eta[i];
-            eta[i] = peak - half_precision * residual * residual;
+            out[i] = -log_sigma[i] - BC_LOG_2PI / 2 - precision[i] / 2 * residual * residual;
         }
     }
 }
 
-BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, const double *eta,
-                               double *sums) {
+BC_KERNEL static void add_sums(const bc_outcomes *outcomes, double *sums) {
     const double *y = outcomes->y, *w = outcomes->weights;
     size_t count = outcomes->count;
-    double weight = 0;
-#pragma omp simd reduction(+ : weight)
-    for (size_t i = 0; i < count; i++) {
-        weight += w[i];
+    if (bc_varies(outcomes, 1)) {
+        values(outcomes, outcomes->eta);
+        bc_add_column_dots((bc_columns){outcomes->eta, outcomes->draws, count}, w, count, sums);
+        return;
     }
-    for (size_t s = 0; s < draws; s++, eta += count) {
-        double log_sigma = outcomes->log_dispersions[s * outcomes->stride], squares = 0;
+    double weight = bc_sum(w, count);
+    for (size_t s = 0; s < outcomes->draws; s++) {
+        const double *eta = bc_eta(outcomes, 0, s);
+        double log_sigma = *bc_eta(outcomes, 1, s), squares = 0;
 #pragma omp simd reduction(+ : squares)
         for (size_t i = 0; i < count; i++) {
             double residual = y[i] - eta[i];
@@ -43,115 +66,122 @@ BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, const 
     }
 }
 
-BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const double *eta, bool second_order,
-                                  bc_row_derivatives *out) {
-    (void)second_order;
-    const double *y = outcomes->y;
+BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_derivatives *out) {
+    const double *y = outcomes->y, *eta = outcomes->eta, *log_sigma, *precision;
     size_t count = outcomes->count;
-    double log_sigma = outcomes->log_dispersions[0], precision = exp(-2 * log_sigma);
+    double *value = out->value, *slopes = out->slopes, *curvatures = out->curvatures;
+    find_noise(outcomes, 0, &log_sigma, &precision);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        double residual = y[i] - eta[i], slope = precision * residual, square = slope * residual;
-        out->value[i] = -log_sigma - BC_LOG_2PI / 2 - square / 2;
-        out->slope[i] = slope;
-        out->bend[i] = precision;
-        out->dispersion_slope[i] = square - 1;
-        out->cross_bend[i] = 2 * slope;
-        out->dispersion_bend[i] = 2 * square;
+        double residual = y[i] - eta[i], slope = precision[i] * residual, square = slope * residual;
+        value[i] = -log_sigma[i] - BC_LOG_2PI / 2 - square / 2;
+        slopes[i] = slope;
+        slopes[count + i] = square - 1;
+    }
+#pragma omp simd
+    for (size_t i = 0; i < (curvatures ? count : 0); i++) {
+        curvatures[i] = precision[i];
+        curvatures[count + i] = 2 * slopes[i];
+        curvatures[2 * count + i] = 2 * slopes[i] * (y[i] - eta[i]);
     }
 }
 
-static bc_status layout(bc_model *model, bc_arena *arena, bc_error *error) {
-    static const bc_distribution normal = {"sigma", values, add_sums, derivatives};
-    return bc_regression_layout(model, &normal, arena, error);
-}
-
-/* Sets `moment` to Xᵀ W r for the residuals r at θ, and gives rᵀ W r. */
-static double residual_sums(const bc_model *model, const bc_rows *sample, const double *theta,
-                            double *moment) {
-    double squares = 0, residual[BC_CHUNK_ROWS];
-    memset(moment, 0, model->term_count * sizeof *moment);
+static double mean_square(const bc_model *model, const bc_rows *sample, const double *theta) {
+    double squares = 0, eta[BC_CHUNK_ROWS];
     for (size_t first = 0; first < sample->count; first += BC_CHUNK_ROWS) {
         bc_rows chunk = bc_rows_slice(sample, first, BC_CHUNK_ROWS);
         const double *y = bc_rows_column(&chunk, model->response_at);
-        bc_linear_predictors(model, &chunk, theta, 1, residual);
+        bc_predictor_values(model->predictors, &chunk, theta, model->dimension, 1, eta);
         for (size_t i = 0; i < chunk.count; i++) {
-            double own = y[i] - residual[i];
-            residual[i] = chunk.weights[i] * own;
-            squares += residual[i] * own;
+            squares += chunk.weights[i] * (y[i] - eta[i]) * (y[i] - eta[i]);
         }
-        bc_design_add_transposed(&chunk, model->term_count, residual, moment);
     }
-    return squares;
+    return squares / bc_rows_total_weight(sample);
+}
+
+/* The coefficients' mode given σ, under their default priors. */
+static bc_status fit_ridge(const bc_data *sample, size_t sigma, double *theta, bc_error *error) {
+    const bc_model *model = sample->model;
+    size_t d = model->dimension;
+    BC_SCRATCH(scratch);
+    bool *held = BC_NEW(&scratch, bool, d);
+    double *ridge = BC_NEW(&scratch, double, d);
+    bc_expansion at;
+    bc_factor factor;
+    BC_TRY(bc_log_likelihood_expansion(sample, theta, &scratch, &at, error));
+    held[sigma] = true;
+    bc_symmetric_clear(&at.curvature, held);
+    bc_symmetric_diagonal(&at.curvature, ridge);
+    for (size_t j = 0; j < d; j++) {
+        double precision = 1 / pow(model->parameters[j].prior_sd, 2);
+        /* The relative part keeps collinear terms solvable when σ is tiny. */
+        ridge[j] = precision + 1e-11 * ridge[j];
+        at.gradient[j] -= precision * theta[j];
+    }
+    BC_TRY(bc_factor_of(&at.curvature, ridge, model->pivots, sample->runtime->memory_budget,
+                        &scratch, &factor, error));
+    if (factor.values) {
+        bc_factor_solve(&factor, at.gradient);
+        for (size_t j = 0; j < d; j++) {
+            theta[j] += j == sigma ? 0 : at.gradient[j];
+        }
+    }
+    return BC_OK;
 }
 
 /* Far from the fit, the posterior is not concave in (β, φ), and Newton's method gains at most 1/2
  * in φ a step. So alternate ridge regression given σ with σ given the residuals. */
 static bc_status start(const bc_model *model, const bc_rows *sample, bc_random *random,
                        const bc_runtime *runtime, double *theta, bc_error *error) {
-    (void)random;
-    size_t terms = model->term_count;
-    BC_SCRATCH(scratch);
-    double *gram = BC_NEW(&scratch, double, (terms * terms));
-    double *factor = BC_RESERVE(&scratch, double, (terms * terms));
-    double *step = BC_RESERVE(&scratch, double, terms);
-    double *work = BC_RESERVE(&scratch, double, bc_design_gram_work(terms));
-    BC_TRY(bc_arena_status(&scratch, error));
-    for (size_t first = 0; first < sample->count; first += BC_CHUNK_ROWS) {
-        BC_TRY(bc_checkpoint(runtime, error));
-        bc_rows chunk = bc_rows_slice(sample, first, BC_CHUNK_ROWS);
-        bc_design_add_gram(&chunk, terms, chunk.weights, gram, terms, work);
+    BC_TRY(bc_regression_start(model, sample, random, runtime, theta, error));
+    if (model->predictors[1].varies || model->group_count > 0 ||
+        bc_rows_total_weight(sample) <= model->term_count) {
+        return BC_OK;
     }
-
-    memset(theta, 0, model->dimension * sizeof *theta);
-    double weight = bc_rows_total_weight(sample), variance = 1;
-    residual_sums(model, sample, theta, step);
-    for (int round = 0; round < START_ROUNDS && weight > terms; round++) {
-        BC_TRY(bc_checkpoint(runtime, error));
-        memcpy(factor, gram, terms * terms * sizeof *gram);
-        for (size_t j = 0; j < terms; j++) {
-            double ridge = variance / pow(model->parameters[j].prior_sd, 2);
-            /* The relative part keeps collinear terms solvable when σ is tiny. */
-            factor[j * terms + j] += ridge + 1e-11 * gram[j * terms + j];
-            step[j] -= ridge * theta[j];
-        }
-        if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'U', terms, 1, factor, terms, step, terms) != 0) {
-            break;
-        }
-        for (size_t j = 0; j < terms; j++) {
-            theta[j] += step[j];
-        }
-        variance = residual_sums(model, sample, theta, step) / weight + DBL_EPSILON * DBL_EPSILON;
+    bc_data data = {.model = model, .runtime = runtime, .rows = sample};
+    size_t sigma = (size_t)model->predictors[1].intercept;
+    for (int round = 0; round < START_ROUNDS; round++) {
+        BC_TRY(fit_ridge(&data, sigma, theta, error));
+        theta[sigma] = log(mean_square(model, sample, theta) + DBL_EPSILON * DBL_EPSILON) / 2;
     }
-    theta[terms] = log(variance) / 2;
     return BC_OK;
 }
 
-static void predict_mean(const bc_model *model, const bc_rows *rows, const double *theta,
-                         double *mean, double *work) {
-    bc_linear_predictors(model, rows, theta, 1, work);
-    for (size_t i = 0; i < rows->count; i++) {
-        mean[i] = model->response_center + model->response_scale * work[i];
+static void mean(const bc_outcomes *outcomes, double *out) {
+    const bc_model *model = outcomes->model;
+    for (size_t i = 0; i < outcomes->count; i++) {
+        out[i] = model->response_center + model->response_scale * outcomes->eta[i];
     }
 }
 
 static double noise_sd(const bc_model *model, const double *theta) {
-    return model->response_scale * exp(theta[model->term_count]);
+    return model->response_scale * exp(theta[model->predictors[1].intercept]);
 }
 
 static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
-                       const double *theta, double mean, bc_random *random) {
-    (void)rows, (void)index;
-    return mean + noise_sd(model, theta) * bc_random_normal(random);
+                       const double *theta, double expected, bc_random *random) {
+    double sigma = model->response_scale * exp(bc_regression_eta(model, 1, rows, index, theta));
+    return expected + sigma * bc_random_normal(random);
 }
+
+static const bc_own_parameter own[] = {
+    {"sigma", BC_LOG, .in_response_units = true, .spread = true, .prior_sd = 2.5}};
+
+static const bc_distribution normal = {.own = own,
+                                       .own_count = BC_COUNT(own),
+                                       .hoists_constants = true,
+                                       .normal = true,
+                                       .values = values,
+                                       .add_sums = add_sums,
+                                       .derivatives = derivatives,
+                                       .mean = mean};
 
 const bc_family bc_linear_family = {
     .name = "linear",
     .response = BC_RESPONSE_REAL,
-    BC_REGRESSION_ENTRIES,
-    .layout = layout,
+    BC_REGRESSION_ENTRIES(&normal),
+    .takes_offset = true,
     .start = start,
-    .predict_mean = predict_mean,
     .simulate = simulate,
     .noise_sd = noise_sd,
 };

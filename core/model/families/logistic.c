@@ -1,14 +1,15 @@
 /* y ~ Bernoulli(1 / (1 + exp(-η))) */
 #include "core/model/families/elementary.h"
+#include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 
-BC_KERNEL static void values(const bc_outcomes *outcomes, size_t draws, double *eta) {
-    const double *y = outcomes->y;
+BC_KERNEL static void values(const bc_outcomes *outcomes, double *out) {
+    const double *y = outcomes->y, *eta = outcomes->eta;
     size_t count = outcomes->count;
-    for (size_t s = 0; s < draws; s++, eta += count) {
+    for (size_t s = 0; s < outcomes->draws; s++, eta += count, out += count) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
-            eta[i] = bc_log_chance((2 * y[i] - 1) * eta[i]);
+            out[i] = bc_log_chance((2 * y[i] - 1) * eta[i]);
         }
     }
 }
@@ -40,9 +41,8 @@ BC_INLINE double weighted_sum(const double *sign, const double *w, const double 
     return sum;
 }
 
-BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, const double *eta,
-                               double *sums) {
-    const double *y = outcomes->y, *w = outcomes->weights;
+BC_KERNEL static void add_sums(const bc_outcomes *outcomes, double *sums) {
+    const double *y = outcomes->y, *eta = outcomes->eta, *w = outcomes->weights;
     size_t count = outcomes->count, unequal = 0;
     double sign[BC_CHUNK_ROWS], first = count > 0 ? w[0] : 0;
 #pragma omp simd reduction(+ : unequal)
@@ -50,47 +50,45 @@ BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, const 
         sign[i] = 2 * y[i] - 1;
         unequal += w[i] != first;
     }
-    for (size_t s = 0; s < draws; s++, eta += count) {
+    for (size_t s = 0; s < outcomes->draws; s++, eta += count) {
         sums[s] +=
             unequal ? weighted_sum(sign, w, eta, count) : first * unweighted_sum(sign, eta, count);
     }
 }
 
-BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const double *eta, bool second_order,
-                                  bc_row_derivatives *out) {
-    (void)second_order;
-    const double *y = outcomes->y;
+BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_derivatives *out) {
+    double *value = out->value, *slope = out->slopes;
+    double *curvature = out->curvatures ? out->curvatures : outcomes->work;
+    const double *y = outcomes->y, *eta = outcomes->eta;
     size_t count = outcomes->count;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         double sign = 2 * y[i] - 1, z = sign * eta[i], missed = bc_chance(-z);
-        out->value[i] = bc_log_chance(z);
-        out->slope[i] = sign * missed;
-        out->bend[i] = missed * bc_chance(z);
+        value[i] = bc_log_chance(z);
+        slope[i] = sign * missed;
+        curvature[i] = missed * bc_chance(z);
     }
 }
 
-static bc_status layout(bc_model *model, bc_arena *arena, bc_error *error) {
-    static const bc_distribution bernoulli = {NULL, values, add_sums, derivatives};
-    return bc_regression_layout(model, &bernoulli, arena, error);
-}
-
-BC_KERNEL static void predict_mean(const bc_model *model, const bc_rows *rows, const double *theta,
-                                   double *mean, double *work) {
-    size_t count = rows->count;
-    bc_linear_predictors(model, rows, theta, 1, work);
+BC_KERNEL static void find_mean(const bc_outcomes *outcomes, double *mean) {
+    const double *eta = outcomes->eta;
+    size_t count = outcomes->count;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        mean[i] = bc_chance(-work[i]);
-        mean[count + i] = bc_chance(work[i]);
+        mean[i] = bc_chance(-eta[i]);
+        mean[count + i] = bc_chance(eta[i]);
     }
 }
+
+static const bc_distribution bernoulli = {.start = bc_logit_start,
+                                          .values = values,
+                                          .add_sums = add_sums,
+                                          .derivatives = derivatives,
+                                          .mean = find_mean};
 
 const bc_family bc_logistic_family = {
     .name = "logistic",
     .response = BC_RESPONSE_BINARY,
-    BC_REGRESSION_ENTRIES,
-    .layout = layout,
-    .start = bc_logit_start,
-    .predict_mean = predict_mean,
+    BC_REGRESSION(&bernoulli),
+    .takes_offset = true,
 };

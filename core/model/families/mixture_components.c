@@ -1,6 +1,6 @@
 #include "core/model/families/mixture_components.h"
 
-#include "core/model/families/design_algebra.h"
+#include "core/base/products.h"
 #include "core/model/families/shares.h"
 #include "core/model/special.h"
 
@@ -43,7 +43,7 @@ BC_KERNEL static void whiten(const bc_rows *rows, const double *component, doubl
     for (size_t a = 0; a < columns; a++) {
         const double *x = bc_rows_column(rows, a), *row = component + bc_factor_at(columns, a, 0);
         double *z = bc_rows_column(&whitened, a), mean = component[a], inverse = exp(-row[a]);
-        bc_design_times(&whitened, a, NULL, row, a, 1, z);
+        bc_combine(bc_leading_columns(&whitened, a), count, (bc_columns){row, 1, a}, NULL, z);
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
             z[i] = (x[i] - mean - z[i]) * inverse;
@@ -79,5 +79,6 @@ void bc_add_component_moments(const bc_mixture_chunk *chunk, size_t k, const dou
     double own[BC_CHUNK_ROWS];
     bc_rows whitened = bc_whitened_rows(chunk, k);
     bc_multiply(weights, chunk->shares + k * chunk->count, chunk->count, own);
-    bc_design_add_gram(&whitened, whitened.width, own, moments, whitened.width, chunk->rest);
+    bc_add_gram(bc_leading_columns(&whitened, whitened.width), own, whitened.count, moments,
+                whitened.width, chunk->rest);
 }

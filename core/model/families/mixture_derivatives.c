@@ -9,7 +9,7 @@
  * where row -1 of M is zero. So Σ r_k g_k and Σ r_k H_k need only the moments of v. */
 #include "core/model/families/mixture_derivatives.h"
 
-#include "core/model/families/design_algebra.h"
+#include "core/base/products.h"
 #include "core/model/families/mixture_components.h"
 #include "core/model/special.h"
 
@@ -34,14 +34,14 @@ static size_t square_size(const bc_model *model) {
 }
 
 size_t bc_mixture_derivatives_work(const bc_model *model) {
-    return bc_mixture_chunk_work(model) + bc_design_gram_work(model->dimension) +
+    return bc_mixture_chunk_work(model) + model->dimension * BC_CHUNK_ROWS +
            model->dimension * BC_CHUNK_ROWS + 4 * square_size(model);
 }
 
 static component component_of(const bc_model *model, const double *theta, size_t k,
                               const bc_mixture_chunk *chunk) {
     size_t d = model->term_count, square = square_size(model);
-    double *scores = chunk->rest + bc_design_gram_work(model->dimension);
+    double *scores = chunk->rest + model->dimension * BC_CHUNK_ROWS;
     double *small = scores + model->dimension * BC_CHUNK_ROWS;
     component own = {d, small, small + square, small + 2 * square, small + 3 * square, scores};
     bc_component_factor(d, theta + bc_component_at(model, k), own.factor);
@@ -129,7 +129,8 @@ BC_KERNEL static void find_score(const component *own, const bc_rows *whitened, 
     size_t d = own->columns, count = whitened->count;
     bc_rows later = *whitened;
     later.values = bc_rows_column(whitened, 1 + at.a);
-    bc_design_times(&later, d - at.a, NULL, own->inverse + at.a * (d + 1), d, 1, out);
+    bc_combine(bc_leading_columns(&later, d - at.a), count,
+               (bc_columns){own->inverse + at.a * (d + 1), 1, d}, NULL, out);
     const double *v = bc_rows_column(whitened, at.b);
     double scale = stretch(own, at), determinant = on_diagonal(at);
 #pragma omp simd
@@ -153,7 +154,8 @@ static void add_own_spread(const component *own, const bc_mixture_chunk *chunk, 
     for (size_t i = 0; i < count; i++) {
         negated[i] = -weights[i] * share[i];
     }
-    bc_design_add_gram(&columns, size, negated, block, stride, chunk->rest);
+    bc_add_gram(bc_leading_columns(&columns, size), negated, columns.count, block, stride,
+                chunk->rest);
     for (size_t j = 0; j < size; j++) {
         bc_multiply(share, scores + j * count, count, scores + j * count);
     }
@@ -212,7 +214,8 @@ void bc_mixture_add_derivatives(const bc_model *model, const bc_rows *rows, cons
     add_normaliser(model, theta, weight, sums);
     if (scores.values) {
         memcpy(scores.values, chunk.shares + count, (components - 1) * count * sizeof(double));
-        bc_design_add_gram(&scores, dimension, rows->weights, curvature, dimension, chunk.rest);
+        bc_add_gram(bc_leading_columns(&scores, dimension), rows->weights, scores.count, curvature,
+                    dimension, chunk.rest);
     }
 }
 

@@ -1,6 +1,6 @@
 /* Greedy k-means++ (Arthur and Vassilvitskii 2007) picks the means, k-means moves them, and EM fits
  * the rest. Distances are in standard deviations, so the columns' units do not matter. */
-#include "core/model/families/design_algebra.h"
+#include "core/base/products.h"
 #include "core/model/families/mixture_components.h"
 
 #include <cblas.h>

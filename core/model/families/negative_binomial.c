@@ -3,10 +3,12 @@
  *
  *     log p = log Γ(y + r) - log Γ(r) - log y! + y log chance(z) + r log chance(-z)
  *
- * Counts repeat, so the gamma functions are taken once for each distinct count. */
+ * Counts repeat, so where r does not vary, the gamma functions are taken once for each distinct
+ * count. */
+#include "core/base/products.h"
 #include "core/model/families/counts.h"
-#include "core/model/families/design_algebra.h"
 #include "core/model/families/elementary.h"
+#include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 
 typedef struct {
@@ -43,39 +45,62 @@ BC_INLINE void find_log_ways(const distinct_counts *distinct, double shape, doub
     }
 }
 
-BC_KERNEL static void values(const bc_outcomes *outcomes, size_t draws, double *eta) {
+/* Completes the rows' φ, and sets their r in the work, and their log ways. */
+BC_INLINE const double *find_shapes(const bc_outcomes *outcomes, size_t draw,
+                                    const distinct_counts *distinct, double *log_ways) {
+    size_t count = outcomes->count;
+    double *phi = bc_eta(outcomes, 1, draw), *shapes = outcomes->work, shared[BC_CHUNK_ROWS];
+    if (bc_varies(outcomes, 1)) {
+        for (size_t i = 0; i < count; i++) {
+            shapes[i] = exp(phi[i]);
+            bc_log_rising_each(shapes[i], &outcomes->y[i], 1, &log_ways[i]);
+            log_ways[i] -= distinct->log_factorial[distinct->of_row[i]];
+        }
+        return shapes;
+    }
+    double log_shape = phi[0], shape = exp(log_shape);
+    find_log_ways(distinct, shape, shared);
+    for (size_t i = 0; i < count; i++) {
+        phi[i] = log_shape;
+        shapes[i] = shape;
+        log_ways[i] = shared[distinct->of_row[i]];
+    }
+    return shapes;
+}
+
+BC_KERNEL static void values(const bc_outcomes *outcomes, double *out) {
     const double *y = outcomes->y;
     size_t count = outcomes->count;
     distinct_counts distinct;
     find_distinct(outcomes, &distinct);
-    for (size_t s = 0; s < draws; s++, eta += count) {
-        double log_shape = outcomes->log_dispersions[s * outcomes->stride], shape = exp(log_shape);
+    for (size_t s = 0; s < outcomes->draws; s++, out += count) {
         double log_ways[BC_CHUNK_ROWS];
-        find_log_ways(&distinct, shape, log_ways);
+        const double *eta = bc_eta(outcomes, 0, s), *phi = bc_eta(outcomes, 1, s);
+        const double *shapes = find_shapes(outcomes, s, &distinct, log_ways);
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
-            eta[i] = bc_log_chance_of(y[i], shape, eta[i] - log_shape);
-        }
-        for (size_t i = 0; i < count; i++) {
-            eta[i] += log_ways[distinct.of_row[i]];
+            out[i] = log_ways[i] + bc_log_chance_of(y[i], shapes[i], eta[i] - phi[i]);
         }
     }
 }
 
-BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, const double *eta,
-                               double *sums) {
-    const double *y = outcomes->y, *w = outcomes->weights;
+BC_KERNEL static void add_sums(const bc_outcomes *outcomes, double *sums) {
+    const double *y = outcomes->y, *eta = outcomes->eta, *w = outcomes->weights;
     size_t count = outcomes->count;
+    if (bc_varies(outcomes, 1)) {
+        values(outcomes, outcomes->eta);
+        bc_add_column_dots((bc_columns){eta, outcomes->draws, count}, w, count, sums);
+        return;
+    }
     distinct_counts distinct;
     find_distinct(outcomes, &distinct);
     double weight_of[BC_CHUNK_ROWS] = {0}, log_ways[BC_CHUNK_ROWS];
     for (size_t i = 0; i < count; i++) {
         weight_of[distinct.of_row[i]] += w[i];
     }
-    for (size_t s = 0; s < draws; s++, eta += count) {
-        double log_shape = outcomes->log_dispersions[s * outcomes->stride], shape = exp(log_shape);
+    for (size_t s = 0; s < outcomes->draws; s++, eta += count) {
+        double log_shape = *bc_eta(outcomes, 1, s), shape = exp(log_shape), sum = 0;
         find_log_ways(&distinct, shape, log_ways);
-        double sum = 0;
 #pragma omp simd reduction(+ : sum)
         for (size_t i = 0; i < count; i++) {
             sum += w[i] * bc_log_chance_of(y[i], shape, eta[i] - log_shape);
@@ -84,75 +109,74 @@ BC_KERNEL static void add_sums(const bc_outcomes *outcomes, size_t draws, const 
     }
 }
 
-/* out[i] = factor · (f(y_i + r) - f(r)) */
-static void spread_difference(void (*f)(const double *, size_t, double *), double shape,
-                              double factor, const distinct_counts *distinct, size_t rows,
-                              double *out) {
-    double at[BC_CHUNK_ROWS + 1];
-    size_t count = distinct->count;
+/* out[i] = f(y_i + r_i) - f(r_i) */
+static void find_differences(void (*f)(const double *, size_t, double *),
+                             const bc_outcomes *outcomes, const distinct_counts *distinct,
+                             const double *shapes, double *out) {
+    bool varies = bc_varies(outcomes, 1);
+    size_t count = varies ? outcomes->count : distinct->count;
+    double below[BC_CHUNK_ROWS], *above = outcomes->work + outcomes->count;
     for (size_t k = 0; k < count; k++) {
-        at[k] = distinct->y[k] + shape;
+        above[k] = varies ? outcomes->y[k] + shapes[k] : distinct->y[k] + shapes[0];
     }
-    at[count] = shape;
-    f(at, count + 1, at);
-    for (size_t i = 0; i < rows; i++) {
-        out[i] = factor * (at[distinct->of_row[i]] - at[count]);
+    f(above, count, above);
+    f(shapes, varies ? count : 1, below);
+    for (size_t i = 0; i < outcomes->count; i++) {
+        out[i] = varies ? above[i] - below[i] : above[distinct->of_row[i]] - below[0];
     }
 }
 
-BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const double *eta, bool second_order,
-                                  bc_row_derivatives *out) {
-    const double *y = outcomes->y;
+BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_derivatives *out) {
+    const double *y = outcomes->y, *eta = outcomes->eta, *phi = bc_eta(outcomes, 1, 0);
     size_t count = outcomes->count;
-    double log_shape = outcomes->log_dispersions[0], shape = exp(log_shape);
+    double *value = out->value, *by_eta = out->slopes, *by_phi = by_eta + count;
     distinct_counts distinct;
     find_distinct(outcomes, &distinct);
-    double log_ways[BC_CHUNK_ROWS];
-    find_log_ways(&distinct, shape, log_ways);
-    for (size_t i = 0; i < count; i++) {
-        out->value[i] = log_ways[distinct.of_row[i]];
-    }
-    spread_difference(bc_digamma_each, shape, shape, &distinct, count, out->dispersion_slope);
+    const double *r = find_shapes(outcomes, 0, &distinct, value);
+    find_differences(bc_digamma_each, outcomes, &distinct, r, by_phi);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        double z = eta[i] - log_shape, p = bc_chance(z), q = bc_chance(-z);
-        double slope = y[i] * q - shape * p;
-        out->value[i] += bc_log_chance_of(y[i], shape, z);
-        out->slope[i] = slope;
-        out->bend[i] = (y[i] + shape) * p * q;
-        out->dispersion_slope[i] += shape * bc_log_chance(-z) - slope;
-        out->cross_bend[i] = -p * slope;
-        out->dispersion_bend[i] = -shape * p - q * slope;
+        double z = eta[i] - phi[i];
+        value[i] += bc_log_chance_of(y[i], r[i], z);
+        by_eta[i] = y[i] * bc_chance(-z) - r[i] * bc_chance(z);
+        by_phi[i] = r[i] * (by_phi[i] + bc_log_chance(-z)) - by_eta[i];
     }
-    if (second_order) {
-        double of_gammas[BC_CHUNK_ROWS];
-        spread_difference(bc_trigamma_each, shape, shape * shape, &distinct, count, of_gammas);
+    if (!out->curvatures) {
+        return;
+    }
+    double *in_eta = out->curvatures, *across = in_eta + count, *in_phi = across + count;
+    find_differences(bc_trigamma_each, outcomes, &distinct, r, in_phi);
 #pragma omp simd
-        for (size_t i = 0; i < count; i++) {
-            out->dispersion_bend[i] -= out->dispersion_slope[i] + of_gammas[i];
-        }
+    for (size_t i = 0; i < count; i++) {
+        double z = eta[i] - phi[i], p = bc_chance(z), q = bc_chance(-z);
+        in_eta[i] = (y[i] + r[i]) * p * q;
+        across[i] = -p * by_eta[i];
+        in_phi[i] = -r[i] * (p + r[i] * in_phi[i]) - q * by_eta[i] - by_phi[i];
     }
-}
-
-static bc_status layout(bc_model *model, bc_arena *arena, bc_error *error) {
-    static const bc_distribution negative_binomial = {"shape", values, add_sums, derivatives};
-    return bc_regression_layout(model, &negative_binomial, arena, error);
 }
 
 /* A Poisson count whose mean has a Gamma distribution. */
 static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
                        const double *theta, double mean, bc_random *random) {
-    (void)rows, (void)index;
-    double shape = exp(theta[model->term_count]);
+    double shape = exp(bc_regression_eta(model, 1, rows, index, theta));
     return bc_random_poisson(random, mean * bc_random_gamma(random, shape) / shape);
 }
+
+static const bc_own_parameter own[] = {{"shape", BC_LOG, .spread = true, .prior_sd = 2.5}};
+
+static const bc_distribution negative_binomial = {.own = own,
+                                                  .own_count = BC_COUNT(own),
+                                                  .hoists_constants = true,
+                                                  .start = bc_log_start,
+                                                  .values = values,
+                                                  .add_sums = add_sums,
+                                                  .derivatives = derivatives,
+                                                  .mean = bc_log_mean};
 
 const bc_family bc_negative_binomial_family = {
     .name = "negative_binomial",
     .response = BC_RESPONSE_COUNT,
-    BC_REGRESSION_ENTRIES,
-    .layout = layout,
-    .start = bc_log_start,
-    .predict_mean = bc_log_predict_mean,
+    BC_REGRESSION(&negative_binomial),
+    .takes_offset = true,
     .simulate = simulate,
 };

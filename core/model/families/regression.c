@@ -1,213 +1,212 @@
 #include "core/model/families/regression.h"
 
-#include "core/model/families/counts.h"
-#include "core/model/families/design_algebra.h"
-#include "core/model/families/elementary.h"
-#include "core/model/families/layout.h"
+#include "core/base/products.h"
+#include "core/base/simd.h"
+#include "core/model/tiles.h"
 
-typedef struct {
-    const bc_distribution *distribution;
-    const double *log_factorials;
-} regression;
+#include <string.h>
 
-/* How `work` is used for derivatives. */
-typedef struct {
-    bc_row_derivatives rows;
-    double eta[BC_CHUNK_ROWS];
-    double gram[];
-} derivative_work;
+/* `work` holds arrays of a chunk's length: the distribution's own, then the predictors. For
+ * derivatives, those are followed by one pair's curvature, bc_row_derivatives and the tiles' work.
+ */
+static size_t predictor_arrays(const bc_model *model) {
+    return bc_max(BC_CHUNK_DRAWS, model->predictor_count);
+}
 
-bc_status bc_regression_layout(bc_model *model, const bc_distribution *distribution,
-                               bc_arena *arena, bc_error *error) {
-    size_t terms = model->term_count;
-    regression *state = BC_NEW(arena, regression, 1);
-    BC_TRY(bc_allocate_parameters(model, terms + (distribution->dispersion ? 1 : 0),
-                                  "Use fewer predictors, or merge rare levels.", arena, error));
-    bc_lay_out_coefficients(model, 0, NULL, arena);
-    if (distribution->dispersion) {
-        model->parameters[terms] = bc_dispersion_parameter(model->response_scale);
-        bc_strings_add(&model->names, arena, "%s", distribution->dispersion);
-    }
-    bc_response response = model->family->response;
-    state->distribution = distribution;
-    if (response == BC_RESPONSE_COUNT || response == BC_RESPONSE_SUCCESSES) {
-        state->log_factorials = bc_log_factorial_table(arena);
-    }
-    model->family_state = state;
-    model->work_size =
-        bc_max((size_t)BC_CHUNK_ROWS * BC_CHUNK_DRAWS,
-               sizeof(derivative_work) / sizeof(double) + bc_design_gram_work(terms));
-    return bc_arena_status(arena, error);
+static size_t curvature_arrays(const bc_model *model) {
+    size_t k = model->predictor_count;
+    return model->family->distribution->curvature ? 0 : k * (k + 1) / 2;
+}
+
+size_t bc_regression_work(const bc_model *model) {
+    size_t k = model->predictor_count;
+    return BC_CHUNK_ROWS * (3 * k + predictor_arrays(model) + 2 + curvature_arrays(model)) +
+           bc_tiles_work(model);
 }
 
 static const double *column_or_null(const bc_rows *rows, ptrdiff_t at) {
-    return at < 0 ? NULL : bc_rows_column(rows, at);
+    return at < 0 ? NULL : bc_rows_column(rows, (size_t)at);
 }
 
-static const bc_distribution *distribution_of(const bc_model *model) {
-    return ((const regression *)model->family_state)->distribution;
-}
-
-static bc_outcomes outcomes_of(const bc_model *model, const bc_rows *rows, const double *thetas) {
-    const regression *state = model->family_state;
-    return (bc_outcomes){.count = rows->count,
-                         .y = bc_rows_column(rows, model->response_at),
-                         .weights = rows->weights,
-                         .trials = column_or_null(rows, model->trials_at),
-                         .log_factorials = state->log_factorials,
-                         .log_dispersions = thetas + model->term_count,
-                         .stride = model->dimension};
-}
-
-void bc_linear_predictors(const bc_model *model, const bc_rows *rows, const double *thetas,
-                          size_t draws, double *eta) {
-    bc_design_times(rows, model->term_count, column_or_null(rows, model->offset_at), thetas,
-                    model->dimension, draws, eta);
-}
-
-bc_status bc_logit_start(const bc_model *model, const bc_rows *sample, bc_random *random,
-                         const bc_runtime *runtime, double *theta, bc_error *error) {
-    (void)random;
-    memset(theta, 0, model->dimension * sizeof *theta);
-    if (model->has_intercept && sample->count > 0) {
-        const double *trials = column_or_null(sample, model->trials_at);
-        const double *offset = column_or_null(sample, model->offset_at);
-        const double *y = bc_rows_column(sample, model->response_at);
-        double successes = bc_dot(sample->weights, y, sample->count), total = 0, offsets = 0;
-        for (size_t i = 0; i < sample->count; i++) {
-            double tries = sample->weights[i] * (trials ? trials[i] : 1);
-            total += tries;
-            offsets += offset ? tries * offset[i] : 0;
+bc_outcomes bc_regression_outcomes(const bc_model *model, const bc_rows *rows, const double *thetas,
+                                   size_t draws, double *work) {
+    bc_outcomes outcomes = {.model = model,
+                            .rows = rows,
+                            .count = rows->count,
+                            .draws = draws,
+                            .y = column_or_null(rows, model->response_at),
+                            .weights = rows->weights,
+                            .trials = column_or_null(rows, model->trials_at),
+                            .log_factorials = model->family_state,
+                            .eta = work + 2 * model->predictor_count * BC_CHUNK_ROWS,
+                            .work = work};
+    for (size_t k = 0; thetas && k < model->predictor_count; k++) {
+        const bc_predictor *predictor = &model->predictors[k];
+        if (predictor->varies || !model->family->distribution->hoists_constants) {
+            bc_predictor_values(predictor, rows, thetas, model->dimension, draws,
+                                bc_eta(&outcomes, k, 0));
+            continue;
         }
-        theta[0] = log((successes + 0.5) / (fmax(total - successes, 0) + 0.5)) -
-                   (total > 0 ? offsets / total : 0);
+        for (size_t s = 0; s < draws; s++) {
+            *bc_eta(&outcomes, k, s) = thetas[s * model->dimension + (size_t)predictor->intercept];
+        }
     }
-    return bc_checkpoint(runtime, error);
+    return outcomes;
 }
 
-/* log Σ w exp(offset) */
-static double log_exposure(const bc_rows *rows, const double *offset) {
-    if (!offset) {
-        return log(bc_rows_total_weight(rows));
+double bc_regression_eta(const bc_model *model, size_t k, const bc_rows *rows, size_t index,
+                         const double *theta) {
+    const bc_predictor *predictor = &model->predictors[k];
+    if (!predictor->varies) {
+        return theta[predictor->intercept];
     }
-    double largest = -INFINITY, sum = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        largest = fmax(largest, offset[i]);
-    }
-    for (size_t i = 0; i < rows->count; i++) {
-        sum += rows->weights[i] * exp(offset[i] - largest);
-    }
-    return largest + log(sum);
+    double eta;
+    bc_rows row = bc_rows_slice(rows, index, 1);
+    bc_predictor_values(predictor, &row, theta, model->dimension, 1, &eta);
+    return eta;
 }
 
-bc_status bc_log_start(const bc_model *model, const bc_rows *sample, bc_random *random,
-                       const bc_runtime *runtime, double *theta, bc_error *error) {
+bc_status bc_regression_start(const bc_model *model, const bc_rows *sample, bc_random *random,
+                              const bc_runtime *runtime, double *theta, bc_error *error) {
     (void)random;
-    memset(theta, 0, model->dimension * sizeof *theta);
-    if (model->has_intercept && sample->count > 0) {
-        const double *y = bc_rows_column(sample, model->response_at);
-        theta[0] = log(bc_dot(sample->weights, y, sample->count) + 0.5) -
-                   log_exposure(sample, column_or_null(sample, model->offset_at));
+    BC_SCRATCH(scratch);
+    double *constants = BC_NEW(&scratch, double, model->predictor_count);
+    BC_TRY(bc_arena_status(&scratch, error));
+    for (size_t j = 0; j < model->dimension; j++) {
+        const bc_parameter *parameter = &model->parameters[j];
+        theta[j] = parameter->prior == BC_HALF_T_PRIOR ? -1 : parameter->prior_mean;
+    }
+    for (size_t k = 0; k < model->predictor_count; k++) {
+        ptrdiff_t intercept = model->predictors[k].intercept;
+        constants[k] = intercept < 0 ? 0 : theta[intercept];
+    }
+    if (sample->count > 0 && model->family->distribution->start) {
+        model->family->distribution->start(model, sample, constants);
+    }
+    for (size_t k = 0; k < model->predictor_count; k++) {
+        if (model->predictors[k].intercept >= 0) {
+            theta[model->predictors[k].intercept] = constants[k];
+        }
     }
     return bc_checkpoint(runtime, error);
 }
 
-BC_KERNEL void bc_log_predict_mean(const bc_model *model, const bc_rows *rows, const double *theta,
-                                   double *mean, double *work) {
-    size_t count = rows->count;
-    bc_linear_predictors(model, rows, theta, 1, work);
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        mean[i] = bc_exp(work[i]);
-    }
+static size_t draws_at_once(const bc_model *model) {
+    return predictor_arrays(model) / model->predictor_count;
 }
 
 void bc_regression_log_likelihood(const bc_model *model, const bc_rows *rows, const double *thetas,
                                   size_t draws, double *out, double *work) {
-    (void)work;
-    bc_outcomes outcomes = outcomes_of(model, rows, thetas);
-    bc_linear_predictors(model, rows, thetas, draws, out);
-    distribution_of(model)->values(&outcomes, draws, out);
+    for (size_t s = 0, most = draws_at_once(model); s < draws; s += most) {
+        bc_outcomes outcomes = bc_regression_outcomes(model, rows, thetas + s * model->dimension,
+                                                      bc_min(most, draws - s), work);
+        model->family->distribution->values(&outcomes, out + s * rows->count);
+    }
 }
 
 void bc_regression_add_log_likelihood(const bc_model *model, const bc_rows *rows,
                                       const double *thetas, size_t draws, double *sums,
                                       double *work) {
-    bc_outcomes outcomes = outcomes_of(model, rows, thetas);
-    bc_linear_predictors(model, rows, thetas, draws, work);
-    const bc_distribution *distribution = distribution_of(model);
-    if (distribution->add_sums) {
-        distribution->add_sums(&outcomes, draws, work, sums);
-        return;
-    }
-    distribution->values(&outcomes, draws, work);
-    for (size_t s = 0; s < draws; s++) {
-        sums[s] += bc_dot(rows->weights, work + s * rows->count, rows->count);
+    const bc_distribution *distribution = model->family->distribution;
+    for (size_t s = 0, most = draws_at_once(model); s < draws; s += most) {
+        bc_outcomes outcomes = bc_regression_outcomes(model, rows, thetas + s * model->dimension,
+                                                      bc_min(most, draws - s), work);
+        if (distribution->add_sums) {
+            distribution->add_sums(&outcomes, sums + s);
+            continue;
+        }
+        distribution->values(&outcomes, outcomes.eta);
+        for (size_t t = 0; t < outcomes.draws; t++) {
+            sums[s + t] += bc_dot(rows->weights, bc_eta(&outcomes, 0, t), rows->count);
+        }
     }
 }
 
-static derivative_work *differentiate(const bc_model *model, const bc_rows *rows,
-                                      const double *theta, bool second_order, double *work) {
-    derivative_work *own = (derivative_work *)work;
-    bc_outcomes outcomes = outcomes_of(model, rows, theta);
-    bc_linear_predictors(model, rows, theta, 1, own->eta);
-    distribution_of(model)->derivatives(&outcomes, own->eta, second_order, &own->rows);
-    return own;
+typedef struct {
+    bc_outcomes outcomes;
+    bc_row_derivatives each;
+    double *pair, *tile_work;
+} differentiated;
+
+static differentiated differentiate(const bc_model *model, const bc_rows *rows, const double *theta,
+                                    bool second_order, double *work) {
+    size_t k = model->predictor_count, curvatures = curvature_arrays(model);
+    differentiated d = {.outcomes = bc_regression_outcomes(model, rows, theta, 1, work)};
+    d.pair = d.outcomes.eta + k * BC_CHUNK_ROWS;
+    d.each.value = d.pair + BC_CHUNK_ROWS;
+    d.each.slopes = d.each.value + BC_CHUNK_ROWS;
+    d.each.curvatures = second_order && curvatures ? d.each.slopes + k * BC_CHUNK_ROWS : NULL;
+    d.tile_work = d.each.slopes + (k + curvatures) * BC_CHUNK_ROWS;
+    model->family->distribution->derivatives(&d.outcomes, &d.each);
+    return d;
+}
+
+static const double *curvature_of(const differentiated *d, size_t a, size_t b) {
+    const bc_distribution *distribution = d->outcomes.model->family->distribution;
+    if (!distribution->curvature) {
+        return d->each.curvatures + (a * (a + 1) / 2 + b) * d->outcomes.count;
+    }
+    return distribution->curvature(&d->outcomes, a, b, d->pair) ? d->pair : NULL;
+}
+
+static const double *weighted_curvature(void *context, size_t a, size_t b) {
+    const differentiated *d = context;
+    const double *curvature = curvature_of(d, a, b);
+    if (curvature) {
+        bc_multiply(d->outcomes.weights, curvature, d->outcomes.count, d->pair);
+    }
+    return curvature ? d->pair : NULL;
 }
 
 void bc_regression_add_derivatives(const bc_model *model, const bc_rows *rows, const double *theta,
                                    bc_derivatives *sums, double *work) {
-    size_t count = rows->count, terms = model->term_count, dimension = model->dimension;
-    const double *w = rows->weights;
-    derivative_work *own = differentiate(model, rows, theta, sums->curvature != NULL, work);
-    bc_row_derivatives *each = &own->rows;
-
-    sums->value += bc_dot(w, each->value, count);
-    bc_multiply(w, each->slope, count, each->slope);
-    bc_design_add_transposed(rows, terms, each->slope, sums->gradient);
-    if (dimension > terms) {
-        sums->gradient[terms] += bc_dot(w, each->dispersion_slope, count);
+    size_t count = rows->count;
+    differentiated d = differentiate(model, rows, theta, sums->curvature != NULL, work);
+    sums->value += bc_dot(rows->weights, d.each.value, count);
+    for (size_t k = 0; k < model->predictor_count; k++) {
+        bc_multiply(rows->weights, d.each.slopes + k * count, count, d.pair);
+        bc_predictor_add_gradient(&model->predictors[k], rows, d.pair, sums->gradient);
     }
-    if (!sums->curvature) {
-        return;
-    }
-    bc_multiply(w, each->bend, count, each->bend);
-    bc_design_add_gram(rows, terms, each->bend, sums->curvature, dimension, own->gram);
-    if (dimension > terms) {
-        double *last_row = sums->curvature + terms * dimension;
-        bc_multiply(w, each->cross_bend, count, each->cross_bend);
-        bc_design_add_transposed(rows, terms, each->cross_bend, last_row);
-        last_row[terms] += bc_dot(w, each->dispersion_bend, count);
+    if (sums->curvature) {
+        bc_tiles_add(model, rows, weighted_curvature, &d, sums, d.tile_work);
     }
 }
 
 void bc_regression_partial(const bc_model *model, const bc_rows *rows, const double *theta,
                            size_t coordinate, double *out, double *work) {
-    const bc_row_derivatives *each = &differentiate(model, rows, theta, false, work)->rows;
-    if (coordinate < model->term_count) {
-        bc_multiply(each->slope, bc_rows_column(rows, coordinate), rows->count, out);
-    } else {
-        memcpy(out, each->dispersion_slope, rows->count * sizeof *out);
+    differentiated d = differentiate(model, rows, theta, false, work);
+    memset(out, 0, rows->count * sizeof *out);
+    for (size_t k = 0; k < model->predictor_count; k++) {
+        bc_predictor_add_partial(&model->predictors[k], rows, d.each.slopes + k * rows->count,
+                                 coordinate, out);
     }
 }
 
-void bc_regression_link_derivatives(const bc_model *model, const bc_rows *rows, const double *theta,
-                                    double *slope, double *bend, double *work) {
-    const bc_row_derivatives *each = &differentiate(model, rows, theta, false, work)->rows;
-    memcpy(slope, each->slope, rows->count * sizeof *slope);
-    memcpy(bend, each->bend, rows->count * sizeof *bend);
+void bc_regression_main_derivatives(const bc_model *model, const bc_rows *rows, const double *theta,
+                                    double *slope, double *curvature, double *work) {
+    differentiated d = differentiate(model, rows, theta, true, work);
+    const double *own = curvature_of(&d, 0, 0);
+    memcpy(slope, d.each.slopes, rows->count * sizeof *slope);
+    own ? memcpy(curvature, own, rows->count * sizeof *own)
+        : memset(curvature, 0, rows->count * sizeof *own);
 }
 
 BC_KERNEL double bc_regression_pearson(const bc_model *model, const bc_rows *rows,
                                        const double *theta, double *work) {
-    const bc_row_derivatives *each = &differentiate(model, rows, theta, false, work)->rows;
-    const double *w = rows->weights;
+    differentiated d = differentiate(model, rows, theta, true, work);
+    const double *w = rows->weights, *residuals = d.each.slopes, *variances = d.each.curvatures;
     size_t count = rows->count;
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < count; i++) {
-        double residual = each->slope[i], term = w[i] * residual * residual / each->bend[i];
-        sum += residual == 0 ? 0 : term;
+        double term = w[i] * residuals[i] * residuals[i] / variances[i];
+        sum += residuals[i] == 0 ? 0 : term;
     }
     return sum;
+}
+
+void bc_regression_predict_mean(const bc_model *model, const bc_rows *rows, const double *theta,
+                                double *mean, double *work) {
+    bc_outcomes outcomes = bc_regression_outcomes(model, rows, theta, 1, work);
+    model->family->distribution->mean(&outcomes, mean);
 }

@@ -1,7 +1,7 @@
 #include "core/model/families/shares.h"
 
+#include "core/base/products.h"
 #include "core/base/rows.h"
-#include "core/model/families/design_algebra.h"
 #include "core/model/families/elementary.h"
 
 #include <float.h>

@@ -45,21 +45,15 @@ static bc_status expand_target(const bc_selection_problem *problem, const bc_dat
                                const double *vectors, double *target, bc_error *error) {
     const bc_laplace *posterior = problem->posterior;
     size_t d = posterior->dimension, length = problem->projection->length;
-    int n = (int)d;
     BC_SCRATCH(scratch);
-    bc_derivatives excess = {0, BC_NEW(&scratch, double, d), BC_NEW(&scratch, double, d *d)};
-    double *offset = BC_NEW(&scratch, double, d), *bent = BC_NEW(&scratch, double, d);
-    BC_TRY(bc_arena_status(&scratch, error));
-    BC_TRY(bc_log_likelihood_derivatives(pool, posterior->expanded_at, &excess, error));
-    cblas_daxpy(n, -1, posterior->likelihood.gradient, 1, excess.gradient, 1);
-    cblas_daxpy(n * n, -1, posterior->likelihood.curvature, 1, excess.curvature, 1);
+    double *work = BC_NEW(&scratch, double, 2 * d);
+    bc_expansion of_pool;
+    const bc_remainder *remainder;
+    BC_TRY(bc_log_likelihood_expansion(pool, posterior->expanded_at, &scratch, &of_pool, error));
+    BC_TRY(bc_remainder_of(pool->model, posterior->expanded_at, &posterior->likelihood, &of_pool,
+                           &scratch, &remainder, error));
     for (size_t s = 0; s < length; s++) {
-        for (size_t j = 0; j < d; j++) {
-            offset[j] = problem->projection->thetas[s * d + j] - posterior->expanded_at[j];
-        }
-        cblas_dsymv(CblasRowMajor, CblasLower, n, 0.5, excess.curvature, n, offset, 1, 0, bent, 1);
-        target[s] =
-            cblas_ddot(n, bent, 1, offset, 1) - cblas_ddot(n, excess.gradient, 1, offset, 1);
+        target[s] = bc_remainder_add(remainder, problem->projection->thetas + s * d, NULL, work);
     }
     bc_projection_centre(problem->projection, target);
     cblas_dgemv(CblasRowMajor, CblasTrans, (int)pool->rows->count, (int)length, 1, vectors,

@@ -92,7 +92,7 @@ static void warm_up_repairs_a_wrong_metric(void **state) {
     BC_SCRATCH(arena);
     bc_data data = density_of(ridge, &arena);
     bc_laplace laplace = fitted_laplace(&data, &arena);
-    laplace.root = (double[]){1, 0, 0, 1};
+    laplace.factor.values = (double[]){1, 0, 0, 1};
     bc_sample_settings settings = default_settings(BC_METHOD_NUTS);
     bc_chains draws = sampled(&data, &laplace, &settings, &arena);
     assert_at_most(mean_stats(&draws).leapfrogs, 5);

@@ -7,12 +7,20 @@ log_density log_density_at(const bc_data *data, const double *theta) {
     BC_SCRATCH(arena);
     assert_in_range(data->model->dimension, 1, DENSITY_MOST_PARAMETERS);
     log_density density = {0};
-    bc_derivatives sums = {0, density.gradient, density.curvature};
+    size_t d = data->model->dimension;
+    bc_expansion parts[2];
     bc_error error;
-    assert_ok(bc_log_likelihood_derivatives(data, theta, &sums, &error), error);
-    bc_model_add_log_prior(data->model, theta, &sums,
-                           BC_NEW(&arena, double, data->model->work_size));
-    density.value = sums.value;
+    assert_ok(bc_log_likelihood_expansion(data, theta, &arena, &parts[0], &error), error);
+    assert_ok(bc_log_prior_expansion(data->model, theta, &arena, &parts[1], &error), error);
+    for (const bc_expansion *part = parts; part < parts + 2; part++) {
+        density.value += part->value;
+        for (size_t j = 0; j < d; j++) {
+            double unit[DENSITY_MOST_PARAMETERS] = {0};
+            unit[j] = 1;
+            density.gradient[j] += part->gradient[j];
+            bc_symmetric_add_product(&part->curvature, 1, unit, density.curvature + j * d);
+        }
+    }
     return density;
 }
 
@@ -34,7 +42,11 @@ void assert_density_derivatives(const bc_data *data, const double *theta, const 
         moved[j] = theta[j] - step;
         log_density below = log_density_at(data, moved);
         assert_slope(here.gradient[j], above.value - below.value, 2 * step, what);
-        for (size_t k = 0; k <= j; k++) {
+        const bc_parameter *parameters = data->model->parameters;
+        for (size_t k = 0; k <= j && !parameters[j].marginal; k++) {
+            if (parameters[k].marginal) {
+                continue;
+            }
             assert_slope(here.curvature[j * dimension + k], below.gradient[k] - above.gradient[k],
                          2 * step, what);
         }

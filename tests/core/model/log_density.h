@@ -3,16 +3,17 @@
 
 #include "tests/support/tables.h"
 
-enum { DENSITY_MOST_PARAMETERS = 12 };
+enum { DENSITY_MOST_PARAMETERS = 64 };
 
 typedef struct {
     double value, gradient[DENSITY_MOST_PARAMETERS];
-    double curvature[DENSITY_MOST_PARAMETERS * DENSITY_MOST_PARAMETERS]; /* lower triangle */
+    double curvature[DENSITY_MOST_PARAMETERS * DENSITY_MOST_PARAMETERS];
 } log_density;
 
 /* The log-likelihood plus the log prior. */
 log_density log_density_at(const bc_data *data, const double *theta);
-/* Its gradient and curvature against central differences. `what` names the case in a failure. */
+/* Its gradient and curvature against central differences, but for the curvature in marginal
+ * parameters. `what` names the case in a failure. */
 void assert_density_derivatives(const bc_data *data, const double *theta, const char *what);
 
 /* A custom model. `parameters` must live as long. */

@@ -1,11 +1,12 @@
-/* Design matrices against those that R 4.2.2 gave. See model_matrices.R. */
+/* Design matrices against those that R 4.2.2 gave. See model_matrices.R. Whatever a row holds, R's
+ * columns times the reported coefficients must be its fitted value, at any θ. */
 #include "tests/support/check.h"
 #include "tests/support/tables.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROWS = 24 };
+enum { ROWS = 24, MOST_PARAMETERS = 64 };
 
 /* R writes `a[q]` as aq and puts backticks around some names. */
 static void assert_same_name(const char *ours, const char *theirs) {
@@ -28,12 +29,32 @@ typedef struct {
     const bc_model *model;
     bc_rows rows;
     size_t terms_seen, formulas;
+    double reported[MOST_PARAMETERS];
+    double rest[ROWS]; /* the fitted values, less those of R's columns so far */
 } comparison;
 
 static void end_formula(const comparison *c) {
     if (c->model) {
         assert_int_equal(c->terms_seen, c->model->term_count);
+        const double *offset =
+            c->model->offset_at < 0 ? NULL : bc_rows_column(&c->rows, (size_t)c->model->offset_at);
+        for (size_t i = 0; i < ROWS; i++) {
+            assert_close(c->rest[i], offset ? offset[i] * c->model->response_scale : 0, 1e-9);
+        }
     }
+}
+
+static void begin_formula(comparison *c) {
+    const bc_model *model = c->model;
+    double theta[MOST_PARAMETERS];
+    bc_random random = bc_random_stream(0, "coefficients", c->formulas);
+    assert_in_range(model->dimension, 1, MOST_PARAMETERS);
+    for (size_t j = 0; j < model->dimension; j++) {
+        theta[j] = bc_random_normal(&random);
+    }
+    bc_model_report(model, theta, c->reported);
+    model->family->predict_mean(model, &c->rows, theta, c->rest,
+                                BC_NEW(&c->arena, double, model->work_size));
 }
 
 static void take_line(comparison *c, char *line) {
@@ -47,6 +68,7 @@ static void take_line(comparison *c, char *line) {
         c->rows = all_rows(&data, &c->arena);
         c->terms_seen = 0;
         c->formulas++;
+        begin_formula(c);
         return;
     }
     double numbers[ROWS];
@@ -60,10 +82,10 @@ static void take_line(comparison *c, char *line) {
         table_add_numbers(&c->table, &c->arena, name, numbers);
     } else if (c->model && c->terms_seen < c->model->term_count) {
         const bc_term *term = &c->model->terms[c->terms_seen];
-        const double *column = bc_rows_column(&c->rows, c->terms_seen++);
+        double coefficient = c->reported[c->terms_seen++];
         assert_same_name(term->name, name);
         for (size_t i = 0; i < ROWS; i++) {
-            assert_close(term->center + term->scale * column[i], numbers[i], 1e-11);
+            c->rest[i] -= coefficient * numbers[i];
         }
     } else {
         fail_msg("R also has the term %s", name);

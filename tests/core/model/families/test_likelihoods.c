@@ -1,4 +1,5 @@
 /* What every built-in family promises: its values, sums and derivatives. */
+#include "core/model/families/regression.h"
 #include "tests/core/model/families/examples.h"
 #include "tests/support/check.h"
 
@@ -12,7 +13,7 @@ typedef struct {
 
 static void add_derivatives(const example *self, const bc_rows *rows, const double *theta,
                             bool curved, derivatives *out) {
-    bc_derivatives sums = {out->value, out->gradient, curved ? out->curvature : NULL};
+    bc_derivatives sums = {out->value, out->gradient, curved ? out->curvature : NULL, NULL};
     self->model->family->add_derivatives(self->model, rows, theta, &sums, self->work);
     out->value = sums.value;
 }
@@ -143,18 +144,18 @@ static void derivatives_match_finite_differences(void **state) {
 /* The intercept moves η one for one, so its partial is the slope. */
 static void check_link(example *self) {
     const bc_model *model = self->model;
-    if (!model->family->link_derivatives) {
+    if (!model->family->distribution) {
         return;
     }
-    double slope[EXAMPLE_ROWS], bend[EXAMPLE_ROWS], up[EXAMPLE_ROWS], down[EXAMPLE_ROWS];
-    model->family->link_derivatives(model, &self->rows, self->thetas, slope, bend, self->work);
+    double slope[EXAMPLE_ROWS], curvature[EXAMPLE_ROWS], up[EXAMPLE_ROWS], down[EXAMPLE_ROWS];
+    bc_regression_main_derivatives(model, &self->rows, self->thetas, slope, curvature, self->work);
     self->thetas[0] += STEP;
     model->family->partial(model, &self->rows, self->thetas, 0, up, self->work);
     self->thetas[0] -= 2 * STEP;
     model->family->partial(model, &self->rows, self->thetas, 0, down, self->work);
     for (size_t i = 0; i < EXAMPLE_ROWS; i++) {
         assert_close(slope[i], (up[i] + down[i]) / 2, 1e-7);
-        assert_close(bend[i], (down[i] - up[i]) / (2 * STEP), 1e-7);
+        assert_close(curvature[i], (down[i] - up[i]) / (2 * STEP), 1e-7);
     }
 }
 

@@ -1,0 +1,145 @@
+/* Finding the mode. */
+#include "core/infer/laplace.h"
+
+#include "core/model/tiles.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+enum { LEAST_SUBSAMPLE = 16384, SUBSAMPLE_PER_PARAMETER = 40, MULTIMODAL_STARTS = 10 };
+
+/* In nats. Where passes are long, this much saves one: a thousandth of the default target KL. */
+static const double large_table_tolerance = 1e-5;
+
+typedef struct {
+    const bc_data *sample;
+    uint64_t seed;
+    bool climb; /* go from the family's start to the sample's mode */
+    double *thetas, *scores;
+} start_search;
+
+/* A mode that is not proper, such as a component collapsed onto one row, ranks below all that are.
+ */
+static bc_status try_start(void *context, size_t index, bc_error *error) {
+    const start_search *search = context;
+    const bc_model *model = search->sample->model;
+    bc_runtime alone = bc_runtime_inline(search->sample->runtime);
+    bc_data sample = *search->sample;
+    sample.runtime = &alone;
+    double *theta = search->thetas + index * model->dimension;
+    bc_random random = bc_random_stream(search->seed, "laplace start", index);
+    BC_TRY(model->family->start(model, sample.rows, &random, &alone, theta, error));
+    search->scores[index] = -INFINITY;
+    if (!search->climb) {
+        return BC_OK;
+    }
+    BC_SCRATCH(scratch);
+    bc_newton newton;
+    bc_status status = bc_newton_climb(&sample, theta, 1e-2, &scratch, &newton, error);
+    if (status == BC_OK) {
+        bool proper = newton.converged && newton.positive;
+        search->scores[index] = proper ? newton.posterior.value : -1e300;
+        memcpy(theta, newton.theta, model->dimension * sizeof *theta);
+        cblas_daxpy((int)model->dimension, proper, newton.step, 1, theta, 1);
+    }
+    return status == BC_ERR_NUMERIC ? BC_OK : status;
+}
+
+static size_t subsample_size(const bc_model *model) {
+    size_t fixed = model->dimension - model->effect_count;
+    return bc_max(LEAST_SUBSAMPLE, SUBSAMPLE_PER_PARAMETER * bc_min(fixed, BC_MAX_PARAMETERS));
+}
+
+static bool is_large(const bc_data *data) {
+    return (size_t)bc_data_count(data) > 3 * subsample_size(data->model);
+}
+
+static bc_status find_start(const bc_data *data, uint64_t seed, bool climb, double *theta,
+                            bc_error *error) {
+    const bc_model *model = data->model;
+    size_t starts = model->family->multimodal ? MULTIMODAL_STARTS : 1;
+    BC_SCRATCH(scratch);
+    bc_rows rows;
+    bc_random random = bc_random_stream(seed, "laplace subsample", 0);
+    BC_TRY(bc_data_sample(data, subsample_size(model), &random, &scratch, &rows, error));
+    bc_data sample = bc_data_of_rows(data, &rows);
+    start_search search = {&sample, seed, climb || starts > 1,
+                           BC_NEW(&scratch, double, starts * model->dimension),
+                           BC_NEW(&scratch, double, starts)};
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(bc_for_each(data->runtime, starts, try_start, &search, error));
+    size_t best = 0;
+    for (size_t i = 1; i < starts; i++) {
+        best = search.scores[i] > search.scores[best] ? i : best;
+    }
+    memcpy(theta, search.thetas + best * model->dimension, model->dimension * sizeof *theta);
+    return BC_OK;
+}
+
+static bc_status climb_from_nothing(const bc_data *data, uint64_t seed, bc_arena *arena,
+                                    bc_newton *newton, bc_error *error) {
+    double *start = BC_NEW(arena, double, data->model->dimension);
+    BC_TRY(bc_arena_status(arena, error));
+    if (is_large(data)) {
+        BC_TRY(find_start(data, seed, true, start, error));
+        bc_status status =
+            bc_newton_climb(data, start, large_table_tolerance, arena, newton, error);
+        /* A row outside the subsample may overflow at the subsample's mode. */
+        if (status != BC_ERR_NUMERIC) {
+            return status;
+        }
+    }
+    BC_TRY(find_start(data, seed, false, start, error));
+    return bc_newton_climb(data, start, 0, arena, newton, error);
+}
+
+static bc_status climb(const bc_data *data, const double *start, uint64_t seed, bc_arena *arena,
+                       bc_newton *newton, bc_marginal *marginal, bc_error *error) {
+    *marginal = (bc_marginal){0};
+    if (data->model->group_count == 0) {
+        return start ? bc_newton_climb(data, start, 0, arena, newton, error)
+                     : climb_from_nothing(data, seed, arena, newton, error);
+    }
+    BC_SCRATCH(scratch);
+    double *own_start = BC_NEW(&scratch, double, data->model->dimension);
+    BC_TRY(bc_arena_status(&scratch, error));
+    if (!start) {
+        BC_TRY(find_start(data, seed, false, own_start, error));
+    }
+    return bc_marginal_climb(data, start ? start : own_start, arena, newton, marginal, error);
+}
+
+bc_status bc_laplace_fit(const bc_data *data, const double *start, uint64_t seed, bc_arena *arena,
+                         bc_laplace *laplace, bc_error *error) {
+    size_t d = data->model->dimension;
+    bc_newton newton;
+    bc_marginal marginal;
+    BC_TRY(climb(data, start, seed, arena, &newton, &marginal, error));
+    *laplace = (bc_laplace){.dimension = d,
+                            .mode = BC_COPY(arena, double, newton.theta, d),
+                            .factor = newton.factor,
+                            .marginal = marginal,
+                            .log_posterior = newton.posterior.value,
+                            .likelihood = newton.likelihood,
+                            .expanded_at = newton.theta,
+                            .proper = newton.converged && newton.positive};
+    BC_TRY(bc_arena_status(arena, error));
+    if (laplace->proper) {
+        cblas_daxpy((int)d, 1, newton.step, 1, laplace->mode, 1);
+        laplace->log_posterior += newton.decrement / 2;
+    }
+    return data->model->pivots ? bc_transport_of(data->model, laplace->mode, &laplace->factor,
+                                                 &marginal, arena, &laplace->transport, error)
+                               : BC_OK;
+}
+
+/* A step holds two likelihoods, two posteriors, their factors and the prior. A sparse entry takes
+ * twice the room, and is copied as it is sorted. */
+size_t bc_laplace_memory(const bc_model *model) {
+    size_t rows = (size_t)model->rows_used, sample_rows = bc_min(rows, 2 * subsample_size(model));
+    size_t matrices = model->pivots ? 20 * bc_curvature_entries(model, rows) +
+                                          3 * bc_tiles_factor_entries(model) + 60 * model->dimension
+                                    : 10 * model->curvature_size;
+    return sizeof(double) * (matrices + sample_rows * (model->width + 2) + model->work_size);
+}

@@ -1,0 +1,68 @@
+/* A regression family is local to a row: a density of the response, given the row's linear
+ * predictors. The first is the main one, or there is one for each class but the first. Each own
+ * parameter, such as sigma, then has one, on its link. regression.c does all the algebra. */
+#pragma once
+
+#include "core/model/model.h"
+
+typedef struct {
+    const char *name;
+    bc_link link;
+    bool in_response_units; /* so it is standardised with the response */
+    bool spread;            /* of the response about its predictor, which group effects could fit */
+    double prior_mean, prior_sd; /* on the link */
+} bc_own_parameter;
+
+/* A chunk's responses and predictors, at some draws. */
+typedef struct {
+    const bc_model *model;
+    const bc_rows *rows;
+    size_t count, draws;
+    const double *y, *weights, *trials;
+    const double *log_factorials; /* for bc_log_factorials */
+    double *eta;                  /* read it with bc_eta. A distribution may overwrite it */
+    double *work;                 /* two arrays of `count` for each predictor */
+} bc_outcomes;
+
+/* Predictor k of each row, at draw s. */
+static inline double *bc_eta(const bc_outcomes *outcomes, size_t k, size_t s) {
+    return outcomes->eta + (k * outcomes->draws + s) * outcomes->count;
+}
+
+static inline bool bc_varies(const bc_outcomes *outcomes, size_t k) {
+    return outcomes->model->predictors[k].varies;
+}
+
+/* ℓ = log p(y | η) and its derivatives, unweighted, in arrays of one value a row. */
+typedef struct {
+    double *value;
+    double *slopes; /* ∂ℓ/∂η_k is array k */
+    double *curvatures; /* -∂²ℓ/∂η_a ∂η_b for b ≤ a is array a (a + 1) / 2 + b. NULL if not wanted,
+                           or if the distribution has `curvature` */
+} bc_row_derivatives;
+
+typedef struct bc_distribution {
+    bool predictor_a_class;
+    const bc_own_parameter *own;
+    size_t own_count;
+    /* A predictor that does not vary need only be set in its first row. */
+    bool hoists_constants;
+    /* It is normal, so sums of squares and products are the whole likelihood. */
+    bool normal;
+
+    /* Sets each predictor's constant to a value from which Newton's method can start. They come as
+     * 0 or, for an own parameter, its prior mean. `sample` may have any number of rows. */
+    void (*start)(const bc_model *model, const bc_rows *sample, double *constants);
+    /* out[s * count + i] = ℓ. `out` may be the first predictor. */
+    void (*values)(const bc_outcomes *outcomes, double *out);
+    /* Optional and faster: sums[s] += Σ_i w_i ℓ. */
+    void (*add_sums)(const bc_outcomes *outcomes, double *sums);
+
+    /* These three are given one draw. */
+    void (*derivatives)(const bc_outcomes *outcomes, const bc_row_derivatives *out);
+    /* Optional, for many predictors: one array of the curvatures, from what `derivatives` left in
+     * `work`. False if it is 0. */
+    bool (*curvature)(const bc_outcomes *outcomes, size_t a, size_t b, double *out);
+    /* As bc_family.predict_mean. */
+    void (*mean)(const bc_outcomes *outcomes, double *mean);
+} bc_distribution;
