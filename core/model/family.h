@@ -47,6 +47,7 @@ typedef struct {
     const struct bc_distribution
         *distribution; /* of a regression, whose other functions it gives */
     bool takes_offset;
+    bool concave;    /* its log-likelihood is, in θ or in its natural parameters */
     bool multimodal; /* the mode is the best of several starts */
 
     /* Sets the model's parameters and work_size from its terms and spec, or refuses the spec. */

@@ -72,11 +72,16 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
     return trials > 0 ? bc_random_binomial(random, trials, mean / trials) : 0;
 }
 
-static const bc_distribution binomial = {
-    .start = bc_logit_start, .values = values, .derivatives = derivatives, .mean = find_mean};
+static const bc_distribution binomial = {.density = "binomial_logit_lpmf(y, trials, eta)",
+                                         .brms = "binomial()",
+                                         .start = bc_logit_start,
+                                         .values = values,
+                                         .derivatives = derivatives,
+                                         .mean = find_mean};
 
 const bc_family bc_binomial_family = {
     .name = "binomial",
+    .concave = true,
     .response = BC_RESPONSE_SUCCESSES,
     BC_REGRESSION(&binomial),
     .takes_offset = true,

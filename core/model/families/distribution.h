@@ -3,7 +3,7 @@
  * parameter, such as sigma, then has one, on its link. regression.c does all the algebra. */
 #pragma once
 
-#include "core/model/model.h"
+#include "core/model/families/density.h"
 
 typedef struct {
     const char *name;
@@ -11,6 +11,7 @@ typedef struct {
     bool in_response_units; /* so it is standardised with the response */
     bool spread;            /* of the response about its predictor, which group effects could fit */
     double prior_mean, prior_sd; /* on the link */
+    const char *brms;            /* its name there, if that is another */
 } bc_own_parameter;
 
 /* A chunk's responses and predictors, at some draws. */
@@ -49,6 +50,14 @@ typedef struct bc_distribution {
     bool hoists_constants;
     /* It is normal, so sums of squares and products are the whole likelihood. */
     bool normal;
+
+    /* ℓ in the expression language, for the exports. Its names are `y`, `trials`, the own
+     * parameters, and `eta` for the first predictor or `eta1`, `eta2`, … for a later one. */
+    const char *density;
+    /* In place of that, where ℓ has a part for some of the rows. */
+    void (*write_density)(const bc_model *model, bc_density_writer *writer);
+    /* The brms family that has the same predictors, on the same links. NULL if there is none. */
+    const char *brms;
 
     /* Sets each predictor's constant to a value from which Newton's method can start. They come as
      * 0 or, for an own parameter, its prior mean. `sample` may have any number of rows. */

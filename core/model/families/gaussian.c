@@ -142,6 +142,7 @@ static void partial(const bc_model *model, const bc_rows *rows, const double *th
 
 const bc_family bc_gaussian_family = {
     .name = "gaussian",
+    .concave = true,
     .input = BC_INPUT_COLUMNS,
     .layout = layout,
     .start = start,

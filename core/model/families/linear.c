@@ -167,7 +167,9 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
 static const bc_own_parameter own[] = {
     {"sigma", BC_LOG, .in_response_units = true, .spread = true, .prior_sd = 2.5}};
 
-static const bc_distribution normal = {.own = own,
+static const bc_distribution normal = {.density = "normal_lpdf(y, eta, sigma)",
+                                       .brms = "gaussian()",
+                                       .own = own,
                                        .own_count = BC_COUNT(own),
                                        .hoists_constants = true,
                                        .normal = true,
@@ -178,6 +180,7 @@ static const bc_distribution normal = {.own = own,
 
 const bc_family bc_linear_family = {
     .name = "linear",
+    .concave = true,
     .response = BC_RESPONSE_REAL,
     BC_REGRESSION_ENTRIES(&normal),
     .takes_offset = true,

@@ -80,7 +80,9 @@ BC_KERNEL static void find_mean(const bc_outcomes *outcomes, double *mean) {
     }
 }
 
-static const bc_distribution bernoulli = {.start = bc_logit_start,
+static const bc_distribution bernoulli = {.density = "bernoulli_logit_lpmf(y, eta)",
+                                          .brms = "bernoulli()",
+                                          .start = bc_logit_start,
                                           .values = values,
                                           .add_sums = add_sums,
                                           .derivatives = derivatives,
@@ -88,6 +90,7 @@ static const bc_distribution bernoulli = {.start = bc_logit_start,
 
 const bc_family bc_logistic_family = {
     .name = "logistic",
+    .concave = true,
     .response = BC_RESPONSE_BINARY,
     BC_REGRESSION(&bernoulli),
     .takes_offset = true,

@@ -164,7 +164,10 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
 
 static const bc_own_parameter own[] = {{"shape", BC_LOG, .spread = true, .prior_sd = 2.5}};
 
-static const bc_distribution negative_binomial = {.own = own,
+static const bc_distribution negative_binomial = {.density =
+                                                      "neg_binomial_2_log_lpmf(y, eta, shape)",
+                                                  .brms = "negbinomial()",
+                                                  .own = own,
                                                   .own_count = BC_COUNT(own),
                                                   .hoists_constants = true,
                                                   .start = bc_log_start,

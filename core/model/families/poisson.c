@@ -54,7 +54,9 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
     return bc_random_poisson(random, mean);
 }
 
-static const bc_distribution poisson = {.start = bc_log_start,
+static const bc_distribution poisson = {.density = "poisson_log_lpmf(y, eta)",
+                                        .brms = "poisson()",
+                                        .start = bc_log_start,
                                         .values = values,
                                         .add_sums = add_sums,
                                         .derivatives = derivatives,
@@ -62,6 +64,7 @@ static const bc_distribution poisson = {.start = bc_log_start,
 
 const bc_family bc_poisson_family = {
     .name = "poisson",
+    .concave = true,
     .response = BC_RESPONSE_COUNT,
     BC_REGRESSION(&poisson),
     .takes_offset = true,

@@ -80,7 +80,18 @@ static void mean(const bc_outcomes *outcomes, double *chances) {
     bc_shares(chances, outcomes->model->classes.count, outcomes->count, log_totals);
 }
 
-static const bc_distribution categorical = {.predictor_a_class = true,
+static void write_density(const bc_model *model, bc_density_writer *writer) {
+    BC_SCRATCH_BUFFER(logits);
+    for (size_t k = 0; k < model->predictor_count; k++) {
+        bc_density_add(writer, (bc_row_condition){model->response_at, .value = k + 1}, "eta%zu", k);
+        bc_buffer_printf(&logits, ", eta%zu", k);
+    }
+    bc_density_add(writer, BC_EVERY_ROW, "-log_sum_exp(0%s)", logits.failed ? "," : logits.bytes);
+}
+
+static const bc_distribution categorical = {.write_density = write_density,
+                                            .brms = "categorical()",
+                                            .predictor_a_class = true,
                                             .start = start,
                                             .values = values,
                                             .derivatives = derivatives,
@@ -89,6 +100,7 @@ static const bc_distribution categorical = {.predictor_a_class = true,
 
 const bc_family bc_softmax_family = {
     .name = "softmax",
+    .concave = true,
     .response = BC_RESPONSE_CLASS,
     BC_REGRESSION(&categorical),
 };

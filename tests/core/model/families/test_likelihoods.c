@@ -1,4 +1,5 @@
 /* What every built-in family promises: its values, sums and derivatives. */
+#include "core/model/expression/program.h"
 #include "core/model/families/regression.h"
 #include "tests/core/model/families/examples.h"
 #include "tests/support/check.h"
@@ -46,6 +47,57 @@ static void check_values(example *self) {
 static void values_match_plain_formulas_in_the_datas_units(void **state) {
     (void)state;
     for_each_example(check_values);
+}
+
+/* Adds the part's value to each row that it is for. */
+static void add_part(example *self, const bc_density_part *part, const double *predictors,
+                     double *sums) {
+    BC_SCRATCH_GRAPH(graph, "");
+    bc_node *variables[MOST], *value;
+    for (size_t k = 0; k < self->model->predictor_count; k++) {
+        variables[k] = bc_graph_input(&graph, BC_OP_VARIABLE, k);
+    }
+    bc_program program;
+    bc_error error;
+    assert_ok(bc_graph_lower(&graph, part->tree, variables, &value, &error), error);
+    assert_ok(bc_program_compile(&graph, &value, 1, &self->arena, &program, &error), error);
+    bc_frame frame =
+        bc_frame_of(EXAMPLE_ROWS, bc_rows_column(&self->rows, 0), self->rows.stride, predictors,
+                    BC_NEW(&self->arena, double, program.registers *EXAMPLE_ROWS));
+    bc_program_run(&program, &frame);
+    for (size_t i = 0; i < EXAMPLE_ROWS; i++) {
+        if (bc_row_meets(part->rows, &self->rows, i)) {
+            sums[i] += bc_program_output(&program, &frame, 0)[i];
+        }
+    }
+}
+
+static void check_text(example *self) {
+    const bc_model *model = self->model;
+    if (!model->family->distribution) {
+        return;
+    }
+    double *predictors = BC_NEW(&self->arena, double, model->predictor_count *EXAMPLE_ROWS);
+    for (size_t k = 0; k < model->predictor_count; k++) {
+        bc_predictor_values(&model->predictors[k], &self->rows, self->thetas, model->dimension, 1,
+                            predictors + k * EXAMPLE_ROWS);
+    }
+    bc_density density;
+    bc_error error;
+    assert_ok(bc_density_of(model, &self->arena, &density, &error), error);
+    double written[EXAMPLE_ROWS] = {0}, values[EXAMPLE_ROWS];
+    for (size_t p = 0; p < density.count; p++) {
+        add_part(self, &density.parts[p], predictors, written);
+    }
+    model->family->log_likelihood(model, &self->rows, self->thetas, 1, values, self->work);
+    for (size_t i = 0; i < EXAMPLE_ROWS; i++) {
+        assert_close(written[i], values[i], 1e-10);
+    }
+}
+
+static void the_text_that_is_exported_equals_the_kernels(void **state) {
+    (void)state;
+    for_each_example(check_text);
 }
 
 static void check_sums_at(example *self, const double *thetas) {
@@ -215,6 +267,7 @@ static void a_start_fits_the_first_parameter(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_match_plain_formulas_in_the_datas_units),
+        cmocka_unit_test(the_text_that_is_exported_equals_the_kernels),
         cmocka_unit_test(sums_match_the_rows_with_equal_and_unequal_weights),
         cmocka_unit_test(predictors_in_the_millions_do_not_overflow),
         cmocka_unit_test(derivatives_match_finite_differences),
