@@ -1,5 +1,7 @@
 #include "core/model/data.h"
 
+#include "core/model/gather.h"
+
 #include <math.h>
 
 bc_data bc_data_of_rows(const bc_data *like, const bc_rows *rows) {
@@ -123,6 +125,20 @@ static bc_status gather_in_parallel(const bc_data *data, const int64_t *position
     return BC_OK;
 }
 
+/* Where most rows are left out, room for every position would be far too much. */
+static bc_status gather_sample(const bc_data *data, const int64_t *positions, size_t count,
+                               bc_arena *arena, bc_rows *rows, bc_error *error) {
+    size_t available = (size_t)bc_data_count(data);
+    const bc_executor *executor = data->runtime->executor;
+    if (data->binding && executor && executor->send_pass) {
+        *rows = bc_rows_new(arena, bc_min(count, available), data->model->width);
+        BC_TRY(bc_arena_status(arena, error));
+        return bc_gather_by_pass(data, positions, count, rows, error);
+    }
+    return count <= available ? gather_in_parallel(data, positions, count, arena, rows, error)
+                              : copy_rows(data, positions, count, available, arena, rows, error);
+}
+
 /* Each position with the same chance: the gaps between them are geometric. */
 static void thin_positions(int64_t span, double chance, bc_random *random, bc_buffer *positions) {
     double per_gap = chance < 1 ? 1 / log1p(-chance) : 0;
@@ -158,9 +174,7 @@ bc_status bc_data_sample(const bc_data *data, size_t count, bc_random *random, b
         BC_TRY(bc_buffer_status(&positions, error));
         size_t drawn = positions.size / sizeof(int64_t);
         const int64_t *at = (const int64_t *)positions.bytes;
-        /* Where most rows are left out, room for every position would be far too much. */
-        BC_TRY(drawn <= available ? gather_in_parallel(data, at, drawn, arena, rows, error)
-                                  : copy_rows(data, at, drawn, available, arena, rows, error));
+        BC_TRY(gather_sample(data, at, drawn, arena, rows, error));
     } while (rows->count < count && chance < 1);
     if (count < available) {
         keep_subset(rows, count, random);

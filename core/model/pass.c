@@ -22,6 +22,8 @@ bc_status bc_pass_run_block(const bc_pass *pass, int64_t first, int64_t count, d
     bc_rows room = bc_rows_new(&scratch, data->rows ? 0 : BC_CHUNK_ROWS + 8, data->model->width);
     bc_block block = {.model = data->model,
                       .data = data,
+                      .first = first,
+                      .count = count,
                       .input = {pass->input, pass->input_size, false},
                       .sums = sums,
                       .records = records,
@@ -32,7 +34,7 @@ bc_status bc_pass_run_block(const bc_pass *pass, int64_t first, int64_t count, d
         BC_TRY(pass->kind->begin(&block, error));
         BC_TRY(bc_arena_status(&scratch, error));
     }
-    for (int64_t done = 0; done < count; done += BC_CHUNK_ROWS) {
+    for (int64_t done = 0; done < count && pass->kind->add; done += BC_CHUNK_ROWS) {
         BC_TRY(bc_checkpoint(data->runtime, error));
         size_t taken = bc_min(BC_CHUNK_ROWS, (size_t)(count - done));
         bc_rows chunk = bc_data_chunk(data, first + done, taken, &room, block.work);

@@ -8,20 +8,21 @@
 /* One block's work. */
 typedef struct {
     const bc_model *model;
-    const bc_data *data; /* for a kind that reads more of a chunk's rows from their table */
-    bc_reader input;     /* copy it to read from it */
-    double *sums;        /* start at zero */
-    bc_buffer *records;  /* what cannot be summed: a value a row, or chosen rows */
-    double *work;        /* model->work_size doubles */
-    bc_arena *arena;     /* freed when the block ends */
-    void *state;         /* the kind's own */
+    const bc_data *data;  /* for a kind that reads more of a chunk's rows from their table */
+    int64_t first, count; /* its positions */
+    bc_reader input;      /* copy it to read from it */
+    double *sums;         /* start at zero */
+    bc_buffer *records;   /* what cannot be summed: a value a row, or chosen rows */
+    double *work;         /* model->work_size doubles */
+    bc_arena *arena;      /* freed when the block ends */
+    void *state;          /* the kind's own */
 } bc_block;
 
 typedef struct {
     const char *name; /* unique, so that another machine can find the kind */
     /* Optional: reads the input, and allocates from block->arena. The caller checks the arena. */
     bc_status (*begin)(bc_block *block, bc_error *error);
-    /* Takes each chunk of 1 to BC_CHUNK_ROWS rows, in order. */
+    /* Takes each chunk of 1 to BC_CHUNK_ROWS rows, in order. With none, no chunk is read. */
     bc_status (*add)(bc_block *block, const bc_rows *chunk, bc_error *error);
     /* Optional. */
     bc_status (*end)(bc_block *block, bc_error *error);

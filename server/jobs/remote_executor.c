@@ -5,7 +5,7 @@
 /* Results are joined in order, so those that come early are held. Both limits bound that. */
 enum { MOST_OFFERED = 256, MOST_HELD_BYTES = 256 << 20 };
 
-static const double poll_seconds = 0.05, patience_seconds = 0.5;
+static const double poll_seconds = 0.2, patience_seconds = 0.5;
 
 /* The units from `joined` to `offered` are out, each at its index modulo `room`. */
 typedef struct {
@@ -74,7 +74,7 @@ static bc_status run_window(window *out, bc_error *error) {
         remote_unit *oldest = &out->units[out->joined % out->room];
         BC_TRY(bc_checkpoint(out->runtime, error));
         BC_TRY(await_unit(out, oldest, error));
-        largest = bc_max(largest, oldest->result.size);
+        largest = bc_max(out->joined > 0 ? largest : 1, oldest->result.size);
         BC_TRY(batch->join(batch, out->joined, &oldest->result, error));
         remote_withdraw(dispatch, oldest);
     }

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct remote_batch {
     size_t count;
     size_t first_slot;   /* of a pass: see placement.h */
-    size_t result_bytes; /* a guess at one unit's */
+    size_t result_bytes; /* a guess at one unit's, until the first has come */
     /* Each is called for the units in order. `join` may take over the result. */
     bc_status (*describe)(struct remote_batch *self, size_t index, remote_unit *unit,
                           bc_error *error);

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const double round_seconds = 0.05, upkeep_seconds = 0.5, retry_seconds = 5,
+static const double round_seconds = 0.2, upkeep_seconds = 0.5, retry_seconds = 5,
                     warning_seconds = 60;
 
 void remote_keeper_wake(remote_keeper *self) {

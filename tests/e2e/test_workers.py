@@ -90,7 +90,8 @@ def test_passes_partitions_and_chains_all_go_to_workers(cluster):
     cluster.start_worker("--coordinator", relay.url)
     for name in ("coreset", "partitions", "dpmm", "chains"):
         submit(cluster.daemon, name)
-    eventually(lambda: kinds >= {"derivatives", "pool", "partition", "cluster_sweep", "chain"})
+    wanted = {"derivatives", "gather", "pool", "partition", "cluster_sweep", "chain"}
+    eventually(lambda: kinds >= wanted)
 
 
 def test_workers_know_every_kind_of_pass_and_task():
