@@ -109,6 +109,7 @@ bc_status store_write(store *self, const store_transaction *transaction, bc_erro
         status = transact(self, transaction, error);
     }
     if (status == BC_ERR_DISK_FULL && must_fit && store_release_reserve(self)) {
+        (void)store_keep_room(self->writer.db, error); /* before another program takes it */
         status = transact(self, transaction, error);
     }
     pthread_mutex_unlock(&self->writer.mutex);

@@ -20,9 +20,12 @@ STEPS = {
     "dpmm": lambda dataset, _: {"type": "dpmm", "dataset": dataset, "columns": ["x1", "x2"],
                                 "truncation": 3, "max_iterations": 3},
     "predict": lambda dataset, job: {"type": "predict", "dataset": dataset, "fit": job},
+    "loo": lambda _, job: {"type": "loo", "fit": job},
+    "effects": lambda _, job: {"type": "effects", "fit": job, "variable": "x1"},
+    "predictive_check": lambda _, job: {"type": "predictive_check", "fit": job},
 }
-PLANS = [("nnls", "check"), ("nnls", "nuts", "predict"), ("giga",), ("laplace",),
-         ("dpmm", "predict")]
+PLANS = [("nnls", "check"), ("nnls", "nuts", "predict"), ("giga",), ("laplace", "loo"),
+         ("laplace", "effects"), ("laplace", "predictive_check"), ("dpmm", "predict")]
 TIMED_FILES = re.compile(r"chain-\d+\.csv|report\.html")
 
 

@@ -62,6 +62,9 @@ def specs(daemon, scale):
         "dpmm": {"type": "dpmm", "dataset": tall, "responsibilities": True, "max_iterations": 2},
         "dpmm, wide": {"type": "dpmm", "dataset": broad, "coreset_size": scaled(2000)},
         "predict": {"type": "predict", "dataset": tall, "fit": sampled},
+        "loo": {"type": "loo", "fit": sampled},
+        "effects": {"type": "effects", "fit": sampled, "variable": "x2"},
+        "predictive check": {"type": "predictive_check", "fit": sampled},
         "predict clusters": {"type": "predict", "dataset": tall, "fit": clustered},
     }
 

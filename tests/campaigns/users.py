@@ -184,7 +184,7 @@ class User(threading.Thread):
         result = self.request("GET", f"/v1/jobs/{job}/result").json(200)
         assert result["job"] == job
         self.answers.check_result(recipe, result)
-        for path in self.random.sample(file_paths(result), 2):
+        for path in self.random.choices(file_paths(result), k=2):
             self.answers.check_file(recipe, path, self.request("GET", path))
         return job
 

@@ -1,6 +1,6 @@
 /* A job's spec is refused as bad input, or its filled-in form is accepted unchanged and it runs.
- * It can name the dataset "d", and the finished jobs "c" (coreset), "p" (posterior) and "m" (dpmm).
- */
+ * It can name the dataset "d", and the finished jobs "c" (coreset), "p" (posterior), "m" (dpmm),
+ * and "l" and "k" (loo). */
 #include "api/json_parse.h"
 #include "api/problem.h"
 #include "tests/fuzz/fuzz.h"
@@ -87,6 +87,8 @@ static void set_up(void) {
         {.id = "p",
          .spec = "{\"type\": \"posterior\", \"coreset\": \"c\", \"method\": \"laplace\", "
                  "\"chains\": 1, \"draws\": 40}"},
+        {.id = "l", .spec = "{\"type\": \"loo\", \"fit\": \"p\"}"},
+        {.id = "k", .spec = "{\"type\": \"loo\", \"fit\": \"p\", \"draws\": 30}"},
         {.id = "m",
          .spec = "{\"type\": \"dpmm\", \"dataset\": \"d\", \"columns\": [\"x\", \"z\"]}"},
     };
