@@ -60,10 +60,14 @@ typedef enum { PREDICTIONS, CONTRASTS, RATIOS, SLOPES } listing;
 /* Each mean against that at the first value. A ratio needs a positive reference. */
 static void set_against_first(const bc_effects *effects, size_t draws, size_t per_value,
                               listing kind, double *out) {
-    for (size_t k = 0; k < draws * effects->width; k++) {
-        double mean = effects->means[k];
-        double first = effects->means[k - k % effects->width + k % per_value];
-        out[k] = kind == CONTRASTS ? mean - first : first > 0 && mean >= 0 ? mean / first : NAN;
+    for (size_t s = 0; s < draws; s++) {
+        const double *means = effects->means + s * effects->width;
+        for (size_t k = 0, place = 0; k < effects->width; k++) {
+            double first = means[place],
+                   ratio = first > 0 && means[k] >= 0 ? means[k] / first : NAN;
+            *out++ = kind == CONTRASTS ? means[k] - first : ratio;
+            place = place + 1 < per_value ? place + 1 : 0;
+        }
     }
 }
 

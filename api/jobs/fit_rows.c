@@ -157,7 +157,7 @@ static json_t *label_of(const bc_model *model) {
                          !spec->predictors.items      ? "."
                          : spec->predictors.count > 0 ? spec->predictors.items[0]
                                                       : "1");
-        for (size_t j = 1; j < spec->predictors.count; j++) {
+        for (size_t j = 1; spec->predictors.items && j < spec->predictors.count; j++) {
             bc_buffer_printf(&text, " + %s", spec->predictors.items[j]);
         }
     }

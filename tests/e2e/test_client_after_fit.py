@@ -46,7 +46,8 @@ def test_a_stored_fit_is_shown_with_its_effects_and_its_check(client):
     result, rows = client("--json", *effects), lines_of(client(*effects), "b")
     for row, name in zip(rows, ("predictions", "contrasts", "ratios"), strict=True):
         assert float(row[1]) == pytest.approx(result[name][-1]["mean"], abs=0.01)
-    assert "for each unit of x" in client("effects", "table.csv", "--fit", fit["job"], "--variable", "x")
+    assert "for each unit of x" in client("effects", "table.csv", "--fit", fit["job"], "--variable",
+                                          "x")
 
     check = client("predictive-check", "--fit", fit["job"], "--by", "side", "--use-draws", 50)
     assert [row[1] for row in lines_of(check, "west")] == ["mean", "sd", "min", "max", "zeros"]

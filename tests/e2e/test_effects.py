@@ -103,7 +103,8 @@ def test_other_rows_may_lack_the_response_a_level_and_some_of_by(shared_daemon, 
 
 def test_a_worker_gets_a_column_and_a_level_that_only_this_job_needs(shared_daemon, tmp_path):
     def contrasts(daemon):
-        job = fit(daemon, upload(daemon, TABLE), "poisson", "count ~ x * g", method="laplace")["job"]
+        job = fit(daemon, upload(daemon, TABLE), "poisson", "count ~ x * g",
+                  method="laplace")["job"]
         rows = upload(daemon, {**TABLE, "g": ["a"] * len(G)})
         return daemon.run("effects", fit=job, dataset=rows, variable="g", by="side")["contrasts"]
 
@@ -119,13 +120,15 @@ def test_what_has_no_answer_is_refused(shared_daemon, counts):
     for fields, pointer, words in (({"variable": "count"}, "/variable", "No predictor"),
                                    ({"variable": "w"}, "/variable", "No predictor"),
                                    ({"variable": "absent"}, "/variable", "absent"),
-                                   ({"variable": "g", "values": ["a", "d"]}, "/values/1", "no level"),
+                                   ({"variable": "g", "values": ["a", "d"]}, "/values/1",
+                                    "no level"),
                                    ({"variable": "x", "values": ["many"]}, "/values/0", "numbers"),
                                    ({"variable": "x", "values": []}, "/values", "from 1"),
                                    ({"variable": "x", "by": "y"}, "/by", "more than 100")):
         problem = shared_daemon.post_job("effects", fit=job, **fields).problem(422, None, words)
         assert problem["pointer"] == pointer
-    failed = shared_daemon.wait(shared_daemon.submit("effects", fit=job, variable="z", values=[1, 0]))
+    failed = shared_daemon.wait(shared_daemon.submit("effects", fit=job, variable="z", values=[1,
+                                                                                               0]))
     assert failed["error"]["pointer"] == "/values/1" and "not finite" in failed["error"]["detail"]
     beyond = shared_daemon.run("effects", fit=job, variable="z", values=[1, 40])
     assert any("form alone" in warning for warning in beyond["warnings"])

@@ -31,7 +31,8 @@ def exact_left_out(x, y):
 def test_a_linear_model_gives_the_exact_densities_in_the_datas_units(shared_daemon):
     table = make_table(80)
     loo = loo_of(shared_daemon, upload(shared_daemon, table), "linear", "y ~ x", draws=2000)
-    rows, exact = columns_of(shared_daemon, loo, "pointwise.csv"), exact_left_out(table["x"], table["y"])
+    rows = columns_of(shared_daemon, loo, "pointwise.csv")
+    exact = exact_left_out(table["x"], table["y"])
     assert list(rows[".row"]) == list(range(80))
     assert rows["elpd_loo"] == pytest.approx(exact, abs=0.05)
     assert loo["elpd_loo"] == pytest.approx(exact.sum(), abs=0.25)
@@ -131,7 +132,8 @@ def test_a_custom_model_scores_as_the_family_that_it_spells_out(shared_daemon, d
     custom = shared_daemon.run("posterior", dataset=dataset, chains=1, model={
         "family": "custom", "parameters": [{"name": "a"}, {"name": "b"}],
         "log_likelihood": "poisson_lpmf(count | exp(a + b * x))"})["job"]
-    loos = [shared_daemon.run("loo", fit=custom), loo_of(shared_daemon, dataset, "poisson", "count ~ x")]
+    loos = [shared_daemon.run("loo", fit=custom),
+            loo_of(shared_daemon, dataset, "poisson", "count ~ x")]
     result = shared_daemon.run("compare", loo=[loo["job"] for loo in loos])
     assert result["models"][1]["elpd_diff"] > -1
     assert any("custom model" in warning for warning in result["warnings"])

@@ -1,4 +1,4 @@
-"""predictive_check: its statistics against closed forms, and its findings on true and false models."""
+"""predictive_check: statistics against closed forms, and findings on true and false models."""
 
 import numpy as np
 import pytest
@@ -19,7 +19,8 @@ def check(daemon, dataset, family, formula, model=None, **fields):
 
 
 def test_weighted_statistics_are_those_of_repeated_rows(shared_daemon, dataset):
-    found, result = check(shared_daemon, dataset, "poisson", "count ~ x", {"weights": "w"}, by="side")
+    found, result = check(shared_daemon, dataset, "poisson", "count ~ x", {"weights": "w"},
+                          by="side")
     b = draws_of(shared_daemon, result)
     for level in ("east", "west"):
         copies = TABLE["w"] * (TABLE["side"] == level)
@@ -47,7 +48,8 @@ def test_weighted_statistics_are_those_of_repeated_rows(shared_daemon, dataset):
     ("negative_binomial", f"spread ~ {TERMS}"), ("softmax", "kind ~ x")])
 def test_a_true_model_has_no_findings(shared_daemon, dataset, family, formula):
     found, _ = check(shared_daemon, dataset, family, formula, by="g")
-    assert found["findings"] == [] and len(found["statistics"]) == (9 if family == "softmax" else 15)
+    assert found["findings"] == []
+    assert len(found["statistics"]) == (9 if family == "softmax" else 15)
     for part in found.get("calibration", []):
         assert part["mean"] == pytest.approx(part["predicted"], abs=0.015)
 
@@ -63,8 +65,8 @@ def test_a_false_model_is_told_what_it_misses(shared_daemon, dataset, family, fo
 
 
 def test_the_seed_and_not_the_threads_decides(shared_daemon, start_daemon, dataset):
-    single = start_daemon("--threads", 1)
+    one = start_daemon("--threads", 1)
     found = [check(daemon, rows, "poisson", "count ~ x", seed=seed, draws=25)[0]["statistics"]
-             for daemon, rows, seed in ((shared_daemon, dataset, 1), (single, upload(single, TABLE), 1),
+             for daemon, rows, seed in ((shared_daemon, dataset, 1), (one, upload(one, TABLE), 1),
                                         (shared_daemon, dataset, 2))]
     assert found[0] == found[1] != found[2]

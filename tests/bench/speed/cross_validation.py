@@ -47,7 +47,8 @@ def run_r(table: np.ndarray, draws: np.ndarray) -> tuple[float, np.ndarray]:
         table[:, -1].tofile(Path(folder, "response"))
         draws.tofile(Path(folder, "draws"))
         seconds = subprocess.check_output(
-            ["Rscript", str(Path(__file__).with_name("loo.R")), folder, str(len(table)), str(DRAWS)])
+            ["Rscript", str(Path(__file__).with_name("loo.R")), folder, str(len(table)),
+             str(DRAWS)])
         return float(seconds), np.fromfile(Path(folder, "pointwise")).reshape(2, -1).T
 
 
