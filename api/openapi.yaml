@@ -1054,6 +1054,7 @@ components:
           description: >-
             How many of a posterior's draws to use. By default up to 4,000, and down to 250 on a large
             table.
+        interval: {$ref: "#/components/schemas/Interval"}
         seed: {$ref: "#/components/schemas/Seed"}
 
     LooSpec:
@@ -1475,7 +1476,8 @@ components:
         Its file `predictions.csv` has `.row` and every row, with `NA`
         where a value is missing. For a regression, `prediction` is the posterior mean of the modelled
         response, offset included. `mean_q05` and `mean_q95` bound that mean, and `q05` and `q95` a
-        new observation. For classes, it is the likeliest class, followed by each
+        new observation. `mean_lower`, `mean_upper`, `lower` and `upper` do the same at `interval`.
+        For classes, it is the likeliest class, followed by each
         `probability[CLASS]`. Other families give `log_density`, and a mixture the columns of
         `labels.csv`.
       required: [job, type, rows, resolved, warnings, files, timings]

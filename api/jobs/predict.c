@@ -3,6 +3,7 @@
 #include "api/files.h"
 #include "api/jobs/common_fields.h"
 #include "api/jobs/dpmm_predict.h"
+#include "api/jobs/summaries.h"
 #include "api/plots/plots.h"
 #include "api/saved_posterior.h"
 
@@ -17,6 +18,7 @@ enum { WANTED_WORK = 50000000, FEWEST_DEFAULT_DRAWS = 250, MOST_DRAW_VALUES = 10
 typedef struct {
     const char *type, *dataset, *fit;
     size_t seed, draws;
+    double interval;
 } predict_spec;
 
 static const api_field fields[] = {
@@ -24,6 +26,7 @@ static const api_field fields[] = {
     {"dataset", API_TEXT, offsetof(predict_spec, dataset), .required = true},
     {"fit", API_TEXT, offsetof(predict_spec, fit), .required = true},
     API_SEED_FIELD(predict_spec),
+    API_INTERVAL_FIELD(predict_spec),
     {"draws", API_SIZE, offsetof(predict_spec, draws), .min = 20, .max = API_MOST_SAVED_DRAWS},
 };
 
@@ -66,6 +69,7 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
     predict_state *state = job->state = BC_NEW(&job->arena, predict_state, 1);
     BC_TRY(bc_arena_status(&job->arena, error));
     predict_spec *spec = &state->spec;
+    spec->interval = API_DEFAULT_INTERVAL;
     BC_TRY(api_fields_read(request, "", fields, BC_COUNT(fields), spec, &job->arena, error));
     const json_t *fit_spec = NULL, *fit_result = NULL;
     BC_TRY(api_job_open_parent(job, "/fit", spec->fit, fit_types, &fit_spec, &fit_result, error));
@@ -95,8 +99,10 @@ typedef struct {
 static bc_status write_header(api_csv *csv, const bc_model *model, bc_error *error) {
     bc_prediction_kind kind = bc_prediction_kind_of(model);
     if (kind != BC_PREDICT_CLASS) {
-        api_csv_line(csv, kind == BC_PREDICT_NUMBER ? ".row,prediction,mean_q05,mean_q95,q05,q95"
-                                                    : ".row,log_density");
+        api_csv_line(
+            csv, kind == BC_PREDICT_NUMBER
+                     ? ".row,prediction,mean_q05,mean_q95,q05,q95,mean_lower,mean_upper,lower,upper"
+                     : ".row,log_density");
         return BC_OK;
     }
     BC_SCRATCH(scratch);
@@ -196,6 +202,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
         .prediction = {.thetas = posterior->thetas,
                        .draws = posterior->draws,
                        .seed = state->spec.seed,
+                       .interval = state->spec.interval,
                        .take = write_row,
                        .context = &file}};
     BC_TRY(api_plot_predictions_begin(job, &file.data, &file.plotted, error));

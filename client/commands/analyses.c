@@ -43,9 +43,10 @@ bc_status client_run_predict(client_session *session, bc_error *error) {
     }
     BC_TRY(client_need_store(session, error));
     json_auto_t *spec = NULL;
-    BC_TRY(client_new_spec(session, "predict",
-                           CLIENT_GROUPS(&client_predict_options, &client_seed_options), &spec,
-                           error));
+    BC_TRY(client_new_spec(
+        session, "predict",
+        CLIENT_GROUPS(&client_predict_options, &client_interval_options, &client_seed_options),
+        &spec, error));
     BC_TRY(client_job_get(session, fit, NULL, error));
     return client_analyse_table(session, spec, error);
 }

@@ -113,7 +113,8 @@ const client_command client_commands[] = {
      "the response. -o writes them. " TABLE_OPERAND,
      "predict new.csv --fit JOB -o predictions.csv\n"
      "--local --data-dir store predict new.csv --fit JOB -o -",
-     {&client_predict_options, &client_seed_options, &client_upload_options, RESULT_GROUPS}},
+     {&client_predict_options, &client_interval_options, &client_seed_options,
+      &client_upload_options, RESULT_GROUPS}},
     {"check",
      "JOB",
      1,

@@ -3,7 +3,16 @@
 #include "core/base/arena.h"
 #include "core/base/simd.h"
 
-static const double tail = 0.05, tail_z = 1.6448536269514722;
+/* Newton's method from 0, which cannot overshoot on a convex tail. */
+bc_tail bc_tail_of(double interval) {
+    bc_tail tail = {bc_interval_tail(interval), 0};
+    double step = 1;
+    while (step > 1e-12) {
+        step = (erfc(tail.z * M_SQRT1_2) / 2 - tail.mass) * exp((tail.z * tail.z + BC_LOG_2PI) / 2);
+        tail.z += step;
+    }
+    return tail;
+}
 
 typedef struct {
     double mean, variance;
@@ -53,8 +62,8 @@ static double select_rank(double *values, size_t count, size_t rank) {
 }
 
 /* The lower bound for sign · values. Most often it is among the few below `guess`. */
-static double lower_bound(const double *values, size_t count, double sign, double guess,
-                          bool discrete, double *work) {
+static double lower_bound(const double *values, size_t count, double tail, double sign,
+                          double guess, bool discrete, double *work) {
     /* The kth smallest of n draws has, on average, k / (n + 1) of the mass below it. */
     double position = fmax(tail * (count + 1) - 1, 0);
     size_t rank = (size_t)position, next = discrete ? rank : bc_min(rank + 1, count - 1), kept = 0;
@@ -74,16 +83,17 @@ static double lower_bound(const double *values, size_t count, double sign, doubl
     return low + (position - rank) * (high - low);
 }
 
-void bc_sample_interval(const double *values, size_t count, bool discrete, double *work,
-                        double bounds[2]) {
+void bc_sample_interval(const double *values, size_t count, bc_tail tail, bool discrete,
+                        double *work, double bounds[2]) {
     moments m = moments_of(values, count);
     if (!isfinite(m.mean)) {
         bounds[0] = bounds[1] = NAN;
         return;
     }
-    double reach = 1.2 * sqrt(m.variance);
-    bounds[0] = lower_bound(values, count, 1, m.mean - reach, discrete, work);
-    bounds[1] = 0 - lower_bound(values, count, -1, -m.mean - reach, discrete, work); /* not -0 */
+    double reach = 0.73 * tail.z * sqrt(m.variance);
+    bounds[0] = lower_bound(values, count, tail.mass, 1, m.mean - reach, discrete, work);
+    bounds[1] =
+        0 - lower_bound(values, count, tail.mass, -1, -m.mean - reach, discrete, work); /* not -0 */
 }
 
 /* The mixture's mass below x, and its density there. */
@@ -103,13 +113,14 @@ BC_KERNEL static double mixture_mass(const double *means, const double *sds, siz
 /* Newton's method from `x`, with bisection wherever it would leave the bracket. */
 static double mixture_quantile(const double *means, const double *sds, size_t count,
                                double probability, double x, moments mixture) {
-    /* By Cantelli's inequality, a 5% or 95% quantile is within √19 sd of the mean. */
-    double reach = sqrt(19 * mixture.variance);
+    /* By Cantelli's inequality, a quantile with the tail t is within √(1/t - 1) sd of the mean. */
+    double tail = fmin(probability, 1 - probability),
+           reach = sqrt((1 / tail - 1) * mixture.variance);
     double low = mixture.mean - reach, high = mixture.mean + reach;
     for (int round = 0; round < 100; round++) {
         double density = 0, excess = mixture_mass(means, sds, count, x, &density) - probability;
         double next = x - excess / density;
-        if (fabs(excess) < 5e-5 && next >= low && next <= high) {
+        if (fabs(excess) < 1e-3 * tail && next >= low && next <= high) {
             return next;
         }
         *(excess > 0 ? &high : &low) = x;
@@ -118,11 +129,11 @@ static double mixture_quantile(const double *means, const double *sds, size_t co
     return x;
 }
 
-void bc_normal_mixture_interval(const double *means, const double *sds, size_t count,
+void bc_normal_mixture_interval(const double *means, const double *sds, size_t count, bc_tail tail,
                                 double bounds[2]) {
     moments mixture = moments_of(means, count), noise = moments_of(sds, count);
     mixture.variance += noise.variance + noise.mean * noise.mean;
-    double reach = tail_z * sqrt(mixture.variance);
-    bounds[0] = mixture_quantile(means, sds, count, tail, mixture.mean - reach, mixture);
-    bounds[1] = mixture_quantile(means, sds, count, 1 - tail, mixture.mean + reach, mixture);
+    double reach = tail.z * sqrt(mixture.variance);
+    bounds[0] = mixture_quantile(means, sds, count, tail.mass, mixture.mean - reach, mixture);
+    bounds[1] = mixture_quantile(means, sds, count, 1 - tail.mass, mixture.mean + reach, mixture);
 }

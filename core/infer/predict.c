@@ -8,11 +8,13 @@
 /* Rows whose means are held at every draw. */
 enum { BATCH_ROWS = 128 };
 enum { PREDICTED, SCORED, LOG_DENSITY, CORRECT, SQUARED_ERROR, SUM_COUNT };
-enum { MEAN, MEAN_BOUNDS, NEW_BOUNDS = MEAN_BOUNDS + 2, NUMBER_WIDTH = NEW_BOUNDS + 2 };
+/* A number has its mean, and then these bounds at 90% and again at the chosen interval. */
+enum { MEAN_BOUNDS, NEW_BOUNDS = 2, BOUNDS = 4, NUMBER_WIDTH = 1 + 2 * BOUNDS };
 
 /* The pass's input is this and then the draws. A record is a row's number and then its values. */
 typedef struct {
     uint64_t seed, draws;
+    bc_tail tails[2];
 } predict_header;
 
 typedef struct {
@@ -24,7 +26,9 @@ typedef struct {
     bc_rows batch;
     double *values; /* what the family last gave for the batch */
     double *table;  /* numbers: [row × draws] means; classes: [class × row] summed chances */
-    double *noise_sds, *simulated, *spare; /* [draws] */
+    double *noise_sds, *own, *simulated; /* [draws] */
+    double *spare;                       /* [2 × draws] */
+    const bc_tail *tails;
 } predictor;
 
 bc_prediction_kind bc_prediction_kind_of(const bc_model *model) {
@@ -51,7 +55,7 @@ static size_t table_columns(const bc_model *model, size_t draws) {
 size_t bc_predict_memory(const bc_model *model, size_t draws, int64_t rows, size_t threads) {
     size_t batch = table_columns(model, draws) + BC_CHUNK_DRAWS + model->classes.count;
     size_t block = BATCH_ROWS * batch + (BATCH_ROWS + BC_CHUNK_ROWS) * (model->width + 2) +
-                   3 * draws + model->work_size;
+                   5 * draws + model->work_size;
     /* A pass keeps two blocks' records a thread, in buffers that grow by doubling. */
     size_t records = 4 * (size_t)bc_block_rows(rows) * (1 + bc_prediction_width(model));
     return (draws * model->dimension + threads * (block + records)) * sizeof(double);
@@ -69,6 +73,8 @@ static bc_status begin(bc_block *block, bc_error *error) {
     size_t draws = header ? header->draws : 0;
     const double *thetas = bc_reader_take(&input, draws, model->dimension * sizeof(double));
     BC_TRY(bc_reader_status(&input, error));
+    bool has_own = model->family->exact_interval && model->predictor_count == 2 &&
+                   !model->predictors[1].varies;
     predictor state = {
         .model = model,
         .thetas = thetas,
@@ -81,11 +87,16 @@ static bc_status begin(bc_block *block, bc_error *error) {
         .table = BC_RESERVE(arena, double, table_columns(model, draws) * BATCH_ROWS),
         .noise_sds = BC_NEW(arena, double, draws),
         .simulated = BC_NEW(arena, double, draws),
-        .spare = BC_NEW(arena, double, draws)};
+        .own = has_own ? BC_NEW(arena, double, draws) : NULL,
+        .spare = BC_NEW(arena, double, 2 * draws),
+        .tails = header ? header->tails : NULL};
     block->state = BC_COPY(arena, predictor, &state, 1);
     BC_TRY(bc_arena_status(arena, error));
     for (size_t s = 0; has_normal_noise(model) && s < draws; s++) {
         state.noise_sds[s] = model->family->noise_sd(model, thetas + s * model->dimension);
+    }
+    for (size_t s = 0; has_own && s < draws; s++) {
+        state.own[s] = exp(thetas[s * model->dimension + model->predictors[1].intercept]);
     }
     return BC_OK;
 }
@@ -104,14 +115,16 @@ static uint64_t row_key(const bc_model *model, const bc_rows *rows, size_t index
     return key;
 }
 
-static void bound_new_observation(predictor *p, size_t index, const double *means, double *bounds) {
+static void bound_new_observation(predictor *p, size_t index, const double *means, bc_tail tail,
+                                  double *bounds) {
     const bc_model *model = p->model;
     if (has_normal_noise(model)) {
-        bc_normal_mixture_interval(means, p->noise_sds, p->draws, bounds);
+        bc_normal_mixture_interval(means, p->noise_sds, p->draws, tail, bounds);
         return;
     }
+    bc_predictive mixture = {p->draws, means, p->own, p->spare};
     if (model->family->exact_interval &&
-        model->family->exact_interval(means, p->draws, p->spare, bounds)) {
+        model->family->exact_interval(&mixture, tail.mass, bounds)) {
         return;
     }
     bc_random_seek(&p->random, row_key(model, &p->batch, index));
@@ -120,8 +133,17 @@ static void bound_new_observation(predictor *p, size_t index, const double *mean
         p->simulated[s] =
             model->family->simulate(model, &p->batch, index, theta, means[s], &p->random);
     }
-    bc_sample_interval(p->simulated, p->draws, model->family->response != BC_RESPONSE_REAL,
+    bc_sample_interval(p->simulated, p->draws, tail, model->family->response != BC_RESPONSE_REAL,
                        p->spare, bounds);
+}
+
+static void bound(predictor *p, size_t index, bool finite, bc_tail tail, double *bounds) {
+    const double *means = p->table + index * p->draws;
+    bc_sample_interval(means, p->draws, tail, false, p->spare, bounds + MEAN_BOUNDS);
+    bounds[NEW_BOUNDS] = bounds[NEW_BOUNDS + 1] = NAN;
+    if (finite) {
+        bound_new_observation(p, index, means, tail, bounds + NEW_BOUNDS);
+    }
 }
 
 static void predict_numbers(predictor *p, double *records) {
@@ -146,11 +168,11 @@ static void predict_numbers(predictor *p, double *records) {
         for (size_t s = 0; s < p->draws; s++) {
             sum += means[s];
         }
-        out[MEAN] = sum / p->draws;
-        bc_sample_interval(means, p->draws, false, p->spare, out + MEAN_BOUNDS);
-        out[NEW_BOUNDS] = out[NEW_BOUNDS + 1] = NAN;
-        if (isfinite(sum)) {
-            bound_new_observation(p, i, means, out + NEW_BOUNDS);
+        *out++ = sum / p->draws;
+        bound(p, i, isfinite(sum), p->tails[0], out);
+        memcpy(out + BOUNDS, out, BOUNDS * sizeof *out);
+        if (p->tails[1].mass != p->tails[0].mass) {
+            bound(p, i, isfinite(sum), p->tails[1], out + BOUNDS);
         }
     }
 }
@@ -308,7 +330,9 @@ static bc_status deliver(void *context, const void *records, size_t size, bc_err
 
 bc_status bc_predict(const bc_data *data, const bc_prediction *prediction,
                      bc_prediction_scores *scores, bc_error *error) {
-    predict_header header = {.seed = prediction->seed, .draws = prediction->draws};
+    predict_header header = {.seed = prediction->seed,
+                             .draws = prediction->draws,
+                             .tails = {bc_tail_of(0.9), bc_tail_of(prediction->interval)}};
     BC_SCRATCH_BUFFER(input);
     bc_buffer_append(&input, &header, sizeof header);
     bc_buffer_append(&input, prediction->thetas,

@@ -4,7 +4,9 @@
 #include "core/model/pass.h"
 
 typedef enum {
-    BC_PREDICT_NUMBER, /* the mean, its 5% and 95% quantiles, and those of a new observation */
+    /* The mean, its 5% and 95% quantiles and those of a new observation, and then the same four for
+       `interval`. */
+    BC_PREDICT_NUMBER,
     BC_PREDICT_CLASS,  /* the likeliest class, then the chance of each */
     BC_PREDICT_DENSITY /* the log predictive density */
 } bc_prediction_kind;
@@ -20,6 +22,7 @@ typedef struct {
     const double *thetas;
     size_t draws;
     uint64_t seed;
+    double interval;
     /* Takes each row that misses no value, in order, on the calling thread. */
     void (*take)(void *context, int64_t row, const double *values);
     void *context;

@@ -40,6 +40,14 @@ typedef struct {
     bc_buffer *entries; /* a sparse model's bc_entry that have no place in `curvature` */
 } bc_derivatives;
 
+/* A row's distribution at each draw. */
+typedef struct {
+    size_t draws;
+    const double *means;
+    const double *own; /* exp of the one own parameter, if that has no predictor; or NULL */
+    double *work;      /* 2 × draws doubles */
+} bc_predictive;
+
 typedef struct {
     const char *name;
     bc_input input;
@@ -86,9 +94,9 @@ typedef struct {
     /* Optional, where a new y is normal about its mean: its standard deviation, unless that has a
      * predictor. */
     double (*noise_sd)(const bc_model *model, const double *theta);
-    /* Optional, where the mean fixes the distribution: the central 90% interval of a new y, given
-     * its mean at each draw. False leaves it to `simulate`. `work` has room for `draws` doubles. */
-    bool (*exact_interval)(const double *means, size_t draws, double *work, double bounds[2]);
+    /* Optional: the central interval of a new y that has `tail` beyond each end. False leaves it to
+     * `simulate`. */
+    bool (*exact_interval)(const bc_predictive *mixture, double tail, double bounds[2]);
 
     /* Optional, where bc_parameter cannot say them: the values of model->names at θ; and a prior,
      * which adds to `sums` as add_derivatives does, and to the value alone if gradient is NULL. */

@@ -41,6 +41,21 @@ def test_a_posterior_has_its_interval_and_derived_quantities(shared_daemon, data
         assert problem["pointer"] == "/derived/a~1b"
 
 
+def test_predict_has_its_interval_beside_the_quantiles(shared_daemon, dataset):
+    result = fit(shared_daemon, dataset, "negative_binomial", "spread ~ x")
+    b, new = draws_of(shared_daemon, result), upload(shared_daemon, {"x": [3]})
+    [row] = shared_daemon.table(
+        shared_daemon.run("predict", dataset=new, fit=result["job"],
+                          interval=0.5), "predictions.csv")
+    mean, r, k = np.exp(b["Intercept"] + 3 * b["x"]), b["shape"], np.arange(200)
+    ratios = np.hstack([(r / (r + mean)) ** r, mean / (mean + r) * (k + r) / (k + 1)])
+    below = ratios.cumprod(axis=1).mean(axis=0).cumsum()
+    assert [float(row[key]) for key in ("q05", "lower", "upper", "q95")] == list(
+        below.searchsorted([0.05, 0.25, 0.75, 0.95]))
+    assert [float(row["mean_lower"]), float(row["mean_upper"])] == pytest.approx(
+        np.quantile(mean, [0.25, 0.75]), rel=0.002)
+
+
 def test_a_factor_gives_predictions_differences_and_ratios(shared_daemon, counts):
     result, _, mean = counts
     found = shared_daemon.run("effects", fit=result["job"], variable="g", interval=0.8)

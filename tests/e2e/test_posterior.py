@@ -40,7 +40,8 @@ def regression(family, response, **more):
 
 
 SLOPES = {"x": 0.4, "group[b]": 0.5}
-INTERVALS = ["prediction", "mean_q05", "mean_q95", "q05", "q95"]
+INTERVALS = ["prediction", "mean_q05", "mean_q95", "q05", "q95",
+             "mean_lower", "mean_upper", "lower", "upper"]
 # Each model, its true parameters, and the columns of its predictions.
 CASES = {
     "linear": (regression("linear", "real"), {"Intercept": -400, "x": 40, "sigma": 30}, INTERVALS),

@@ -86,3 +86,11 @@ double bc_random_poisson(bc_random *random, double mean) {
     }
     return arrived + walk(random, exp(-mean), mean, 0);
 }
+
+/* Where the walk would be long, a Poisson count whose mean has a Gamma distribution. */
+double bc_random_negative_binomial(bc_random *random, double mean, double shape) {
+    double odds = mean / shape, chance = odds / (1 + odds);
+    return mean <= WALKED_MEAN && odds <= 10 * WALKED_MEAN && isfinite(shape)
+               ? walk(random, exp(-shape * log1p(odds)), chance * shape, -chance)
+               : bc_random_poisson(random, mean * bc_random_gamma(random, shape) / shape);
+}

@@ -13,4 +13,5 @@ const double *bc_log_factorial_table(bc_arena *arena);
 void bc_log_factorials(const double *table, const double *y, size_t count, double *out);
 
 double bc_random_poisson(bc_random *random, double mean);
+double bc_random_negative_binomial(bc_random *random, double mean, double shape);
 double bc_random_binomial(bc_random *random, double trials, double chance);

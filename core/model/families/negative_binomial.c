@@ -6,6 +6,7 @@
  * Counts repeat, so where r does not vary, the gamma functions are taken once for each distinct
  * count. */
 #include "core/base/products.h"
+#include "core/model/families/count_intervals.h"
 #include "core/model/families/counts.h"
 #include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
@@ -155,11 +156,10 @@ BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_deri
     }
 }
 
-/* A Poisson count whose mean has a Gamma distribution. */
 static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
                        const double *theta, double mean, bc_random *random) {
     double shape = exp(bc_regression_eta(model, 1, rows, index, theta));
-    return bc_random_poisson(random, mean * bc_random_gamma(random, shape) / shape);
+    return bc_random_negative_binomial(random, mean, shape);
 }
 
 static const bc_own_parameter own[] = {{"shape", BC_LOG, .spread = true, .prior_sd = 2.5}};
@@ -182,4 +182,5 @@ const bc_family bc_negative_binomial_family = {
     BC_REGRESSION(&negative_binomial),
     .takes_offset = true,
     .simulate = simulate,
+    .exact_interval = bc_negative_binomial_mixture_interval,
 };

@@ -1,8 +1,8 @@
 /* y ~ Poisson(exp(η)), so log p = y η - exp(η) - log y! */
+#include "core/model/families/count_intervals.h"
 #include "core/model/families/counts.h"
 #include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
-#include "core/model/families/poisson_interval.h"
 #include "core/model/families/regression.h"
 
 BC_KERNEL static void values(const bc_outcomes *outcomes, double *out) {

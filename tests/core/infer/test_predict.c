@@ -3,7 +3,7 @@
 #include "tests/support/check.h"
 #include "tests/support/tables.h"
 
-enum { MOST_WIDTH = 5 };
+enum { MOST_WIDTH = 9 };
 
 typedef struct {
     double (*values)[MOST_WIDTH];
@@ -27,7 +27,8 @@ static predictions predict(const bc_model_spec *spec, const bc_table *fitted, co
     settings.draws = draws;
     predictions kept = {.values = bc_arena_alloc(arena, fresh->rows, sizeof *kept.values),
                         .width = bc_prediction_width(data.model)};
-    bc_prediction prediction = {.thetas = sampled(&data, &laplace, &settings, arena).thetas,
+    bc_prediction prediction = {.interval = 0.9,
+                                .thetas = sampled(&data, &laplace, &settings, arena).thetas,
                                 .draws = draws,
                                 .take = keep_row,
                                 .context = &kept};

@@ -53,6 +53,23 @@ static void binomial_draws_follow_their_distribution(void **state) {
     }
 }
 
+static void negative_binomial_draws_follow_their_distribution(void **state) {
+    (void)state;
+    const double cases[][2] = {{0.05, 2}, {3.3, 0.7}, {39, 1e4}, {10, 0.1}, {60, 3}};
+    bc_random random = bc_random_stream(4, "counts", 0);
+    for (size_t c = 0; c < BC_COUNT(cases); c++) {
+        double mean = cases[c][0], r = cases[c][1], seen[MOST + 1] = {0}, log_masses[MOST + 1];
+        for (size_t i = 0; i < DRAWS; i++) {
+            tally(seen, bc_random_negative_binomial(&random, mean, r));
+        }
+        for (size_t k = 0; k <= MOST; k++) {
+            double ways = bc_log_gamma(k + r) - bc_log_gamma(r) - bc_log_gamma(k + 1.0);
+            log_masses[k] = ways + k * log(mean / (mean + r)) - r * log1p(mean / r);
+        }
+        check_distribution(seen, log_masses);
+    }
+}
+
 static void extreme_draws_end(void **state) {
     (void)state;
     bc_random random = bc_random_stream(3, "counts", 0);
@@ -71,6 +88,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(poisson_draws_follow_their_distribution),
         cmocka_unit_test(binomial_draws_follow_their_distribution),
+        cmocka_unit_test(negative_binomial_draws_follow_their_distribution),
         cmocka_unit_test(extreme_draws_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
-/* It walks up the distribution function, by P(k + 1) = P(k) μ / (k + 1) for all means at once. */
-#include "core/model/families/poisson_interval.h"
+/* Each walks up the distribution function for all draws at once. P(k + 1) / P(k) is μ / (k + 1) for
+ * Poisson, and p (k + r) / (k + 1) with p = μ / (μ + r) for the negative binomial. */
+#include "core/model/families/count_intervals.h"
 
 #include "core/model/special.h"
 
@@ -57,8 +58,10 @@ BC_KERNEL static void stride(const double *means, size_t count, double k, double
     }
 }
 
-bool bc_poisson_mixture_interval(const double *means, size_t count, double *work,
-                                 double bounds[2]) {
+bool bc_poisson_mixture_interval(const bc_predictive *mixture, double tail, double bounds[2]) {
+    const double *means = mixture->means;
+    double *work = mixture->work;
+    size_t count = mixture->draws;
     double least = 0, most = 0;
     find_range(means, count, &least, &most);
     /* By Chernoff's bound, under 2e-11 of the mass lies more than 7 sd below a mean. */
@@ -68,7 +71,7 @@ bool bc_poisson_mixture_interval(const double *means, size_t count, double *work
         return false;
     }
     find_masses(means, count, first, work);
-    const double wanted[] = {0.05 * count, 0.95 * count};
+    const double wanted[] = {tail * count, (1 - tail) * count};
     double below = 0, sums[STRIDE];
     size_t found = 0;
     for (size_t step = 0; step < MOST_STEPS && found < 2; step++) {
@@ -78,6 +81,63 @@ bool bc_poisson_mixture_interval(const double *means, size_t count, double *work
         below += sums[step % STRIDE];
         while (found < 2 && below >= wanted[found]) {
             bounds[found++] = first + step;
+        }
+    }
+    return found == 2;
+}
+
+/* Sets each P(0) and p. Gives the least log P(0), and the mean over draws of μ + 2 sd in `reach`.
+ */
+BC_KERNEL static double start_negative_binomial(const bc_predictive *mixture, double *reach) {
+    size_t count = mixture->draws;
+    const double *means = mixture->means, *shapes = mixture->own;
+    double *masses = mixture->work, *chances = masses + count, least = 0, sum = 0;
+#pragma omp simd reduction(min : least) reduction(+ : sum)
+    for (size_t s = 0; s < count; s++) {
+        double odds = means[s] / shapes[s], log_mass = -shapes[s] * log1p(odds);
+        masses[s] = exp(log_mass);
+        chances[s] = odds / (1 + odds);
+        least = log_mass < least ? log_mass : least;
+        sum += means[s] + 2 * sqrt(means[s] * (1 + odds));
+    }
+    *reach = sum / count;
+    return least;
+}
+
+/* Moves each mass from count k to k + 2. sums[j] is their total at k + j. */
+BC_KERNEL static void step_negative_binomial(const bc_predictive *mixture, double k,
+                                             double sums[2]) {
+    size_t count = mixture->draws;
+    const double *shapes = mixture->own, *chances = mixture->work + count;
+    double *masses = mixture->work, even = 0, odd = 0, first = 1 / (k + 1), second = 1 / (k + 2);
+#pragma omp simd reduction(+ : even, odd)
+    for (size_t s = 0; s < count; s++) {
+        double next = masses[s] * chances[s] * (k + shapes[s]) * first;
+        even += masses[s];
+        odd += next;
+        masses[s] = next * chances[s] * (k + 1 + shapes[s]) * second;
+    }
+    sums[0] = even;
+    sums[1] = odd;
+}
+
+bool bc_negative_binomial_mixture_interval(const bc_predictive *mixture, double tail,
+                                           double bounds[2]) {
+    double reach = 0;
+    if (!mixture->own || start_negative_binomial(mixture, &reach) < least_log_mass ||
+        !(reach < MOST_STEPS)) {
+        return false;
+    }
+    const double wanted[] = {tail * mixture->draws, (1 - tail) * mixture->draws};
+    double below = 0, sums[2];
+    size_t found = 0;
+    for (size_t k = 0; k < 2 * (size_t)MOST_STEPS && found < 2; k++) {
+        if (k % 2 == 0) {
+            step_negative_binomial(mixture, k, sums);
+        }
+        below += sums[k % 2];
+        while (found < 2 && below >= wanted[found]) {
+            bounds[found++] = k;
         }
     }
     return found == 2;
