@@ -96,7 +96,7 @@ static bc_status split_labels(block *own, bc_arena *arena, bc_error *error) {
                            "Column '%s' has text that is not UTF-8, from row %" PRId64 " on.",
                            own->name, own->first_row);
     }
-    const char **labels = BC_RESERVE(arena, const char *, bc_min(count, size));
+    const char **labels = BC_NEW(arena, const char *, bc_min(count, size));
     BC_TRY(bc_arena_status(arena, error));
     for (const char *stop; found < count && (stop = memchr(at, '\0', (size_t)(end - at)));
          at = stop + 1) {
@@ -261,11 +261,12 @@ static bc_status write_values(reader *self, int64_t first_row, size_t rows, cons
 }
 
 static void append_field(const block *own, size_t i, bc_buffer *text) {
-    if (own->tally->form == STORE_IN_TEXT && own->type == INGEST_INT64) {
+    bool in_text = own->tally->form == STORE_IN_TEXT;
+    if (in_text && own->type == INGEST_INT64) {
         bc_buffer_printf(text, "%" PRId64, integer_at(own, i));
-    } else if (own->tally->form == STORE_IN_TEXT && label_at(own, i) != NO_LABEL) {
-        const char *label = own->labels[label_at(own, i)];
-        bc_buffer_append(text, label, strlen(label));
+    } else if (in_text && own->labels) {
+        uint64_t label = (uint64_t)label_at(own, i);
+        bc_buffer_printf(text, "%s", label < own->label_count ? own->labels[label] : "");
     }
     bc_buffer_append(text, "", 1);
 }

@@ -194,24 +194,31 @@ static void note_decimal_marks(csv_state *self, const ingest_record *record) {
     }
 }
 
-/* 1,234,567 and 12,500.25 have one reading, and so has 12.500,25. */
+/* A number with a point or a comma has one reading if it has a second mark too: 1,234,567,
+ * 12.500,25 or 12 500.25. Points alone may be an address. Past the first rows, only those with a
+ * comma are worth the look. */
 static void note_thousands(csv_state *self, const ingest_record *record) {
     if (*self->grouped[0].text || *self->grouped[1].text ||
-        !memchr(record->fields, ',', record->size)) {
+        (self->rows >= DECISIVE_NUMBERS && !memchr(record->fields, ',', record->size))) {
         return;
     }
-    size_t marks = 0, start = 0;
+    size_t points = 0, commas = 0, spaces = 0, start = 0;
     for (size_t i = 0; i < record->size; i++) {
         char byte = record->fields[i];
-        marks += byte == ',' || byte == '.';
-        if (byte == '\0') {
-            ingest_field field = {record->fields + start, i - start};
-            if (marks > 1 && strchr(field.text, ',') && could_be_number(field)) {
-                self->grouped[!ingest_fits_mark(field, '.')] = ingest_excerpt_of(field);
-            }
-            marks = 0;
-            start = i + 1;
+        points += byte == '.';
+        commas += byte == ',';
+        spaces += byte == ' ' || byte == '\'' || (signed char)byte < 0;
+        if (byte != '\0') {
+            continue;
         }
+        ingest_field field = {record->fields + start, i - start};
+        bool spaced = spaces > 0 && strncmp(field.text, "−", strlen("−")) != 0;
+        if (((commas > 0 && points + commas > 1) || (spaced && points + commas == 1)) &&
+            could_be_number(field)) {
+            self->grouped[!ingest_fits_mark(field, '.')] = ingest_excerpt_of(field);
+        }
+        points = commas = spaces = 0;
+        start = i + 1;
     }
 }
 
@@ -417,9 +424,10 @@ static void settle_notation(const csv_state *self, ingest_draft *draft) {
     draft->notation = (ingest_notation){
         mark, *grouped || (before && before->thousands && before->decimal_mark == (uint64_t)mark)};
     if (*grouped) {
-        bc_strings_add(&draft->warnings, &draft->arena,
-                       "The %s is read as the mark between thousands, because of '%s'.",
-                       comma ? "point" : "comma", grouped);
+        bc_strings_add(
+            &draft->warnings, &draft->arena,
+            "Numbers are read with marks between thousands and a decimal %s, because of '%s'.",
+            comma ? "comma" : "point", grouped);
     }
 }
 

@@ -68,7 +68,7 @@ bc_status ingest_order_levels(ingest_draft *draft, const ingest_tally *tally, co
         old.has[level] = true;
         old.count++;
     }
-    for (size_t d = 0; d < tally->declared_count; d++) {
+    for (size_t d = 0; tally->declared && d < tally->declared_count; d++) {
         add(&given, (uint32_t)codes[tally->declared[d]]);
     }
     for (size_t level = inherited; level < count; level++) {

@@ -1,10 +1,11 @@
 """A dataset that extends another."""
 
 import random
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import Daemon, chunk, eventually, request_head, to_csv
+from harness import ROOT, Daemon, chunk, eventually, request_head, to_csv
 
 NAMES = ["x", "shop", "code", "y"]
 MODEL = {"family": "logistic", "formula": "y ~ x + shop + factor(code)"}
@@ -95,7 +96,8 @@ def test_appends_race_a_deletion(daemon: Daemon) -> None:
     ("x\n1\n", "g", "lacks the column"), ("x,G\n1,a\n", "g", "nearest is 'G'"),
     ("x,g,z\n1,a,2\n", "z", "extra column"), ("x,g\n1,a\nfew,a\n", "x", "'few' on line 3"),
     ("x,g\n1,5\n1,6\n1,7\n1,8\n", "g", "would change its type")])
-def test_other_columns_are_named(shared_daemon: Daemon, piece: str, column: str, words: str) -> None:
+def test_other_columns_are_named(shared_daemon: Daemon, piece: str, column: str,
+                                 words: str) -> None:
     base = shared_daemon.upload("x,g\n1,a\n2,b\n3,b\n")
     reply = shared_daemon.post_dataset(piece, extends=base)
     assert reply.problem(422, None, words)["column"] == column
@@ -109,6 +111,24 @@ def test_a_piece_is_read_as_its_base_was(shared_daemon: Daemon) -> None:
     assert (x["missing"], x["range"]["max"], dataset["extends"]) == (2, 2.125, base)
     assert [c["levels"] for c in texts] == [["DE", "NA"], ["a", "b"], ["07", "A1", "B2"]]
     assert "'code' held only text" in dataset["warnings"][0]
+
+
+def test_a_dataset_of_the_first_format_can_be_extended(tmp_path) -> None:
+    daemon = Daemon(tmp_path)
+    shutil.unpack_archive(ROOT / "tests" / "e2e" / "stores" / "1.tar.gz", daemon.data_dir)
+    daemon.start()
+    try:
+        [old] = daemon.get("/v1/datasets")["items"]
+        new = daemon.post_dataset("id,age,income,town,visits\n" + "7,50,30,Aba,40\n" * 20,
+                                  extends=old["id"]).json(201)
+        result = daemon.run("coreset", dataset=new["id"], algorithm="uniform", size=139,
+                            model={"family": "poisson", "formula": "visits ~ income + town"})
+        kept = daemon.table(result, "coreset.csv")
+    finally:
+        daemon.stop()
+    assert new["columns"][3]["levels"] == ["Aba", "Bern", "Cork", "Åre"] and result["rows"] == 139
+    assert {row["id"] for row in kept if row["town"] == "Aba"} == {"7"}
+    assert all(row["id"] == f"{int(row['.row']):05}" for row in kept if row["town"] != "Aba")
 
 
 def test_the_client_appends(shared_daemon: Daemon, tmp_path) -> None:

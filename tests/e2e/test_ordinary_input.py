@@ -110,3 +110,25 @@ def test_a_survival_time_of_zero_is_named(service: Daemon) -> None:
              "log_likelihood": "weibull_lpdf(t, k, exp(a))"}
     reply = service.post_job("coreset", dataset=service.upload("t\n1\n2\n0\n3\n"), model=model)
     assert reply.problem(422, None, "not finite")["line"] == 4
+
+
+@pytest.mark.parametrize("codes", [["00117", "0117", "117", "250"], ["1", "1.0", "2"],
+                                   [f"123456789012345678{k}" for k in range(3)]])
+def test_texts_of_one_number_are_levels(service: Daemon, codes: list[str]) -> None:
+    body = table(code=codes, y=list(range(len(codes))))
+    result = fit(service, body, "I(y + noise) ~ 0 + factor(code)")
+    assert [round(means(result)[f"factor(code)[{c}]"]) for c in codes] == list(range(len(codes)))
+    assert "read as one number" in " ".join(result["warnings"])
+    assert predictions(service, result, f"code\n{codes[1]}\n") == pytest.approx([1], abs=0.1)
+
+
+def test_without_a_clash_a_level_is_its_number(service: Daemon) -> None:
+    result = fit(service, table(code=["01", "2.50"], y=[0, 5]), "I(y + noise) ~ factor(code)")
+    assert "factor(code)[2.5]" in means(result) and not result["warnings"]
+    for new in ("code\n1.0\n2.5\n", "code\n1.0\n2.5\n1\n"):
+        assert predictions(service, result, new)[:2] == pytest.approx([0, 5], abs=0.1)
+
+
+def test_text_is_compared_with_a_column_of_digits(service: Daemon) -> None:
+    result = fit(service, table(g=["x", "07", "7"], y=[0, 5, 0]), 'I(y + noise) ~ I(g == "07")')
+    assert predictions(service, result, "g\n7\n07\n") == pytest.approx([0, 5], abs=0.1)

@@ -166,3 +166,9 @@ def test_memory_does_not_grow_with_json(start_daemon, start, row, end):
         assert reply.json(201)["rows"] == rows
         peaks.append(daemon.memory("VmHWM"))
     assert peaks[1] - peaks[0] < 8, peaks  # MiB, where the stored text alone grows by 17
+
+
+def test_gzip_may_be_padded_with_zeros(shared_daemon):
+    members = [gzip.compress(b"x\n1\n"), gzip.compress(b"2\n"), b""]
+    assert shared_daemon.post_dataset(bytes(700).join(members)).json(201)["rows"] == 2
+    shared_daemon.post_dataset(members[0] + bytes(9) + b"junk").problem(400, None, "gzip")

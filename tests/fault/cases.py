@@ -6,6 +6,7 @@ import random
 import struct
 from dataclasses import dataclass, field
 
+import columnar
 from harness import to_csv
 
 
@@ -16,11 +17,13 @@ class Upload:
     kind = "datasets"
 
     def prepare(self, daemon):
-        pass
+        """An option may be another upload, which is made first and stands for its id."""
+        self.query = {name: make(value, daemon) if isinstance(value, Upload) else value
+                      for name, value in self.options.items()}
 
     def attempt(self, daemon):
         """The new id, or else the problem."""
-        reply = daemon.post_dataset(self.body, **self.options)
+        reply = daemon.post_dataset(self.body, **self.query)
         return reply.json(201)["id"] if reply.status < 300 else reply.problem(reply.status)
 
     def document(self, daemon, made):
@@ -77,6 +80,9 @@ NPY = b"\x93NUMPY\1\0" + struct.pack(f"<H{len(NPY_HEADER)}s6d", len(NPY_HEADER),
 RECORDS = [{"text": "t" * length, "number": 10**length // 3} for length in (13, 14, 15, 16, 30, 31)]
 
 DATA = Upload(table(60))
+LONGER = Upload(table(9).replace("=a", "new").replace(",3\n", ",03\n"), {"extends": DATA})
+TYPED = columnar.body({"g": ("text", ["é", None], ["z", "é"]), "id": ("int64", [2**62, 1]),
+                       "x": ("float64", [1, 2]), "ok": ("bool", [True, None])}, batch_rows=1)
 MODEL = {"family": "logistic", "response": "y", "predictors": ["z", "group"]}
 CUSTOM = {"family": "custom", "parameters": [{"name": "a"}, {"name": "s", "lower": 0}],
           "log_likelihood": "normal_lpdf(z, a, s)", "log_prior": "exponential_lpdf(s, 1)"}
@@ -103,6 +109,8 @@ CASES = {
     "upload_json_rows": Upload({"rows": [[1.5, "no"], [None, True]], "columns": ["x", "y"]}),
     "upload_json_records": Upload(RECORDS),
     "upload_npy": Upload(NPY, {"content_type": "application/x-npy", "transpose": "true"}),
+    "upload_columns": Upload(TYPED, {"content_type": columnar.TYPE}),
+    "upload_extension": LONGER,
     "coreset": coreset(),
     "check": Job({"type": "check", "coreset": coreset(),
                   "model": {"family": "poisson", "formula": "count ~ I(z^2) + group"}}),
@@ -121,6 +129,8 @@ CASES = {
 VARIANTS = {
     **{name: by_algorithm(name) for name in ("uniform", "importance", "giga", "iht", "sparse_vi")},
     "frank_wolfe": by_algorithm("frank_wolfe", norm="fisher", sampler="rwmh"),
+    "extended": coreset(dataset=LONGER,
+                        model={"family": "linear", "formula": "x ~ factor(count) + group"}),
     "partitions": coreset(partition={"strategy": "ml", "count": 2}),
     "linear": coreset(model={"family": "linear", "formula": "x ~ z * factor(y)",
                              "prior": {"parameters": {"z": "normal(0, 1)"}}}),

@@ -26,6 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                  .header = headers[choice >> 2 & 3],
                                  .skip = choice & 16 ? "1" : NULL,
                                  .footer = choice & 32 ? "1" : NULL,
+                                 .empty = size % 2 ? "keep" : NULL,
+                                 .keep = size % 3 ? NULL : "NA",
                                  .na = choice & 32 ? "-9,n/a" : NULL},
                 data + 1, size - 1);
     compare_splits((const char *)data + 1, size - 1, ",;\t "[choice & 3]);

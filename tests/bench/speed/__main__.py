@@ -17,6 +17,7 @@ PARTS = {
     "stan": sampling.against_cmdstan,
     "loo": cross_validation.against_r,
     "upload": service.uploads,
+    "append": service.appends,
     "status": service.status_latency,
 }
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import http.client
 import io
 import json
+import struct
 import time
 from argparse import Namespace
 from typing import Iterator
 
+import columnar
 import numpy as np
 import pandas as pd
 from harness import Daemon, logistic_csv, slow_job, small_job
@@ -41,9 +43,37 @@ def uploads(_: Namespace) -> Iterator[Figure]:
         peer = fastest(lambda: pd.read_csv(io.BytesIO(body)))
         yield Figure(f"CSV of {name} until stored, over pandas.read_csv", own / peer,
                      f"{len(body) / 1e6:.0f} MB in {own:.2f} s and {peer:.2f} s", 1)
+    typed, text = typed_body(numbers.to_numpy()), numbers.to_csv(index=False).encode()
+    with running("--threads", 1) as daemon:
+        own = fastest(lambda: daemon.upload(typed, content_type=columnar.TYPE))
+        peer = fastest(lambda: daemon.upload(text))
+    yield Figure("Those numbers as typed columns, over CSV", own / peer,
+                 f"{own:.2f} s and {peer:.2f} s", 0.6)
     (small, little), (large, much) = map(json_upload_megabytes, (200_000, 2_000_000))
     yield Figure("Memory for ten times the JSON", much / little,
                  f"{little:.0f} MB for {small:.0f} MB, and {much:.0f} MB for {large:.0f} MB", 1.2)
+
+
+def typed_body(table: np.ndarray) -> bytes:
+    batches = (table[first:first + 65536] for first in range(0, len(table), 65536))
+    head = columnar.head([{"name": name, "type": "float64"} for name in "abcdefghij"])
+    blocks = (struct.pack("<I", len(batch)) + batch.T.tobytes() for batch in batches)
+    return b"".join([head, *blocks, columnar.END])
+
+
+def appends(_: Namespace) -> Iterator[Figure]:
+    body = survey_table(1000).to_csv(index=False).encode()
+    with running() as daemon:
+        chain, times = [daemon.upload(body)], []
+        for _count in range(1000):
+            times.append(seconds(lambda: chain.append(daemon.upload(body, extends=chain[-1]))))
+        second, last = (sum(path.stat().st_size for path in daemon.data_dir.glob(f"*/{own}/*"))
+                        for own in (chain[1], chain[-1]))
+    early, late = float(np.median(times[:100])), float(np.median(times[-100:]))
+    yield Figure("The last 100 of 1,000 appends, over the first 100", late / early,
+                 f"{1e3 * late:.1f} ms and {1e3 * early:.1f} ms", 1.5)
+    yield Figure("Bytes stored by the last, over the first", last / second,
+                 f"{last} and {second}", 1)
 
 
 def slowest_percent(daemon: Daemon, job: str) -> float:

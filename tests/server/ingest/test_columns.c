@@ -221,8 +221,48 @@ static void levels_that_look_alike_get_a_warning(void **state) {
     }
 }
 
+static void bands_are_levels_and_limits_of_detection_are_not(void **state) {
+    (void)state;
+    static const struct {
+        const char *csv;
+        bc_column_type type;
+    } cases[] = {
+        {"a\n<25\n25-34\n>34\n", BC_COLUMN_CATEGORY},  {"a\n<50\n<50\n>=50\n", BC_COLUMN_CATEGORY},
+        {"a\n0\n0\n1 to 2\n>2\n", BC_COLUMN_CATEGORY}, {"a\n<0.5\n1.2\n3\n", BC_COLUMN_MIXED},
+        {"a\n1\n2\n3\n2-3\n", BC_COLUMN_MIXED},
+    };
+    for (size_t i = 0; i < BC_COUNT(cases); i++) {
+        TEST_UPLOAD(upload);
+        assert_stored(upload, ((test_body){cases[i].csv, strlen(cases[i].csv)}));
+        assert_int_equal(upload.dataset->table.columns[0].type, cases[i].type);
+    }
+}
+
+/* Each of the three has under 64 MiB of levels, and together they have over 128. */
+static void long_texts_make_room_for_each_other(void **state) {
+    (void)state;
+    enum { ROWS = 90, WIDTH = 1 << 19 };
+    BC_SCRATCH_BUFFER(csv);
+    test_repeat(&csv, "a,b,c,g\n", 1);
+    for (int row = 0; row < ROWS; row++) {
+        for (int c = 0; c < 3; c++) {
+            bc_buffer_printf(&csv, "t%0*d,", WIDTH, row);
+        }
+        test_repeat(&csv, row % 2 ? "x\n" : "y\n", 1);
+    }
+    TEST_UPLOAD(upload);
+    assert_stored(upload, BUFFER(csv));
+    const bc_column *columns = upload.dataset->table.columns;
+    assert_int_equal(columns[0].level_count + columns[1].level_count + columns[2].level_count,
+                     2 * ROWS);
+    assert_int_equal(columns[3].level_count, 2);
+    assert_warned(upload, "too many different texts");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bands_are_levels_and_limits_of_detection_are_not),
+        cmocka_unit_test(long_texts_make_room_for_each_other),
         cmocka_unit_test(numbers_are_rounded_as_strtod_does),
         cmocka_unit_test(short_numbers_have_the_bits_that_strtod_gives),
         cmocka_unit_test(a_long_table_is_coded_whenever_its_levels_appear),

@@ -220,8 +220,71 @@ static void limits_are_kept(void **state) {
     assert_upload_refused(BUFFER(csv), BC_ERR_LIMIT, 1, "The row", .delimiter = ",");
 }
 
+static void row_names_need_no_name(void **state) {
+    (void)state;
+    static const char *const files[] = {"\"a\" \"b\"\n\"1\" 5 6\n\"2\" 7 NA\n",
+                                        "a\tb\n1\t5\t6\n2\t7\t\n",
+                                        "\"a\",\"b\"\n\"1\",5,6\n\"2\",7,NA\n"};
+    for (size_t i = 0; i < BC_COUNT(files); i++) {
+        TEST_UPLOAD(upload);
+        assert_stored(upload, ((test_body){files[i], strlen(files[i])}));
+        assert_string_equal(test_upload_values(&upload), "column1,a,b\n1,5,6\n2,7,NA\n");
+        assert_true(upload.dataset->table.columns[0].row_names);
+        assert_warned(upload, "taken for row names");
+    }
+    assert_upload_refused(LITERAL("id,x\n1,2,5\n2,3,1\n"), BC_ERR_DATA, 2, "Name every column");
+    assert_upload_refused(LITERAL("a;b\n1;2;5\n1;3;1\n"), BC_ERR_DATA, 2, "Name every column");
+    assert_upload_refused(LITERAL("a;b\n1;2;5\n2;3\n"), BC_ERR_DATA, 3, "has 2 fields");
+}
+
+static void thousands_with_one_reading_are_read(void **state) {
+    (void)state;
+    TEST_UPLOAD(upload);
+    assert_stored(upload, LITERAL("a,b\n\"2,000\",1.5\n\"1,234,567\",2\n"));
+    assert_string_equal(test_upload_values(&upload), "a,b\n2000,1.5\n1234567,2\n");
+    assert_warned(upload, "because of '1,234,567'");
+    assert_table(LITERAL("a\tb\n12,500.25\t1\n"), "a,b\n12500.25,1\n");
+    assert_table(LITERAL("a;b\n12\u00a0500,25;1 001\n"), "a,b\n12500.25,1001\n");
+    assert_upload_refused(LITERAL("a\n192.168.100.200\n"), BC_ERR_AMBIGUOUS, 2, "decimal=");
+    assert_table(LITERAL("a;b\n12.500,25;1.001\n"), "a,b\n12500.25,1001\n");
+    assert_upload_refused(LITERAL("a,b\n\"1,234,567\",1\n\"1,5\",2\n"), BC_ERR_AMBIGUOUS, 3,
+                          "decimal=");
+}
+
+static void empty_rows_are_told_or_kept(void **state) {
+    (void)state;
+    TEST_UPLOAD(upload);
+    assert_stored(upload, LITERAL("a,b\n1,2\n\n,\n,\n3,4\n,\n"));
+    assert_warned(upload, "Left out 2 empty rows, from line 4 on");
+    assert_stored(upload, LITERAL("a\n1\n\"\"\n2\n"));
+    assert_warned(upload, "Left out 1 empty row, from line 3 on");
+    assert_stored(upload, LITERAL("a,b\n1,2\n\n3,4\n,\n"));
+    assert_string_equal(test_upload_warnings(&upload), "");
+    assert_stored(upload, LITERAL("a,b\n1,2\n,\n3,4\n"), .empty = "skip");
+    assert_string_equal(test_upload_warnings(&upload), "");
+    assert_table(LITERAL("a,b\n,\n1,2\n\n3,4\n,\n"), "a,b\nNA,NA\n1,2\n3,4\nNA,NA\n",
+                 .empty = "keep");
+    assert_table(LITERAL("a\n1\n\n2\n"), "a\n1\nNA\n2\n", .empty = "keep");
+    assert_table(LITERAL("a,b\n1,2\n,\n3,4\n,\nSource: us\n"), "a,b\n1,2\nNA,NA\n3,4\n",
+                 .empty = "keep", .footer = "1");
+}
+
+static void na_can_be_a_level(void **state) {
+    (void)state;
+    TEST_UPLOAD(upload);
+    assert_stored(upload, LITERAL("land\nNA\nDE\nKE\nZA\n"));
+    assert_warned(upload, "keep=NA");
+    assert_table(LITERAL("land,x,only\nNA,NA,NA\nDE,1,NA\n,2,\n"),
+                 "land,x,only\n'NA',NA,'NA'\n'DE',1,'NA'\nNA,2,NA\n", .keep = "NA");
+    assert_upload_refused(LITERAL("a\n1\n"), BC_ERR_FIELD, 0, "'keep'", .keep = "Namibia");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(row_names_need_no_name),
+        cmocka_unit_test(thousands_with_one_reading_are_read),
+        cmocka_unit_test(empty_rows_are_told_or_kept),
+        cmocka_unit_test(na_can_be_a_level),
         cmocka_unit_test(files_as_people_save_them_give_the_clean_table),
         cmocka_unit_test(options_settle_the_layout),
         cmocka_unit_test(what_is_ambiguous_names_its_option),
