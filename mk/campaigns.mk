@@ -1,7 +1,7 @@
 # The long runs of docs/reliability.md. `make short-campaigns` is a short version of each, for CI.
 # CAMPAIGN_FLAGS go to the program in tests/campaigns, which lists them under --help.
 
-CAMPAIGNS := kills damage load limits large-jobs
+CAMPAIGNS := kills damage load limits large-jobs verdicts
 TSAN_BUILD ?= $(BUILD)/tsan
 
 .PHONY: short-campaigns campaign-races campaign-power-cuts $(CAMPAIGNS:%=campaign-%)

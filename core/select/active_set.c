@@ -115,25 +115,30 @@ static bc_status drop(solver *s, size_t position, bc_error *error) {
     return note_direction(s, freed, 1, s->qr.projected[s->qr.count], error);
 }
 
+size_t bc_nnls_advance(double *weights, const double *trial, size_t count) {
+    size_t blocking = count;
+    double share = 2;
+    for (size_t k = 0; k < count; k++) {
+        double reach = weights[k] > 0 ? weights[k] / (weights[k] - trial[k]) : 0;
+        if (!(trial[k] > 0) && !(reach >= share)) {
+            share = reach;
+            blocking = k;
+        }
+    }
+    for (size_t k = 0; k < count; k++) {
+        weights[k] =
+            blocking == count ? trial[k] : fmax(weights[k] + share * (trial[k] - weights[k]), 0);
+    }
+    return blocking;
+}
+
 /* Moves the weights toward the least-squares solution, and drops each that reaches 0 on the way. */
 static bc_status settle(solver *s, bc_error *error) {
     for (;;) {
         bc_qr_solve(&s->qr, s->trial);
-        size_t count = s->qr.count, blocking = count;
-        double share = 2;
-        for (size_t k = 0; k < count; k++) {
-            double reach = s->weights[k] > 0 ? s->weights[k] / (s->weights[k] - s->trial[k]) : 0;
-            if (!(s->trial[k] > 0) && !(reach >= share)) {
-                share = reach;
-                blocking = k;
-            }
-        }
-        if (blocking == count) {
-            memcpy(s->weights, s->trial, count * sizeof *s->weights);
+        size_t blocking = bc_nnls_advance(s->weights, s->trial, s->qr.count);
+        if (blocking == s->qr.count) {
             return BC_OK;
-        }
-        for (size_t k = 0; k < count; k++) {
-            s->weights[k] = fmax(s->weights[k] + share * (s->trial[k] - s->weights[k]), 0);
         }
         BC_TRY(drop(s, blocking, error));
     }
@@ -224,19 +229,20 @@ static bc_status start(solver *s, bc_error *error) {
     return settle(s, error);
 }
 
-static size_t capacity_of(size_t count, size_t length, size_t size) {
+size_t bc_nnls_capacity(size_t count, size_t length, size_t size) {
     return bc_max(bc_min(bc_min(size, count), length), 1);
 }
 
 size_t bc_nnls_memory(size_t count, size_t length, size_t size) {
-    size_t capacity = capacity_of(count, length, size);
+    size_t capacity = bc_nnls_capacity(count, length, size);
     size_t values = (capacity + SHORT_LIST + ROUND_DIRECTIONS + 2) * length + capacity * capacity;
     return values * sizeof(double) + count * sizeof(candidate);
 }
 
 bc_status bc_nnls_solve(const bc_nnls_problem *problem, const bc_runtime *runtime,
                         bc_nnls_solution *solution, bc_error *error) {
-    size_t length = problem->length, capacity = capacity_of(problem->count, length, problem->size);
+    size_t length = problem->length,
+           capacity = bc_nnls_capacity(problem->count, length, problem->size);
     BC_SCRATCH(scratch);
     solver s = {.problem = problem,
                 .runtime = runtime,

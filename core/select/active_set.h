@@ -26,3 +26,9 @@ bc_status bc_nnls_solve(const bc_nnls_problem *problem, const bc_runtime *runtim
                         bc_nnls_solution *solution, bc_error *error);
 /* The bytes that it allocates. */
 size_t bc_nnls_memory(size_t count, size_t length, size_t size);
+
+/* For solvers. The most vectors that can be active. */
+size_t bc_nnls_capacity(size_t count, size_t length, size_t size);
+/* Moves the weights toward `trial` until one reaches 0, and gives its position, or `count` if none
+ * does. */
+size_t bc_nnls_advance(double *weights, const double *trial, size_t count);

@@ -8,6 +8,9 @@ enum {
     MOST_REFINEMENTS = 3,
     /* Fewer rows than this can match a posterior at its mode, and yet have another. */
     SAFE_SIZE = 40,
+    MOST_SAFE_SIZE = 200,
+    /* Selections after which a size that does not bind is no longer raised. */
+    MOST_ATTEMPTS = 12,
     LEAST_FIRST_SIZE = 32,
     MOST_FIRST_SIZE = 400,
     /* A refining selector is taken past this size in steps, as it has often converged by then. */
@@ -99,6 +102,10 @@ typedef struct {
     const bc_coreset_settings *settings;
     const bc_reference *reference;
     double goal; /* the KL that ends the search */
+    /* KL ≈ residual² / 2, and is a few times higher at draws that the selector has not seen. So it
+     * aims this many times below the target, and further whenever that was not enough. */
+    double margin;
+    size_t least_size;
     size_t attempts;
     double progress;
     attempt best;
@@ -172,18 +179,17 @@ static bc_status select_rows(search *s, size_t size, int round, attempt *next, b
     uint64_t seed = s->attempts == 0 ? settings->seed : bc_random_bits(&seeds);
     size_t iterations = settings->max_iterations;
     bool sampled = s->reference->source == &bc_sampler_source && refines(settings);
-    bc_selection_problem problem = {
-        .data = data,
-        .posterior = s->reference->posterior,
-        .share = 1,
-        .size = size,
-        .max_iterations = iterations ? iterations : bc_default_iterations(size),
-        .seed = seed,
-        .progress_from = s->progress,
-        .progress_to = s->progress + 0.6 * (1 - s->progress),
-        /* KL ≈ residual² / 2, and is a few times higher at draws that the selector has not seen. */
-        .enough = sqrt(2 * settings->target_kl / (4 * pow(3, round))),
-        .least_size = sampled ? SAFE_SIZE : 0};
+    bc_selection_problem problem = {.data = data,
+                                    .posterior = s->reference->posterior,
+                                    .share = 1,
+                                    .size = size,
+                                    .max_iterations =
+                                        iterations ? iterations : bc_default_iterations(size),
+                                    .seed = seed,
+                                    .progress_from = s->progress,
+                                    .progress_to = s->progress + 0.6 * (1 - s->progress),
+                                    .enough = sqrt(2 * settings->target_kl / s->margin),
+                                    .least_size = sampled ? s->least_size : 0};
     bc_training training = {.method = settings->sampler,
                             .draws = draws_for(settings, size),
                             .seed = seed,
@@ -235,6 +241,7 @@ static bc_status try_again(search *s, size_t size, int round, double *gain, bc_e
         status = check_rows(s, &next, error);
     }
     s->size_binds = next.selection.stop_reason == BC_STOP_SIZE;
+    s->margin = fmin(s->margin * (next.selection.stop_reason == BC_STOP_TARGET_KL ? 3 : 1), 1000);
     double best = distance_of(s, &s->best.quality), distance = distance_of(s, &next.quality);
     *gain = s->attempts == 0 ? INFINITY : best / distance;
     if (status == BC_OK && (s->attempts++ == 0 || distance <= best)) {
@@ -292,6 +299,20 @@ static bool has_stalled(const search *s, double earlier_kl, bool at_last_size) {
     return spare_room && (at_last_size || distance_of(s, &s->best.quality) > earlier_kl / 1.5);
 }
 
+/* The selector's own error falls about as the cube of the size, so one that is far short of the
+ * goal takes a longer step. */
+static size_t next_size(const search *s, size_t size, size_t last) {
+    if (!refines(s->settings)) {
+        return bc_min(size + size / 2, last);
+    }
+    double seen = pow(s->best.selection.residual, 2) / 2;
+    size_t leap = bc_min(5 * size, last);
+    bool far_short = s->size_binds && seen > 8 * s->goal &&
+                     leap < (size_t)s->reference->data->model->rows_used &&
+                     fits_in_memory(s, leap, 0);
+    return far_short ? leap : bc_min(2 * size, last);
+}
+
 static bc_status grow(search *s, bc_coreset *coreset, bc_error *error) {
     const bc_data *data = s->reference->data;
     size_t size = first_size(data->model, s->settings), last = last_size(data->model, s->settings);
@@ -299,20 +320,25 @@ static bc_status grow(search *s, bc_coreset *coreset, bc_error *error) {
         size_t safe = bc_min(bc_max(size, 2 * (size_t)SAFE_SIZE), last);
         size = fits_in_memory(s, safe, 0) && safe < (size_t)data->model->rows_used ? safe : size;
     }
-    for (;;) {
+    for (int stalls = 0;;) {
         double before = s->attempts > 0 ? distance_of(s, &s->best.quality) : INFINITY;
         BC_TRY(solve_at(s, size, size < last, error));
         if (is_finished(s)) {
             return BC_OK;
         }
-        if (has_stalled(s, before, size == last)) {
+        /* One that is not yet good is worth a second try, with more rows whatever they gain. */
+        bool good = s->best.quality.verdict == BC_GOOD;
+        stalls = has_stalled(s, before, size == last) ? stalls + 1 : 0;
+        s->least_size = good ? s->least_size : bc_min(bc_max(size, SAFE_SIZE), MOST_SAFE_SIZE);
+        bool spent = refines(s->settings) && !s->size_binds && s->attempts >= MOST_ATTEMPTS;
+        if (spent || stalls > (good || size == last ? 0 : 1)) {
             coreset->growth_end = BC_GROWTH_STALLED;
             return BC_OK;
         }
         if (size == last) {
             return BC_OK;
         }
-        size = bc_min(refines(s->settings) ? 2 * size : size + size / 2, last);
+        size = next_size(s, size, last);
         if (!fits_in_memory(s, size, 0)) {
             coreset->growth_end = BC_GROWTH_OUT_OF_MEMORY;
             return BC_OK;
@@ -327,6 +353,8 @@ bc_status bc_coreset_build(const bc_data *data, const bc_coreset_settings *setti
     search s = {.settings = settings,
                 .reference = &coreset->reference,
                 .goal = settings->target_kl > 0 ? settings->target_kl : BC_DEFAULT_TARGET_KL,
+                .margin = 4,
+                .least_size = SAFE_SIZE,
                 .progress = 0.3};
     BC_SCRATCH(scratch);
     size_t remembered = refines(settings) ? coreset->reference.source->most_evidence : 0;

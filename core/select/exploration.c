@@ -66,6 +66,23 @@ static bc_status find_drift(const bc_data *rows, const bc_sample_settings *setti
     return BC_OK;
 }
 
+static bc_status scale_remainder(const bc_remainder **remainder, double factor, bc_arena *arena,
+                                 bc_error *error) {
+    const bc_expansion *whole = &(*remainder)->at_center;
+    size_t d = whole->curvature.order;
+    bc_remainder *scaled = BC_COPY(arena, bc_remainder, *remainder, 1);
+    double *gradient = BC_COPY(arena, double, whole->gradient, d);
+    BC_TRY(bc_arena_status(arena, error));
+    cblas_dscal((int)d, factor, gradient, 1);
+    scaled->at_center.gradient = gradient;
+    scaled->at_center.value *= factor;
+    scaled->weight *= factor;
+    scaled->squares *= factor;
+    *remainder = scaled;
+    return bc_symmetric_sum(&whole->curvature, factor - 1, &whole->curvature, arena,
+                            &scaled->at_center.curvature, error);
+}
+
 bc_status bc_explore(const bc_data *rows, const bc_laplace *start, double flattening, uint64_t seed,
                      bc_arena *arena, bc_exploration *exploration, bc_error *error) {
     bc_sample_settings settings = settings_for(rows->model, seed);
@@ -75,6 +92,9 @@ bc_status bc_explore(const bc_data *rows, const bc_laplace *start, double flatte
     double *log_likelihoods = BC_NEW(arena, double, count);
     BC_TRY(bc_arena_status(arena, error));
     cblas_dscal((int)lighter.count, 1 - flattening, lighter.weights, 1);
+    if (lighter.remainder && flattening > 0) {
+        BC_TRY(scale_remainder(&lighter.remainder, 1 - flattening, arena, error));
+    }
     quiet_monitor quiet = {{.proceed = proceed_quietly}, rows->runtime->monitor};
     bc_runtime runtime = *rows->runtime;
     runtime.monitor = &quiet.monitor;
@@ -168,6 +188,22 @@ static bc_status climb(void *context, size_t index, bc_error *error) {
     return BC_OK;
 }
 
+/* Whether it is a tenth of a standard deviation from each mode so far, in some parameter. */
+static bool is_new(const bc_reference *reference, const double *mode, const double *thetas,
+                   size_t modes) {
+    const bc_draws *draws = &reference->draws;
+    size_t d = reference->posterior->dimension;
+    bool apart = true;
+    for (size_t m = 0; m < modes && apart; m++) {
+        apart = false;
+        for (size_t j = 0; j < d && !apart; j++) {
+            apart = fabs(mode[j] - thetas[m * BC_POINTS_A_MODE * d + j]) >
+                    spread_of(draws->thetas, draws->count, reference->posterior->mode, d, j) / 10;
+        }
+    }
+    return apart;
+}
+
 bc_status bc_find_modes(const bc_reference *reference, const bc_data *coreset, uint64_t seed,
                         double *thetas, size_t *modes, bc_error *error) {
     size_t d = coreset->model->dimension, values = BC_POINTS_A_MODE * d;
@@ -184,15 +220,13 @@ bc_status bc_find_modes(const bc_reference *reference, const bc_data *coreset, u
     bc_random random = bc_random_stream(seed, "far starts", 0);
     bc_far_points(reference->posterior, &random, count, starts);
     BC_TRY(bc_for_each(coreset->runtime, count, climb, &search, error));
-    double last = INFINITY;
     *modes = 0;
     for (size_t k = 0; k < count && *modes < BC_MOST_MODES; k++) {
         bc_rank_split(search.heights + k, count - k, 1);
         bc_ranked next = search.heights[k];
-        if (isfinite(next.key) && next.key < last - 1e-3) {
-            memcpy(thetas + (*modes)++ * values, search.points + next.index * values,
-                   values * sizeof *thetas);
-            last = next.key;
+        const double *points = search.points + next.index * values;
+        if (isfinite(next.key) && is_new(reference, points, thetas, *modes)) {
+            memcpy(thetas + (*modes)++ * values, points, values * sizeof *thetas);
         }
     }
     return BC_OK;

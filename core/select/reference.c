@@ -1,9 +1,9 @@
 #include "core/select/reference.h"
 
+#include "core/model/families/distribution.h"
 #include "core/select/source.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { FEW_DRAWS = 32, MANY_DRAWS = 128, LONG_TABLE_ROWS = 200000 };
 
@@ -28,15 +28,14 @@ static bool fits_exactly(const bc_model *model, const bc_laplace *posterior) {
     return signal / model->total_weight > 1e22;
 }
 
-/* These log-likelihoods are concave, the normal ones in their natural parameters. */
+/* A predictor for a spread, or a prior by name, can undo a family's concavity. */
 static bool is_unimodal(const bc_model *model) {
-    static const char *const concave[] = {"linear",  "logistic", "binomial",
-                                          "poisson", "softmax",  "gaussian"};
-    bool found = false;
-    for (size_t k = 0; k < BC_COUNT(concave); k++) {
-        found |= strcmp(model->family->name, concave[k]) == 0;
+    const bc_distribution *distribution = model->family->distribution;
+    bool unimodal = model->family->concave && !model->priors;
+    for (size_t k = 0; distribution && k < distribution->own_count; k++) {
+        unimodal &= !model->predictors[model->predictor_count - 1 - k].varies;
     }
-    return found && !model->priors;
+    return unimodal;
 }
 
 static bc_normality normality_of(const bc_reference *reference) {

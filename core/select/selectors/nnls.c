@@ -1,12 +1,12 @@
 /* Non-negative least squares on a pool of rows. */
-#include "core/select/active_set.h"
+#include "core/select/block_set.h"
 #include "core/select/distinct.h"
 #include "core/select/pool.h"
 
 #include <cblas.h>
 #include <math.h>
 
-enum { MOST_POOL_VALUES = 40 << 20 };
+enum { MOST_POOL_VALUES = 40 << 20, LEAST_BLOCK_SIZE = 350 };
 
 static size_t pool_size(size_t size, size_t length) {
     return bc_max(bc_min(10 * size + 1000, MOST_POOL_VALUES / length), 3 * size);
@@ -61,6 +61,24 @@ static bc_status expand_target(const bc_selection_problem *problem, const bc_dat
     return BC_OK;
 }
 
+/* The quicker solver goes first, and the more precise one takes over if its digits run out. */
+static bc_status solve(bc_nnls_problem nnls, const bc_runtime *runtime, bc_nnls_solution *solution,
+                       bc_error *error) {
+    size_t iterations = 0;
+    if (nnls.size >= LEAST_BLOCK_SIZE) {
+        BC_TRY(bc_block_nnls_solve(&nnls, runtime, solution, error));
+        if (solution->stop_reason != BC_STOP_CONVERGED) {
+            return BC_OK;
+        }
+        iterations = solution->iterations;
+        nnls.start = solution->weights;
+        nnls.max_iterations -= iterations;
+    }
+    BC_TRY(bc_nnls_solve(&nnls, runtime, solution, error));
+    solution->iterations += iterations;
+    return BC_OK;
+}
+
 static bc_status select_by_nnls(const bc_selection_problem *problem, bc_arena *arena,
                                 bc_selection *selection, bc_error *error) {
     const bc_data *data = problem->data;
@@ -100,7 +118,7 @@ static bc_status select_by_nnls(const bc_selection_problem *problem, bc_arena *a
                             .least_size = problem->least_size,
                             .least_norm = least_norm};
     bc_nnls_solution solution = {.weights = weights};
-    BC_TRY(bc_nnls_solve(&nnls, data->runtime, &solution, error));
+    BC_TRY(solve(nnls, data->runtime, &solution, error));
 
     bc_rows chosen = candidates;
     chosen.count = 0;
@@ -119,7 +137,9 @@ static void nnls_memory(const bc_model *model, int64_t rows, size_t size, size_t
                         size_t *least, size_t *wanted) {
     size_t count = bc_min((size_t)rows, pool_size(size, length) + 2 * size);
     size_t values = count * (length + 4 * (model->width + 4));
-    *least = *wanted = values * sizeof(double) + bc_nnls_memory(count, length, size);
+    size_t in_blocks = size >= LEAST_BLOCK_SIZE ? bc_block_nnls_memory(count, length, size) : 0;
+    *least = *wanted =
+        values * sizeof(double) + bc_max(bc_nnls_memory(count, length, size), in_blocks);
 }
 
 const bc_selector bc_nnls_selector = {

@@ -215,7 +215,7 @@ static bc_status check(const bc_reference *reference, const bc_data *coreset, ui
     BC_TRY(sample_and_compare(&t, 0, arena, &quality->at_own_draws, error));
     /* Its own draws cannot show mass that the coreset has lost. Flattened, it reaches further. */
     double flattening = bc_flattening(coreset->model->dimension);
-    if (!is_settled(quality) && flattening > 0 && reference->normality != BC_GAUSSIAN) {
+    if (!is_settled(quality) && flattening > 0) {
         BC_SCRATCH(scratch);
         bc_comparison wider;
         BC_TRY(sample_and_compare(&t, flattening, &scratch, &wider, error));

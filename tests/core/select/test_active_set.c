@@ -1,6 +1,6 @@
 #include "tests/support/check.h"
 
-#include "core/select/active_set.h"
+#include "core/select/block_set.h"
 
 #include <cblas.h>
 
@@ -8,13 +8,15 @@ enum { COUNT = 300, LENGTH = 120 };
 
 typedef struct {
     double vectors[COUNT * LENGTH], target[LENGTH], weights[COUNT];
+    bool in_blocks;
     bc_nnls_problem problem;
     bc_nnls_solution solution;
 } instance;
 
 /* Coordinate s of every vector is scaled by decay^s. */
-static instance *random_instance(bc_arena *arena, size_t count, double decay) {
+static instance *random_instance(void **state, bc_arena *arena, size_t count, double decay) {
     instance *it = BC_NEW(arena, instance, 1);
+    it->in_blocks = *state != NULL;
     bc_random random = bc_random_stream(3, "test", 0);
     for (size_t i = 0; i < count * LENGTH; i++) {
         it->vectors[i] = bc_random_normal(&random) * pow(decay, (double)(i % LENGTH));
@@ -36,7 +38,9 @@ static instance *random_instance(bc_arena *arena, size_t count, double decay) {
 static size_t solve(instance *it, double *residual) {
     bc_error error;
     bc_runtime runtime = {0};
-    assert_ok(bc_nnls_solve(&it->problem, &runtime, &it->solution, &error), error);
+    assert_ok((it->in_blocks ? bc_block_nnls_solve : bc_nnls_solve)(&it->problem, &runtime,
+                                                                    &it->solution, &error),
+              error);
     memcpy(residual, it->target, sizeof it->target);
     size_t positive = 0;
     for (size_t i = 0; i < it->problem.count; i++) {
@@ -51,9 +55,8 @@ static size_t solve(instance *it, double *residual) {
 }
 
 static void the_solution_meets_the_kkt_conditions(void **state) {
-    (void)state;
     BC_SCRATCH(arena);
-    instance *it = random_instance(&arena, 150, 0.97);
+    instance *it = random_instance(state, &arena, 150, 0.97);
     double residual[LENGTH];
     assert_in_range(solve(it, residual), 30, 119);
     assert_int_equal(it->solution.stop_reason, BC_STOP_CONVERGED);
@@ -64,9 +67,8 @@ static void the_solution_meets_the_kkt_conditions(void **state) {
 }
 
 static void a_planted_solution_is_found_and_not_padded(void **state) {
-    (void)state;
     BC_SCRATCH(arena);
-    instance *it = random_instance(&arena, COUNT, 1);
+    instance *it = random_instance(state, &arena, COUNT, 1);
     memset(it->target, 0, sizeof it->target);
     for (size_t k = 1; k <= 6; k++) {
         cblas_daxpy(LENGTH, (double)k, it->vectors + 40 * k * LENGTH, 1, it->target, 1);
@@ -79,18 +81,16 @@ static void a_planted_solution_is_found_and_not_padded(void **state) {
 }
 
 static void directions_a_million_times_smaller_are_matched(void **state) {
-    (void)state;
     BC_SCRATCH(arena);
-    instance *it = random_instance(&arena, COUNT, 0.7);
+    instance *it = random_instance(state, &arena, COUNT, 0.7);
     double residual[LENGTH];
     solve(it, residual);
     assert_at_most(it->solution.residual, 1e-7);
 }
 
 static void each_bound_gives_its_reason(void **state) {
-    (void)state;
     BC_SCRATCH(arena);
-    instance *it = random_instance(&arena, COUNT, 1);
+    instance *it = random_instance(state, &arena, COUNT, 1);
     double residual[LENGTH];
     it->problem.size = 10;
     assert_int_equal(solve(it, residual), 10);
@@ -112,9 +112,8 @@ static void each_bound_gives_its_reason(void **state) {
 }
 
 static void repeated_short_and_infinite_vectors_are_passed_over(void **state) {
-    (void)state;
     BC_SCRATCH(arena);
-    instance *it = random_instance(&arena, 50, 1);
+    instance *it = random_instance(state, &arena, 50, 1);
     double *vectors = it->vectors, residual[LENGTH];
     for (size_t s = 0; s < LENGTH; s++) {
         vectors[s] = 1e-9 * it->target[s];
@@ -127,13 +126,55 @@ static void repeated_short_and_infinite_vectors_are_passed_over(void **state) {
     assert_true((it->weights[2] > 0) != (it->weights[3] > 0));
 }
 
+static void blocks_go_on_from_a_start_longer_than_their_list(void **state) {
+    (void)state;
+    enum { MANY = 1200, LONG = 700 };
+    BC_SCRATCH(arena);
+    double *vectors = BC_NEW(&arena, double, ((size_t)MANY * LONG)), target[LONG];
+    double weights[MANY], exact[MANY];
+    bc_random random = bc_random_stream(4, "test", 0);
+    for (size_t i = 0; i < (size_t)MANY * LONG; i++) {
+        vectors[i] = bc_random_normal(&random) * (i % LONG < 20 ? 30 : 1);
+    }
+    for (size_t s = 0; s < LONG; s++) {
+        target[s] = bc_random_normal(&random);
+    }
+    bc_nnls_problem problem = {.vectors = vectors,
+                               .count = MANY,
+                               .length = LONG,
+                               .target = target,
+                               .size = MANY,
+                               .max_iterations = 10000};
+    bc_nnls_solution one_by_one = {.weights = exact}, blocks = {.weights = weights};
+    bc_runtime runtime = {0};
+    bc_error error;
+    assert_ok(bc_nnls_solve(&problem, &runtime, &one_by_one, &error), error);
+    problem.size = 400;
+    assert_ok(bc_block_nnls_solve(&problem, &runtime, &blocks, &error), error);
+    assert_int_equal(blocks.stop_reason, BC_STOP_SIZE);
+    double at_400 = blocks.residual;
+    problem.start = weights;
+    assert_ok(bc_block_nnls_solve(&problem, &runtime, &blocks, &error), error);
+    assert_int_equal(blocks.iterations, 0);
+    assert_close(blocks.residual, at_400, 1e-10);
+    problem.size = MANY;
+    assert_ok(bc_block_nnls_solve(&problem, &runtime, &blocks, &error), error);
+    assert_close(blocks.residual, one_by_one.residual, 1e-6);
+}
+
+#define BOTH(test)                                                                                 \
+    cmocka_unit_test(test), {                                                                      \
+#test " in blocks", test, NULL, NULL, "blocks"                                             \
+    }
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_solution_meets_the_kkt_conditions),
+        BOTH(the_solution_meets_the_kkt_conditions),
         cmocka_unit_test(a_planted_solution_is_found_and_not_padded),
         cmocka_unit_test(directions_a_million_times_smaller_are_matched),
-        cmocka_unit_test(each_bound_gives_its_reason),
-        cmocka_unit_test(repeated_short_and_infinite_vectors_are_passed_over),
+        BOTH(each_bound_gives_its_reason),
+        cmocka_unit_test(blocks_go_on_from_a_start_longer_than_their_list),
+        BOTH(repeated_short_and_infinite_vectors_are_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,106 @@
+"""Verdicts on posteriors that are far from Gaussian, against quadrature."""
+
+import math
+import random
+
+import pytest
+from harness import to_csv
+
+MIXTURE = {
+    "family": "custom",
+    "parameters": [{"name": "shift", "lower": 0, "start": 2},
+                   {"name": "w", "lower": 0, "upper": 1, "start": 0.1}],
+    "log_likelihood": "log_mix(w, normal_lpdf(y, shift, 1), normal_lpdf(y, 0, 1))",
+    "log_prior": "normal_lpdf(shift, 0, 5)"}
+
+
+def moments(log_density, low, high, steps=2000):
+    points = [low + (high - low) * (k + 0.5) / steps for k in range(steps)]
+    heights = [log_density(point) for point in points]
+    top = max(heights)
+    masses = [math.exp(height - top) for height in heights]
+    mean = sum(m * p for m, p in zip(masses, points)) / sum(masses)
+    return mean, math.sqrt(sum(m * (p - mean) ** 2 for m, p in zip(masses, points)) / sum(masses))
+
+
+def one_parameter(log_likelihood, start, log_prior="normal_lpdf(b, 0, 10)"):
+    return {"family": "custom", "parameters": [{"name": "b", "start": start}],
+            "log_likelihood": log_likelihood, "log_prior": log_prior}
+
+
+def column(daemon, values):
+    return daemon.upload(to_csv(["y"], [[value] for value in values]))
+
+
+def assert_figures(result, mean, sd):
+    quality = result["quality"]
+    assert (quality["check"], quality["parameters_from"]) == ("nuts", "draws")
+    [found] = quality["parameters"]
+    assert (found["mean"], found["sd"]) == pytest.approx((mean, sd), abs=0.2 * sd)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_small_component_keeps_its_weight(shared_daemon, seed):
+    source = random.Random(1)
+    dataset = column(shared_daemon, [source.gauss(2 * (i < 60), 1) for i in range(3000)])
+    coreset = shared_daemon.run("coreset", dataset=dataset, model=MIXTURE, seed=seed)
+    fit = shared_daemon.run("posterior", coreset=coreset["job"])
+    assert (coreset["quality"]["verdict"], fit["verdict"]) == ("good", "good")
+    assert coreset["quality"]["check"] == "nuts" and 12 <= coreset["size"] <= 100
+    whole = shared_daemon.run("posterior", dataset=dataset, model=MIXTURE, warmup=200, draws=300)
+    for found, true in zip(fit["parameters"], whole["parameters"]):
+        assert found["q50"] == pytest.approx(true["q50"], abs=0.15 * (true["q95"] - true["q05"]))
+
+
+def test_a_likelihood_with_corners_gets_a_verdict(shared_daemon):
+    values = [3 + math.tan(i) for i in range(400)]
+    coreset = shared_daemon.run("coreset", dataset=column(shared_daemon, values),
+                                model=one_parameter("-abs(y - b)", 0))
+    assert (coreset["quality"]["verdict"], coreset["warnings"]) == ("good", [])
+    truth = moments(lambda b: -sum(abs(y - b) for y in values) - b * b / 200, 2, 4)
+    assert_figures(coreset, *truth)
+
+
+def test_figures_of_a_one_sided_posterior_are_from_draws(shared_daemon):
+    values = [1 + i / 300 for i in range(300)]
+    dataset = column(shared_daemon, values)
+    model = one_parameter("-exp(b * y)", 0)
+    truth = moments(lambda b: -sum(math.exp(b * y) for y in values) - b * b / 200, -60, 2)
+    coreset = shared_daemon.run("coreset", dataset=dataset, model=model)
+    assert coreset["quality"]["verdict"] == "good"
+    assert_figures(coreset, *truth)
+
+
+def test_a_mode_that_only_the_coreset_has_is_poor(shared_daemon):
+    """Only the last row tells b from -b, and it says nothing near the mode."""
+    dataset = column(shared_daemon, [0] * 500 + [1])
+    even = one_parameter("-(b^2 - 4)^2", 2)
+    coreset = shared_daemon.run("coreset", dataset=dataset, algorithm="uniform", size=5,
+                                model={**even, "log_likelihood": "-(b^2 - 4)^2 + 0 * y"})
+    assert coreset["quality"]["verdict"] == "good" and 500 not in coreset["indices"]
+    uneven = {**even, "log_likelihood": "-(b^2 - 4)^2 - 50 * y * inv_logit(-20 * b)"}
+    checked = shared_daemon.run("check", coreset=coreset["job"], model=uneven)
+    assert checked["quality"]["verdict"] == "poor"
+    assert any("another mode" in warning for warning in checked["warnings"])
+
+
+def test_mass_that_the_coreset_has_lost_is_found(shared_daemon):
+    """One row lifts a shelf beside the mode, from 3 standard deviations out."""
+    dataset = column(shared_daemon, [0] * 100 + [1])
+    plain = one_parameter("-b^2 / 202 + 0 * y", 0, "normal_lpdf(b, 0, 100)")
+    coreset = shared_daemon.run("coreset", dataset=dataset, model=plain, algorithm="uniform",
+                                size=2)
+    assert coreset["quality"]["verdict"] == "good" and 100 not in coreset["indices"]
+    shelf = {**plain, "log_likelihood": "-b^2 / 202 + 8 * y * inv_logit(30 * (b - 3.2))"}
+    assert shared_daemon.run("check", coreset=coreset["job"],
+                             model=shelf)["quality"]["verdict"] == "poor"
+
+
+def test_a_target_out_of_reach_ends_the_growth_and_says_so(shared_daemon):
+    source = random.Random(2)
+    dataset = column(shared_daemon, [source.gauss(0, 1) for _ in range(2000)])
+    result = shared_daemon.run("coreset", dataset=dataset, target_kl=1e-40,
+                               model=one_parameter("cauchy_lpdf(y, b, 1)", 0))
+    [warning] = result["warnings"]
+    assert f"stopped at {result['size']} rows" in warning and "still good" in warning
+    assert result["stop_reason"] == "converged" and result["size"] < 100
