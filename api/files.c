@@ -8,10 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef bc_status file_writer(FILE *file, void *context, bc_error *error);
-
-static bc_status write_file(api_job *job, const char *name, api_file_role role, file_writer *write,
-                            void *context, bc_error *error) {
+bc_status api_write_file(api_job *job, const char *name, api_file_role role, api_file_writer *write,
+                         void *context, bc_error *error) {
     FILE *file = NULL;
     BC_TRY(bc_checkpoint(job->runtime, error));
     BC_TRY(job->host->create_file(job->host, name, &file, error));
@@ -37,7 +35,7 @@ static bc_status write_bytes(FILE *file, void *context, bc_error *error) {
 bc_status api_write_bytes(api_job *job, const char *name, api_file_role role, const void *bytes,
                           size_t size, bc_error *error) {
     bc_reader contents = {bytes, size, false};
-    return write_file(job, name, role, write_bytes, &contents, error);
+    return api_write_file(job, name, role, write_bytes, &contents, error);
 }
 
 static bc_status write_json(FILE *file, void *value, bc_error *error) {
@@ -50,7 +48,7 @@ static bc_status write_json(FILE *file, void *value, bc_error *error) {
 bc_status api_write_json(api_job *job, const char *name, api_file_role role, const json_t *value,
                          bc_error *error) {
     BC_TRY(api_built(value, error));
-    return write_file(job, name, role, write_json, (void *)value, error);
+    return api_write_file(job, name, role, write_json, (void *)value, error);
 }
 
 bc_status api_read_json(api_job *job, const char *parent, const char *name, json_t **value,
@@ -83,14 +81,14 @@ static bc_status write_csv(FILE *file, void *context, bc_error *error) {
 bc_status api_write_csv(api_job *job, const char *name, api_csv_writer *write, void *context,
                         bc_error *error) {
     api_csv csv = {.write = write, .context = context};
-    BC_TRY(write_file(job, name, API_FILE_LISTED, write_csv, &csv, error));
+    BC_TRY(api_write_file(job, name, API_FILE_LISTED, write_csv, &csv, error));
     if (!csv.escaped) {
         return BC_OK;
     }
     const char *raw_name = bc_arena_printf(&job->arena, "%s" API_RAW_SUFFIX, name);
     BC_TRY(bc_arena_status(&job->arena, error));
     csv.raw = true;
-    return write_file(job, raw_name, API_FILE_PRIVATE, write_csv, &csv, error);
+    return api_write_file(job, raw_name, API_FILE_PRIVATE, write_csv, &csv, error);
 }
 
 const char *api_csv_rename(api_job *job, const char *file, const char *name,
@@ -139,18 +137,25 @@ void api_csv_text(api_csv *csv, const char *text) {
     }
 }
 
-void api_csv_number(api_csv *csv, double value) {
-    begin_field(csv);
-    char text[API_NUMBER_TEXT_SIZE];
+size_t api_csv_number_text(double value, char *text) {
     if (isfinite(value)) {
-        fwrite_unlocked(text, 1, api_number_text(value, text), csv->file);
-    } else {
-        fputs_unlocked(isnan(value) ? "NA" : value > 0 ? "Inf" : "-Inf", csv->file);
+        return api_number_text(value, text);
     }
+    return (size_t)(stpcpy(text, isnan(value) ? "NA" : value > 0 ? "Inf" : "-Inf") - text);
+}
+
+void api_csv_number(api_csv *csv, double value) {
+    char text[API_NUMBER_TEXT_SIZE];
+    api_csv_fields(csv, text, api_csv_number_text(value, text));
 }
 
 void api_csv_integer(api_csv *csv, int64_t value) {
     api_csv_number(csv, (double)value);
+}
+
+void api_csv_fields(api_csv *csv, const char *fields, size_t size) {
+    begin_field(csv);
+    fwrite_unlocked(fields, 1, size, csv->file);
 }
 
 void api_csv_end_row(api_csv *csv) {

@@ -6,6 +6,11 @@
 
 typedef enum { API_FILE_LISTED, API_FILE_PRIVATE } api_file_role;
 
+/* It need not check its writes: one that failed is reported when the file is closed. */
+typedef bc_status api_file_writer(FILE *file, void *context, bc_error *error);
+
+bc_status api_write_file(api_job *job, const char *name, api_file_role role, api_file_writer *write,
+                         void *context, bc_error *error);
 bc_status api_write_bytes(api_job *job, const char *name, api_file_role role, const void *bytes,
                           size_t size, bc_error *error);
 /* Fails with BC_ERR_MEMORY if `value` is NULL. */
@@ -32,6 +37,10 @@ const char *api_csv_rename(api_job *job, const char *file, const char *name,
 void api_csv_text(api_csv *csv, const char *text);
 void api_csv_number(api_csv *csv, double value);
 void api_csv_integer(api_csv *csv, int64_t value);
+/* Fields that are already text, with commas between them. */
+void api_csv_fields(api_csv *csv, const char *fields, size_t size);
+/* What api_csv_number writes, in room for API_NUMBER_TEXT_SIZE bytes. Gives its length. */
+size_t api_csv_number_text(double value, char *text);
 void api_csv_end_row(api_csv *csv);
 /* A whole line as it is, such as a comment in Stan's format. */
 void api_csv_line(api_csv *csv, const char *line);
