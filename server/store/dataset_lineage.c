@@ -76,6 +76,10 @@ static links links_of(const char *folder) {
     return found;
 }
 
+bool store_dataset_has_heir(const char *folder) {
+    return links_of(folder).kept;
+}
+
 static bc_status remove_entry(void *context, int folder, const char *name, bc_error *error) {
     (void)context, (void)error;
     unlinkat(folder, name, 0);

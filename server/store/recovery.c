@@ -1,6 +1,7 @@
 /* Opening the store after whatever happened to it. The catalogue is verified, and mended from the
  * copies of its records, before anything is removed on its word. */
 #include "server/base/log.h"
+#include "server/store/dataset_lineage.h"
 #include "server/store/records.h"
 #include "server/store/schema.h"
 
@@ -78,19 +79,33 @@ static bc_status open_catalogue(store *self, bool rebuilding, bc_error *error) {
     return status;
 }
 
-/* A folder with no copy may be one that only the damaged catalogue knew. Those go first, so that
- * a start after a crash in between does not take them for leftovers. */
+/* For when the catalogue may have lost records that have no copy. A folder that others extend
+ * stays, unless they all go too. */
+static bc_status set_aside_unclaimed(store *self, store_kind kind, bc_error *error) {
+    for (bool moved = true; moved;) {
+        BC_SCRATCH_BUFFER(ids);
+        BC_TRY(store_ids_in(store_folder(self, kind, "").text, kind, &ids, error));
+        moved = false;
+        STORE_EACH_ID(id, &ids) {
+            store_path folder = store_folder(self, kind, id->text);
+            bool claimed = store_has_copy(self, id->text);
+            BC_TRY(self->reader.db ? store_knows(self, kind, id->text, &claimed, error) : BC_OK);
+            if (!claimed && !store_dataset_has_heir(folder.text)) {
+                BC_TRY(set_aside(self, folder.text, error));
+                moved = true;
+            }
+        }
+    }
+    return store_sync_folder(store_folder(self, kind, "").text, error);
+}
+
+/* The folders go first, so that a start after a crash in between does not take them for
+ * leftovers. */
 static bc_status replace_catalogue(store *self, bc_error *error) {
     store_disconnect(self);
     for (store_kind kind = 0; kind < BC_COUNT(store_kinds); kind++) {
-        BC_SCRATCH_BUFFER(ids);
-        BC_TRY(store_ids_in(store_folder(self, kind, "").text, kind, &ids, error));
-        STORE_EACH_ID(id, &ids) {
-            if (!store_has_copy(self, id->text)) {
-                BC_TRY(set_aside(self, store_folder(self, kind, id->text).text, error));
-            }
-        }
-        BC_TRY(store_sync_folder(store_folder(self, kind, "").text, error));
+        BC_TRY(make_folder(self, store_kinds[kind].plural, error));
+        BC_TRY(set_aside_unclaimed(self, kind, error));
     }
     unlink(store_path_of(self, STORE_CATALOGUE "-shm").text);
     BC_TRY(set_aside(self, store_path_of(self, STORE_CATALOGUE "-wal").text, error));
@@ -159,9 +174,8 @@ static bc_status mend_all(store *self, store_kind kind, bc_error *error) {
     return BC_OK;
 }
 
-/* Removes the folders of uploads and jobs that were never committed. With no copies to show that
- * the catalogue has lost nothing, those that it does not know are only set aside. */
-static bc_status sweep(store *self, store_kind kind, bool has_copies, bc_error *error) {
+/* Removes the folders of uploads and jobs that were never committed, or were deleted. */
+static bc_status sweep(store *self, store_kind kind, bc_error *error) {
     enum { UNKNOWN, LEFT_OVER, KEPT };
     const char *sql = kind == STORE_DATASET
                           ? "SELECT 2 FROM datasets WHERE id = ?1"
@@ -173,13 +187,11 @@ static bc_status sweep(store *self, store_kind kind, bool has_copies, bc_error *
         int64_t found = UNKNOWN;
         BC_TRY(
             store_read(self, &(store_query){sql, {id->text}, store_read_integer, &found}, error));
-        if (found == UNKNOWN && !has_copies) {
-            BC_TRY(set_aside(self, store_folder(self, kind, id->text).text, error));
-        } else if (found == LEFT_OVER || (found == UNKNOWN && !store_has_copy(self, id->text))) {
+        if (found == LEFT_OVER || (found == UNKNOWN && !store_has_copy(self, id->text))) {
             store_folder_remove(self, kind, id->text);
         }
     }
-    return store_sync_folder(store_folder(self, kind, "").text, error);
+    return BC_OK;
 }
 
 bc_status store_recover(store *self, bc_error *error) {
@@ -192,12 +204,12 @@ bc_status store_recover(store *self, bc_error *error) {
     BC_TRY(status);
     for (store_kind kind = 0; kind < BC_COUNT(store_kinds); kind++) {
         BC_TRY(make_folder(self, store_kinds[kind].plural, error));
-        BC_TRY(has_copies ? BC_OK : sweep(self, kind, false, error));
+        BC_TRY(has_copies ? BC_OK : set_aside_unclaimed(self, kind, error));
     }
     BC_TRY(make_folder(self, STORE_RECORDS, error));
     for (store_kind kind = 0; kind < BC_COUNT(store_kinds); kind++) {
         BC_TRY(mend_all(self, kind, error));
-        BC_TRY(sweep(self, kind, true, error));
+        BC_TRY(sweep(self, kind, error));
     }
     return store_sync_folder(self->folder, error);
 }

@@ -58,7 +58,9 @@ def fill(daemon):
     first, second = (daemon.upload(TABLES[0], name=name) for name in "ab")
     coreset = daemon.run(**STEPS["nnls"](first, None))
     daemon.restart()  # what follows is only in the catalogue's log
-    third = daemon.upload(TABLES[1])
+    base = daemon.upload(TABLES[1])
+    third = daemon.upload(TABLES[0], extends=base)
+    assert daemon.request("DELETE", f"/v1/datasets/{base}").status == 204
     posterior = daemon.run(**STEPS["nuts"](first, coreset["job"]))
     clusters = daemon.run(**STEPS["dpmm"](second, None))
     results = [coreset, posterior, clusters,
@@ -70,6 +72,7 @@ def fill(daemon):
     for step, dataset, parent in [
             ("nnls", first, None), ("nnls", second, None), ("nnls", third, None),
             ("nuts", first, coreset["job"]), ("check", first, coreset["job"]),
+            ("loo", first, posterior["job"]),
             ("predict", second, posterior["job"]), ("predict", first, clusters["job"])]:
         questions[step, dataset, parent] = compute(STEPS[step](dataset, parent)), {dataset, parent}
     for kind, names in ids.items():
@@ -133,6 +136,8 @@ def try_once(daemon, questions, usual, chance, counts):
     (daemon.folder / "damage").write_text(f"{path} {how} {at} running={running}\n")
     counts.update([how, f"in {part}", "under a running daemon" if running else "before a start"])
     owner = path.parent.name if part in ("datasets", "jobs") else "nothing"
+    for heir in path.parent.glob(".heir-*"):  # of the deleted base
+        owner = heir.name.removeprefix(".heir-")
     if running:
         ask_all(daemon, questions, usual, lambda needs: owner in needs or part == "catalogue.db",
                 counts)

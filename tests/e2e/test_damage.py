@@ -110,6 +110,17 @@ def test_a_folder_that_only_a_damaged_catalogue_knew_is_set_aside(filled):
     assert sorted(os.listdir(filled.data_dir / "set-aside" / filled.dataset)) == sorted(files)
 
 
+@pytest.mark.parametrize("lost", ["catalogue.db", "records"])
+def test_a_deleted_base_stays_with_the_dataset_that_extends_it(filled, lost, tmp_path):
+    longer = filled.upload(TABLE, extends=filled.dataset)
+    assert filled.request("DELETE", f"/v1/datasets/{filled.dataset}").status == 204
+    backup = run_program("bcored", "--data-dir", filled.data_dir, "--backup", tmp_path / "backup")
+    assert backup.returncode == 0 and "datasets=1" in backup.stdout
+    filled.stop()
+    (filled.data_dir / lost).rename(tmp_path / lost)
+    assert filled.start().run(**small_job(longer))["rows"] == 1000
+
+
 def test_with_no_catalogue_and_no_copies_nothing_is_touched(filled):
     filled.stop()
     shutil.rmtree(filled.data_dir / "records")

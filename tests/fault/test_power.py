@@ -38,7 +38,7 @@ def check_sound(daemon):
 
 
 def use(daemon, told):
-    """Notes in `told` what each path must give: these bytes, any 200, a 404, or either."""
+    """Notes in `told` what each path must give: these bytes, or this status."""
     def note(path):
         told[path] = daemon.request("GET", path).body
 
@@ -54,6 +54,7 @@ def use(daemon, told):
     daemon.cancel(endless)
     note(f"/v1/jobs/{endless}")
     daemon.settle()
+    told[f"/v1/datasets/{daemon.upload(DATA.body, extends=dataset)}"] = 200
     for path in f"/v1/jobs/{endless}", f"/v1/datasets/{dataset}":
         del told[path]
         assert daemon.request("DELETE", path).status == 204
@@ -76,7 +77,7 @@ def test_what_was_acknowledged_outlasts_a_power_cut(tmp_path, survival, record_p
         shutil.rmtree(daemon.folder)
         if ended:
             break
-    assert sync > 20 and len(told) == 5
+    assert sync > 20 and len(told) == 6
     record_property("power cuts", sync)
 
 
