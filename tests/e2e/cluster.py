@@ -2,6 +2,7 @@
 
 import http.client
 import http.server
+import itertools
 import json
 import shutil
 import signal
@@ -121,7 +122,7 @@ class Relay(http.server.ThreadingHTTPServer):
         self.daemon, self.url = daemon, f"http://127.0.0.1:{self.server_port}"
         self.seen, self.rewrite = [], lambda path, body: body
         self.holding, self.released = threading.Event(), threading.Event()
-        self.results_before_hold = None
+        self.results_before_hold, self.results = None, itertools.count()
         threading.Thread(target=self.serve_forever, args=[0.01]).start()
 
     def hold_result(self, after=0):
@@ -142,8 +143,7 @@ class RelayHandler(http.server.BaseHTTPRequestHandler):
     def relay(self):
         relay = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.path.endswith("/result") and (
-                len(relay.statuses("/result")) == relay.results_before_hold):
+        if self.path.endswith("/result") and next(relay.results) == relay.results_before_hold:
             relay.holding.set()
             relay.released.wait()
         try:

@@ -14,6 +14,8 @@ JOBS = {
     "custom": {"type": "coreset", "size": 10, "model": {
         "family": "custom", "parameters": [{"name": "a"}, {"name": "s", "lower": 0}],
         "log_likelihood": "normal_lpdf(z, a, s)", "log_prior": "exponential_lpdf(s, 1)"}},
+    "groups": {"type": "coreset", "size": 60,
+               "model": {"family": "poisson", "formula": "k ~ z + (1 | g)"}},
     "dpmm": {"type": "dpmm", "columns": ["x", "z"], "truncation": 4, "coreset_size": 300},
     "chains": {"type": "posterior", "model": MODEL, "method": "rwmh", "warmup": 50, "draws": 50},
 }
