@@ -33,7 +33,8 @@ ALLOWED = {
 # Of other libraries, core/ may use only these: no JSON, HTTP, files or threads.
 CORE_HEADERS = re.compile(
     r"(assert|ctype|float|inttypes|limits|math|std(align|arg|atomic|bool|def|int|io|lib)|strings?"
-    r"|cblas|lapacke|suitesparse/cholmod|Random123/\w+|sanitizer/\w+|uni(case|str|ctype|norm))\.h|charconv"
+    r"|cblas|lapacke|suitesparse/cholmod|Random123/\w+|sanitizer/\w+"
+    r"|uni(case|str|ctype|norm))\.h|charconv"
 )
 CORE_FORBIDDEN_CALL = re.compile(r"\b(f?printf|f?puts|fopen|fwrite|getenv|exit|abort|rand)\(")
 INCLUDE = re.compile(r'#\s*include\s*([<"])(.+?)[>"]')

@@ -71,7 +71,10 @@ static void every_failure_has_a_problem_with_its_own_code(void **state) {
         bc_error error;
         bc_error_set(&error, (bc_status)status, "", -1, "", "why");
         json_auto_t *problem = api_problem(&error);
-        assert_int_equal(json_object_size(problem), 4);
+        assert_int_equal(json_object_size(problem), 5);
+        char type[80];
+        snprintf(type, sizeof type, "/reference#Problem/%s", api_problem_code(status));
+        assert_string_equal(json_string_value(json_object_get(problem, "type")), type);
         assert_in_range(json_integer_value(json_object_get(problem, "status")), 400, 599);
         for (int other = BC_OK; other < status; other++) {
             assert_string_not_equal(api_problem_code(status), api_problem_code(other));

@@ -107,8 +107,8 @@ def fetch_every_file(daemon, reference, results):
     owners = {(result["type"], name): result for result in results for name in result["files"]}
     for (kind, name), result in owners.items():
         daemon.file(result, name)
-        described = (reference.schemas[f"{kind.title().replace('_', '')}Result"].get("description", "")
-                     + reference.schemas["Files"]["description"])
+        schema = reference.schemas[f"{kind.title().replace('_', '')}Result"]
+        described = schema.get("description", "") + reference.schemas["Files"]["description"]
         assert "`" + re.sub(r"\d+", "N", name) + "`" in described
 
 
