@@ -255,7 +255,7 @@ bc_status api_model_spec_read_saved(const json_t *object, bc_arena *arena, bc_mo
                              "\"model\" is required, such as {\"family\": \"logistic\", "
                              "\"response\": \"y\"}.");
     }
-    model_request request = {.spec = {.prior_scale = 2.5, .standardize = true}};
+    model_request request = {.spec = {.prior_scale = BC_DEFAULT_PRIOR_SCALE, .standardize = true}};
     api_field fields[BC_COUNT(model_fields)];
     BC_TRY(
         api_fields_read(object, "/model", fields, fields_of(NULL, fields), &request, arena, error));

@@ -3,6 +3,7 @@
 #include "api/jobs/quality.h"
 #include "api/plots/plots.h"
 #include "api/saved_coreset.h"
+#include "core/select/corrected.h"
 
 typedef struct {
     const char *type, *coreset;
@@ -20,6 +21,32 @@ static const api_field fields[] = {
     API_MISSING_FIELD(check_job),
     API_SEED_FIELD(check_job),
 };
+
+/* All that a model's likelihood depends on. */
+static json_t *without_priors(const bc_model *model) {
+    json_t *saved = api_model_save(model);
+    json_t *prior = json_object_get(json_object_get(saved, "spec"), "prior");
+    json_object_del(prior, "scale");
+    json_object_del(prior, "parameters");
+    json_object_del(json_object_get(saved, "spec"), "log_prior");
+    return saved;
+}
+
+static bc_status carry_remainder(api_job *job, const api_saved_coreset *saved, check_job *state,
+                                 bc_error *error) {
+    json_auto_t *former = without_priors(saved->model), *now = without_priors(state->data.model);
+    BC_TRY(api_built(former, error));
+    BC_TRY(api_built(now, error));
+    if (json_equal(former, now)) {
+        state->rows.remainder = saved->rows.remainder;
+    } else {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The coreset's remainder holds for its own likelihood, and this model "
+                       "differs in more than its priors. So the rows were checked alone. Build a "
+                       "new coreset for this model.");
+    }
+    return BC_OK;
+}
 
 /* The coreset's rows as the new model reads them. Each keeps its factor over the row's own weight,
  * which the new model may take from another column. */
@@ -45,7 +72,7 @@ static bc_status carry_rows(api_job *job, check_job *state, bc_error *error) {
                        "that it uses or have weight 0.",
                        saved.rows.count - rows->count, saved.rows.count);
     }
-    return BC_OK;
+    return saved.rows.remainder ? carry_remainder(job, &saved, state, error) : BC_OK;
 }
 
 static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
@@ -73,8 +100,10 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
     }
     state->data.runtime = job->runtime;
     BC_TRY(carry_rows(job, state, error));
-    job->least_memory =
-        bc_quality_memory(model) + 4 * state->rows.count * (model->width + 2) * sizeof(double);
+    job->least_memory = state->rows.remainder
+                            ? bc_corrected_memory(model, state->rows.count)
+                            : bc_quality_memory(model) +
+                                  4 * state->rows.count * (model->width + 2) * sizeof(double);
     job->memory_advice = "a model with fewer parameters";
     job->spec = api_fields_write(fields, BC_COUNT(fields), state);
     api_set(&job->spec, "model", api_model_spec_write(model->spec));
@@ -94,9 +123,10 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     bc_data coreset = bc_data_of_rows(data, &state->rows);
     BC_TRY(bc_quality_check(&reference, &coreset, 0, &scratch, &quality, error));
     bc_progress(job->runtime, "check", 0.75);
-    BC_TRY(bc_uniform_kl(&reference, state->rows.count, &uniform_kl, error));
+    BC_TRY(bc_uniform_kl(&reference, &state->rows, &uniform_kl, error));
     *result = json_pack("{s:I, s:s, s:I}", "rows", (json_int_t)data->model->rows_used, "coreset",
                         state->coreset, "size", (json_int_t)state->rows.count);
+    api_set(result, "corrected", json_boolean(state->rows.remainder != NULL));
     api_set(result, "resolved", api_model_resolved(data->model));
     BC_TRY(api_add_quality(job, &reference, &coreset, &quality, uniform_kl, result, error));
     BC_TRY(api_plot_coreset(job, data, &state->rows, error));

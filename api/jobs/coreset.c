@@ -117,7 +117,14 @@ static void warn_of_size(api_job *job, const bc_coreset_settings *settings,
     size_t size = coreset->selection.rows.count;
     bool missed = settings->target_kl > 0 && !(coreset->quality.kl <= settings->target_kl) &&
                   coreset->quality.doubt != BC_DOUBT_IMPROPER;
-    if (size == (size_t)coreset->reference.data->model->rows_used) {
+    bool whole = size == (size_t)coreset->reference.data->model->rows_used;
+    if (coreset->selection.rows.remainder) {
+        bc_strings_add(&job->warnings, &job->arena, API_CORRECTED_WARNING);
+    }
+    if (whole && settings->algorithm == BC_AUTOMATIC) {
+        return;
+    }
+    if (whole) {
         bc_strings_add(&job->warnings, &job->arena,
                        "The coreset holds all %zu rows that the model uses, so it saves no work.",
                        size);
@@ -141,7 +148,17 @@ static void warn_of_size(api_job *job, const bc_coreset_settings *settings,
     }
 }
 
-static json_t *describe(const bc_model *model, const bc_selection *selection) {
+static const char *algorithm_used(const bc_model *model, const bc_coreset_settings *settings,
+                                  const bc_rows *rows) {
+    if (rows->remainder) {
+        return "corrected";
+    }
+    bool whole = (int64_t)rows->count == model->rows_used;
+    return whole && settings->algorithm != BC_BY_SELECTOR ? "all" : settings->selector->name;
+}
+
+static json_t *describe(const bc_model *model, const bc_coreset_settings *settings,
+                        const bc_selection *selection) {
     const bc_rows *rows = &selection->rows;
     json_t *indices = json_array();
     for (size_t i = 0; i < rows->count; i++) {
@@ -153,7 +170,10 @@ static json_t *describe(const bc_model *model, const bc_selection *selection) {
                   "iterations", (json_int_t)selection->iterations);
     api_set(&result, "indices", indices);
     api_set(&result, "weights", api_numbers(rows->weights, rows->count));
-    api_set(&result, "resolved", api_model_resolved(model));
+    api_set(&result, "corrected", json_boolean(rows->remainder != NULL));
+    json_t *resolved = api_model_resolved(model);
+    api_set(&resolved, "algorithm", json_string(algorithm_used(model, settings, rows)));
+    api_set(&result, "resolved", resolved);
     return result;
 }
 
@@ -163,7 +183,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     BC_SCRATCH(scratch);
     bc_coreset coreset;
     BC_TRY(bc_coreset_build(&state->data, &state->settings, &scratch, &coreset, error));
-    *result = describe(state->data.model, &coreset.selection);
+    *result = describe(state->data.model, &state->settings, &coreset.selection);
     bc_data rows = bc_data_of_rows(&state->data, &coreset.selection.rows);
     BC_TRY(api_add_quality(job, &coreset.reference, &rows, &coreset.quality, coreset.uniform_kl,
                            result, error));

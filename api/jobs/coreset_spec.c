@@ -3,6 +3,7 @@
 #include "api/jobs/common_fields.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { DEFAULT_PARTITIONS = 8, LEAST_LOG_LIK_DRAWS = 8 };
 #define MOST_SIZE 1e9
@@ -54,9 +55,16 @@ static const api_field partition_fields[] = {
     {"merge", API_CHOICE, AT(merge), .choices = merges},
 };
 
-static bc_status find_selector(const char *name, const bc_selector **selector, bc_error *error) {
-    *selector = bc_selector_named(name);
-    if (*selector) {
+static const char *const algorithms[] = {[BC_CORRECTED] = "corrected", [BC_AUTOMATIC] = "auto"};
+
+/* `name` may be NULL, for the model's default. */
+static bc_status find_algorithm(const char *name, bc_coreset_settings *settings, bc_error *error) {
+    settings->selector =
+        name && bc_selector_named(name) ? bc_selector_named(name) : bc_selectors[0];
+    for (bc_algorithm a = BC_CORRECTED; name && a <= BC_AUTOMATIC; a++) {
+        settings->algorithm = strcmp(name, algorithms[a]) == 0 ? a : settings->algorithm;
+    }
+    if (!name || bc_selector_named(name) || settings->algorithm != BC_BY_SELECTOR) {
         return BC_OK;
     }
     BC_SCRATCH(scratch);
@@ -64,27 +72,55 @@ static bc_status find_selector(const char *name, const bc_selector **selector, b
     for (const bc_selector *const *entry = bc_selectors; *entry; entry++) {
         bc_strings_add(&names, &scratch, "%s", (*entry)->name);
     }
+    for (bc_algorithm a = BC_CORRECTED; a <= BC_AUTOMATIC; a++) {
+        bc_strings_add(&names, &scratch, "%s", algorithms[a]);
+    }
     BC_TRY(bc_arena_status(&scratch, error));
     return api_fail_choice(error, "/algorithm", "algorithm", name, names.items, names.count);
 }
 
 static bc_status read_request(api_job *job, const json_t *object, coreset_request *request,
                               bc_error *error) {
-    *request = (coreset_request){.algorithm = bc_selectors[0]->name, .target_kl = NAN};
+    *request = (coreset_request){.target_kl = NAN};
     BC_TRY(
         api_fields_read(object, "", job_fields, BC_COUNT(job_fields), request, &job->arena, error));
     BC_TRY(api_fields_read(request->projection, "/projection", projection_fields,
                            BC_COUNT(projection_fields), request, &job->arena, error));
-    BC_TRY(api_fields_read(request->partition, "/partition", partition_fields,
-                           BC_COUNT(partition_fields), request, &job->arena, error));
-    if (request->size == 0 && isnan(request->target_kl)) {
-        request->target_kl = BC_DEFAULT_TARGET_KL;
+    return api_fields_read(request->partition, "/partition", partition_fields,
+                           BC_COUNT(partition_fields), request, &job->arena, error);
+}
+
+static bc_status settle_algorithm(coreset_request *request, const bc_model *model,
+                                  bc_coreset_settings *settings, bc_error *error) {
+    bool partitioned = bc_partitioner_named(strategies[request->strategy]) != NULL;
+    if (!request->algorithm && model->group_count > 0) {
+        settings->algorithm = BC_AUTOMATIC;
     }
-    if (request->size > 0) {
+    bool by_selector = settings->algorithm == BC_BY_SELECTOR;
+    request->algorithm = by_selector ? settings->selector->name : algorithms[settings->algorithm];
+    if (partitioned && !by_selector) {
+        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, "/partition/strategy",
+                             "The algorithm \"%s\" has no partitions: its passes are shared among "
+                             "threads and workers as they are. Leave \"partition\" out.",
+                             request->algorithm);
+    }
+    if (model->family->input == BC_INPUT_DRAWS && settings->algorithm == BC_AUTOMATIC) {
+        settings->algorithm = BC_BY_SELECTOR;
+        by_selector = true;
+    }
+    if (request->size == 0 && isnan(request->target_kl)) {
+        request->target_kl = by_selector ? BC_DEFAULT_TARGET_KL : BC_CORRECTED_TARGET_KL;
+    }
+    if (request->size > 0 && by_selector) {
         request->draws = request->draws ? request->draws : bc_default_draws(request->size);
         request->max_iterations = request->max_iterations ? request->max_iterations
                                                           : bc_default_iterations(request->size);
     }
+    size_t most = by_selector ? BC_DEFAULT_MOST_ROWS : (size_t)model->rows_used;
+    settings->size = request->size ? request->size : most;
+    settings->target_kl = isnan(request->target_kl) ? 0 : request->target_kl;
+    settings->max_iterations = request->max_iterations;
+    settings->draws = request->draws;
     return BC_OK;
 }
 
@@ -133,7 +169,8 @@ static bc_status check_log_lik(const coreset_request *request, const bc_model *m
     } needs[] = {
         {settings->norm == BC_NORM_FISHER, "/projection/norm", norms[settings->norm]},
         {settings->sampler == BC_DRAWS_BY_RWMH, "/projection/sampler", samplers[settings->sampler]},
-        {settings->selector->needs_parameters, "/algorithm", settings->selector->name},
+        {settings->selector->needs_parameters || settings->algorithm == BC_CORRECTED, "/algorithm",
+         request->algorithm},
         {partitioner && bc_partitioner_needs_parameters(partitioner), "/partition/strategy",
          strategies[request->strategy]},
     };
@@ -158,16 +195,12 @@ bc_status api_coreset_spec_read(api_job *job, const json_t *object, bc_data *dat
                                 bc_coreset_settings *settings, bc_error *error) {
     coreset_request request;
     BC_TRY(read_request(job, object, &request, error));
-    *settings = (bc_coreset_settings){.size = request.size ? request.size : BC_DEFAULT_MOST_ROWS,
-                                      .target_kl = isnan(request.target_kl) ? 0 : request.target_kl,
-                                      .max_iterations = request.max_iterations,
-                                      .norm = request.norm,
-                                      .sampler = request.sampler,
-                                      .draws = request.draws,
-                                      .seed = request.seed};
-    BC_TRY(find_selector(request.algorithm, &settings->selector, error));
+    *settings = (bc_coreset_settings){
+        .norm = request.norm, .sampler = request.sampler, .seed = request.seed};
+    BC_TRY(find_algorithm(request.algorithm, settings, error));
     BC_TRY(api_job_open_dataset(job, "/dataset", request.dataset, error));
     BC_TRY(api_model_prepare(job, request.model, request.missing == API_MISSING_DROP, data, error));
+    BC_TRY(settle_algorithm(&request, data->model, settings, error));
     BC_TRY(settle_partitions(&request, data->model, settings, error));
     if (data->model->family->input == BC_INPUT_DRAWS) {
         BC_TRY(check_log_lik(&request, data->model, settings, error));

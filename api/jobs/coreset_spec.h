@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/model.h"
-#include "core/select/coreset.h"
+#include "core/select/algorithms.h"
 
 /* Opens the dataset, fits the model, and sets job->spec. */
 bc_status api_coreset_spec_read(api_job *job, const json_t *object, bc_data *data,

@@ -2,13 +2,16 @@
 #include "api/jobs/common_fields.h"
 #include "api/jobs/posterior_derived.h"
 #include "api/jobs/posterior_verdict.h"
+#include "api/jobs/prior_warnings.h"
 #include "api/jobs/quality.h"
 #include "api/jobs/summaries.h"
 #include "api/plots/plots.h"
 #include "api/saved_coreset.h"
 #include "api/saved_posterior.h"
 
-enum { MOST_CHAINS = 64, MOST_ITERATIONS = 1000000 };
+#include <string.h>
+
+enum { MOST_CHAINS = 64, MOST_ITERATIONS = 1000000, SPARSE_WARMUP = 300 };
 /* Of all chains together. They keep the files to a few gigabytes, and each sort short. */
 enum { MOST_DRAWS = 1000000, MOST_VALUES = 100000000 };
 /* Past this bc_laplace_misfit, Laplace draws get a warning. */
@@ -88,9 +91,24 @@ static bc_status open_dataset(api_job *job, posterior_state *state, bc_error *er
                              error);
 }
 
+static size_t most_draws(const bc_model *model) {
+    return bc_min(MOST_DRAWS, MOST_VALUES / model->names.count);
+}
+
+/* A sparse model's chains have only a step and a few spreads to tune. */
+static void fit_defaults(const json_t *request, const bc_model *model,
+                         bc_sample_settings *settings) {
+    if (model->pivots && !json_is_number(json_object_get(request, "warmup"))) {
+        settings->warmup = SPARSE_WARMUP;
+    }
+    if (!json_is_number(json_object_get(request, "draws"))) {
+        settings->draws = bc_max(bc_min(settings->draws, most_draws(model) / settings->chains), 1);
+    }
+}
+
 static bc_status check_limits(const bc_model *model, const bc_sample_settings *settings,
                               bc_error *error) {
-    size_t most = bc_min(MOST_DRAWS, MOST_VALUES / model->names.count);
+    size_t most = most_draws(model);
     if (settings->chains * settings->draws > most) {
         return BC_FAIL_FIELD(error, BC_ERR_LIMIT, "/draws",
                              "A model with %zu parameters can keep %zu draws in all. With %zu "
@@ -130,6 +148,7 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
     if (model->family->input == BC_INPUT_DRAWS) {
         return refuse_no_parameters(spec->coreset ? "/coreset" : "/model/family", error);
     }
+    fit_defaults(request, model, &spec->sampling);
     BC_TRY(check_limits(model, &spec->sampling, error));
     BC_TRY(api_derived_read(job, spec->derived, model, &state->derived, error));
     estimate_memory(job, state);
@@ -196,7 +215,14 @@ static bc_status summarize(const bc_runtime *runtime, double interval, bc_arena 
 }
 
 static void carry_over(api_job *job, const posterior_state *state, json_t **result) {
-    api_job_repeat_warnings(job, state->coreset_result, "");
+    const json_t *warnings = json_object_get(state->coreset_result, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *warning = json_string_value(json_array_get(warnings, i));
+        if (warning && strcmp(warning, API_CORRECTED_WARNING) != 0) {
+            bc_strings_add(&job->warnings, &job->arena, "%s", warning);
+        }
+    }
+    api_set(result, "corrected", json_boolean(state->coreset.rows.remainder != NULL));
     api_set(result, "coreset", json_string(state->spec.coreset));
     const json_t *dispersion = json_object_get(state->coreset_result, "dispersion");
     if (dispersion) {
@@ -221,6 +247,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     BC_TRY(bc_laplace_fit(data, state->coreset.mode, settings->seed, &scratch, &laplace, error));
     if (!state->coreset_result) {
         BC_TRY(api_add_dispersion(job, data, laplace.mode, result, error));
+        BC_TRY(api_warn_of_priors(job, data->model, &laplace, error));
     }
     api_posterior_report report = {.model = data->model, .settings = settings};
     BC_TRY(settings->method == BC_METHOD_LAPLACE

@@ -1,5 +1,7 @@
 #include "api/jobs/posterior_report.h"
 
+#include "core/infer/influence.h"
+
 #include <math.h>
 
 /* The thresholds of Vehtari and others (2021), for four chains. */
@@ -60,7 +62,9 @@ void api_warn_of_chains(api_job *job, const api_posterior_report *report) {
                        : method == BC_METHOD_RWMH ? "Use \"method\": \"nuts\", or raise `warmup` "
                                                     "and `draws`."
                                                   : "Raise `draws`.";
-    if (method == BC_METHOD_NUTS) {
+    bool saturated = bc_is_saturated(report->model);
+    cure = saturated ? "That is because the model is saturated." : cure;
+    if (method == BC_METHOD_NUTS && !saturated) {
         warn_of_trajectories(job, report);
     }
     /* Laplace draws are independent, so a high R-hat among them is only chance. */

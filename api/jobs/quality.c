@@ -1,5 +1,6 @@
 #include "api/jobs/quality.h"
 
+#include "api/jobs/prior_warnings.h"
 #include "core/infer/dispersion.h"
 #include "core/select/figures.h"
 
@@ -26,7 +27,7 @@ static const char *const checks[] = {
 
 static json_t *list_parameters(const bc_model *model, const bc_figures *figures) {
     json_t *parameters = json_array();
-    for (size_t j = 0; j < figures->count; j++) {
+    for (size_t j = 0; j < figures->count - model->effect_count; j++) {
         json_t *entry = json_pack("{s:s}", "name", model->names.items[j]);
         api_set(&entry, "mean", api_number(figures->full[j].mean));
         api_set(&entry, "sd", api_number(figures->full[j].sd));
@@ -53,6 +54,9 @@ bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_
         bc_strings_add(&job->warnings, &job->arena,
                        "These rows and all rows disagree at another mode of the posterior, where a "
                        "sampler that starts far away could end. Start yours near these estimates.");
+    }
+    if (reference->posterior) {
+        BC_TRY(api_warn_of_priors(job, coreset->model, reference->posterior, error));
     }
     BC_SCRATCH(scratch);
     bc_figures figures;

@@ -4,6 +4,12 @@
 #include "api/job.h"
 #include "core/select/quality.h"
 
+/* It is for whoever takes the rows away, so a posterior does not repeat it. */
+#define API_CORRECTED_WARNING                                                                      \
+    "This coreset is corrected, so coreset.csv alone is not enough: its rows give the posterior "  \
+    "only with their remainder. Use a posterior job or an exported model, which include it. For "  \
+    "rows that suffice alone, use \"algorithm\": \"nnls\"."
+
 /* By bc_verdict. */
 extern const char *const api_verdicts[];
 

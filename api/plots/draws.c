@@ -19,7 +19,7 @@ static double rounded(double value, double sd) {
 
 static void put_draws(bc_buffer *text, const api_posterior_report *report) {
     const bc_strings *names = &report->model->names;
-    size_t parameters = bc_min(names->count, MOST_PARAMETERS);
+    size_t parameters = bc_min(names->count - report->model->effect_count, MOST_PARAMETERS);
     size_t chains = bc_min(report->draws.chains, MOST_CHAINS), length = report->draws.length;
     size_t most = bc_min(MOST_DRAWS, MOST_VALUES / parameters) / chains;
     size_t thin = (length + most - 1) / most;

@@ -32,7 +32,8 @@ bc_status bc_remainder_of(const bc_model *model, const double *center, const bc_
     size_t d = model->dimension;
     bc_remainder own = {BC_COPY(arena, double, center, d),
                         {.value = all->value - rows->value, .gradient = BC_NEW(arena, double, d)},
-                        .sigma = -1};
+                        .sigma = -1,
+                        .power = 1};
     BC_TRY(bc_symmetric_sum(&all->curvature, -1, &rows->curvature, arena, &own.at_center.curvature,
                             error));
     for (size_t j = 0; j < d; j++) {
@@ -68,14 +69,15 @@ double bc_remainder_add(const bc_remainder *remainder, const double *theta, doub
     double quadratic = quadratic_at(remainder, theta, work);
     double t = remainder->sigma < 0 ? 0 : work[remainder->sigma], precision = exp(-2 * t);
     for (size_t j = 0; gradient && j < d; j++) {
-        gradient[j] += precision * work[d + j];
+        gradient[j] += remainder->power * precision * work[d + j];
     }
     if (gradient && remainder->sigma >= 0) {
         gradient[remainder->sigma] +=
-            precision * (remainder->squares - 2 * quadratic) - remainder->weight;
+            remainder->power *
+            (precision * (remainder->squares - 2 * quadratic) - remainder->weight);
     }
-    return remainder->at_center.value - remainder->weight * t -
-           remainder->squares * expm1(-2 * t) / 2 + precision * quadratic;
+    return remainder->power * (remainder->at_center.value - remainder->weight * t -
+                               remainder->squares * expm1(-2 * t) / 2 + precision * quadratic);
 }
 
 /* The curvature's row for log σ, over exp(-2t). */
@@ -110,12 +112,13 @@ bc_status bc_remainder_expand(const bc_remainder *remainder, const double *theta
         BC_TRY(sigma_row(remainder, quadratic, work + own.order, &scratch, &row, error));
         BC_TRY(bc_symmetric_sum(&own, 1, &row, &scratch, &own, error));
     }
-    return bc_symmetric_sum(&sum->curvature, precision, &own, arena, &sum->curvature, error);
+    return bc_symmetric_sum(&sum->curvature, remainder->power * precision, &own, arena,
+                            &sum->curvature, error);
 }
 
 typedef struct {
     int64_t present, sigma;
-    double value, weight, squares;
+    double value, weight, squares, power;
 } packed_head;
 
 void bc_remainder_pack(const bc_remainder *remainder, bc_buffer *packed) {
@@ -124,7 +127,8 @@ void bc_remainder_pack(const bc_remainder *remainder, bc_buffer *packed) {
         return;
     }
     const bc_expansion *at = &remainder->at_center;
-    packed_head head = {1, remainder->sigma, at->value, remainder->weight, remainder->squares};
+    packed_head head = {
+        1, remainder->sigma, at->value, remainder->weight, remainder->squares, remainder->power};
     bc_buffer_append(packed, &head, sizeof head);
     bc_buffer_append(packed, remainder->center, at->curvature.order * sizeof(double));
     bc_buffer_append(packed, at->gradient, at->curvature.order * sizeof(double));
@@ -139,7 +143,10 @@ bc_status bc_remainder_unpack(bc_reader *packed, size_t dimension, bc_arena *are
         return bc_reader_status(packed, error);
     }
     const double *vectors = BC_TAKE(packed, double, 2 * dimension);
-    bc_remainder own = {.sigma = head->sigma, .weight = head->weight, .squares = head->squares};
+    bc_remainder own = {.sigma = head->sigma,
+                        .weight = head->weight,
+                        .squares = head->squares,
+                        .power = head->power};
     BC_TRY(bc_symmetric_unpack(packed, arena, &own.at_center.curvature, error));
     packed->failed |=
         own.at_center.curvature.order != dimension || head->sigma >= (int64_t)dimension;

@@ -24,6 +24,7 @@ typedef struct bc_remainder {
     bc_expansion at_center;
     ptrdiff_t sigma; /* or -1 */
     double weight, squares;
+    double power; /* that its likelihood is raised to: 1, unless a sampler is to reach further */
 } bc_remainder;
 
 /* Whether the remainder makes any rows exact. */

@@ -3,6 +3,8 @@
 
 #include "core/base/strings.h"
 
+#define BC_DEFAULT_PRIOR_SCALE 2.5
+
 typedef enum { BC_CASE_REFUSE, BC_CASE_FOLD, BC_CASE_KEEP } bc_case_rule;
 
 typedef struct {

@@ -79,8 +79,8 @@ static void memory_at(const bc_model *model, const bc_coreset_settings *settings
     *wanted += reserved_memory(model, settings, size);
 }
 
-void bc_coreset_memory(const bc_model *model, const bc_coreset_settings *settings, size_t threads,
-                       size_t *least, size_t *wanted) {
+void bc_selector_search_memory(const bc_model *model, const bc_coreset_settings *settings,
+                               size_t threads, size_t *least, size_t *wanted) {
     size_t last = last_size(model, settings), unused = 0, selecting = 0;
     memory_at(model, settings, first_size(model, settings), 0, threads, least, wanted);
     /* Taking every row needs no selector, but the sizes before it do. */
@@ -346,10 +346,9 @@ static bc_status grow(search *s, bc_coreset *coreset, bc_error *error) {
     }
 }
 
-bc_status bc_coreset_build(const bc_data *data, const bc_coreset_settings *settings,
-                           bc_arena *arena, bc_coreset *coreset, bc_error *error) {
-    *coreset = (bc_coreset){0};
-    BC_TRY(bc_reference_fit(data, settings->seed, arena, &coreset->reference, error));
+bc_status bc_selector_search(const bc_coreset_settings *settings, bc_arena *arena,
+                             bc_coreset *coreset, bc_error *error) {
+    const bc_data *data = coreset->reference.data;
     search s = {.settings = settings,
                 .reference = &coreset->reference,
                 .goal = settings->target_kl > 0 ? settings->target_kl : BC_DEFAULT_TARGET_KL,
@@ -365,13 +364,5 @@ bc_status bc_coreset_build(const bc_data *data, const bc_coreset_settings *setti
     BC_TRY(status);
     coreset->selection = s.best.selection;
     coreset->quality = s.best.quality;
-    bc_stop_reason *reason = &coreset->selection.stop_reason;
-    if (coreset->quality.kl <= settings->target_kl && settings->target_kl > 0) {
-        *reason = BC_STOP_TARGET_KL;
-    } else if (*reason == BC_STOP_TARGET_KL) {
-        *reason = BC_STOP_CONVERGED; /* on its own draws, which the check did not bear out */
-    }
-    bc_progress(data->runtime, "check", s.progress + 0.5 * (1 - s.progress));
-    return bc_uniform_kl(&coreset->reference, coreset->selection.rows.count, &coreset->uniform_kl,
-                         error);
+    return BC_OK;
 }

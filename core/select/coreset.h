@@ -1,5 +1,5 @@
-/* The whole method: approximate the posterior, select, check on all rows, and refine or grow until
- * the coreset is close enough. */
+/* A coreset by a selector: select, check on all rows, and refine or grow until it is close enough.
+ */
 #pragma once
 
 #include "core/select/partition.h"
@@ -8,7 +8,10 @@
 #define BC_DEFAULT_TARGET_KL 0.01
 enum { BC_DEFAULT_MOST_ROWS = 2000, BC_LEAST_DRAWS = 256, BC_MOST_DRAWS = 15000 };
 
+typedef enum { BC_BY_SELECTOR, BC_CORRECTED, BC_AUTOMATIC } bc_algorithm;
+
 typedef struct {
+    bc_algorithm algorithm;
     const bc_selector *selector;
     bc_partitioning partitioning; /* no partitioner for one selection over all rows */
     size_t size;                  /* the most rows */
@@ -38,9 +41,9 @@ typedef struct {
 size_t bc_default_draws(size_t size);
 size_t bc_default_iterations(size_t size);
 
-/* The coreset belongs to `arena`, and points to `data`. */
-bc_status bc_coreset_build(const bc_data *data, const bc_coreset_settings *settings,
-                           bc_arena *arena, bc_coreset *coreset, bc_error *error);
+/* Sets the coreset's selection, quality and growth_end, from its reference. */
+bc_status bc_selector_search(const bc_coreset_settings *settings, bc_arena *arena,
+                             bc_coreset *coreset, bc_error *error);
 /* As a selector's `memory`. */
-void bc_coreset_memory(const bc_model *model, const bc_coreset_settings *settings, size_t threads,
-                       size_t *least, size_t *wanted);
+void bc_selector_search_memory(const bc_model *model, const bc_coreset_settings *settings,
+                               size_t threads, size_t *least, size_t *wanted);

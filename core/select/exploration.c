@@ -66,23 +66,6 @@ static bc_status find_drift(const bc_data *rows, const bc_sample_settings *setti
     return BC_OK;
 }
 
-static bc_status scale_remainder(const bc_remainder **remainder, double factor, bc_arena *arena,
-                                 bc_error *error) {
-    const bc_expansion *whole = &(*remainder)->at_center;
-    size_t d = whole->curvature.order;
-    bc_remainder *scaled = BC_COPY(arena, bc_remainder, *remainder, 1);
-    double *gradient = BC_COPY(arena, double, whole->gradient, d);
-    BC_TRY(bc_arena_status(arena, error));
-    cblas_dscal((int)d, factor, gradient, 1);
-    scaled->at_center.gradient = gradient;
-    scaled->at_center.value *= factor;
-    scaled->weight *= factor;
-    scaled->squares *= factor;
-    *remainder = scaled;
-    return bc_symmetric_sum(&whole->curvature, factor - 1, &whole->curvature, arena,
-                            &scaled->at_center.curvature, error);
-}
-
 bc_status bc_explore(const bc_data *rows, const bc_laplace *start, double flattening, uint64_t seed,
                      bc_arena *arena, bc_exploration *exploration, bc_error *error) {
     bc_sample_settings settings = settings_for(rows->model, seed);
@@ -92,8 +75,11 @@ bc_status bc_explore(const bc_data *rows, const bc_laplace *start, double flatte
     double *log_likelihoods = BC_NEW(arena, double, count);
     BC_TRY(bc_arena_status(arena, error));
     cblas_dscal((int)lighter.count, 1 - flattening, lighter.weights, 1);
-    if (lighter.remainder && flattening > 0) {
-        BC_TRY(scale_remainder(&lighter.remainder, 1 - flattening, arena, error));
+    bc_remainder flatter;
+    if (lighter.remainder) {
+        flatter = *lighter.remainder;
+        flatter.power = 1 - flattening;
+        lighter.remainder = &flatter;
     }
     quiet_monitor quiet = {{.proceed = proceed_quietly}, rows->runtime->monitor};
     bc_runtime runtime = *rows->runtime;

@@ -70,6 +70,10 @@ bc_status bc_figures_of(const bc_reference *reference, const bc_data *coreset,
     figures->from_draws = reference->normality != BC_GAUSSIAN && (weighable || small);
     if (!figures->from_draws) {
         BC_TRY(of_laplace(model, reference->posterior, full, error));
+        if (quality->posterior == reference->posterior) {
+            figures->coreset = full;
+            return BC_OK;
+        }
         return quality->posterior ? of_laplace(model, quality->posterior, own, error) : BC_OK;
     }
     BC_TRY(weighable ? of_draws(model, c->thetas, c->full_weights, c->count, full, error)

@@ -4,6 +4,7 @@
 #include "core/select/source.h"
 
 #include <cblas.h>
+#include <string.h>
 
 enum { STAND_IN_ROWS = 30000 };
 
@@ -19,10 +20,28 @@ bc_status bc_held_out_kl(const bc_reference *reference, const bc_data *coreset, 
     return BC_OK;
 }
 
+bool bc_has_reference_mode(const bc_reference *reference, const bc_data *coreset) {
+    const bc_remainder *remainder = coreset->rows->remainder;
+    return remainder && reference->posterior->proper &&
+           memcmp(remainder->center, reference->posterior->expanded_at,
+                  coreset->model->dimension * sizeof(double)) == 0;
+}
+
+static bool is_whole(const bc_reference *reference, const bc_data *coreset) {
+    return bc_data_count(coreset) == bc_data_count(reference->data) && !coreset->rows->remainder;
+}
+
 bc_status bc_quality_check(const bc_reference *reference, const bc_data *coreset, uint64_t attempt,
                            bc_arena *arena, bc_quality *quality, bc_error *error) {
     *quality = (bc_quality){.doubt = reference->doubt};
-    BC_TRY(reference->source->check(reference, coreset, attempt, arena, quality, error));
+    /* With group terms every prior is proper, so all rows leave nothing to find. */
+    if (coreset->model->group_count > 0 && is_whole(reference, coreset)) {
+        BC_TRY(bc_held_out_kl(reference, coreset, &quality->kl, error));
+        quality->posterior = quality->kl < 1e-9 ? reference->posterior : NULL;
+    }
+    if (!quality->posterior) {
+        BC_TRY(reference->source->check(reference, coreset, attempt, arena, quality, error));
+    }
     quality->verdict = bc_verdict_of(quality->kl);
     /* One side is enough to show that a coreset is poor. */
     bool shown = quality->doubt == BC_DOUBT_ONE_SIDED && quality->verdict == BC_POOR;
@@ -39,13 +58,23 @@ static bool can_stand_in(const bc_reference *reference, size_t size) {
            !reference->data->model->spec->weights && reference->normality == BC_GAUSSIAN;
 }
 
-bc_status bc_uniform_kl(const bc_reference *reference, size_t size, double *kl, bc_error *error) {
+bc_status bc_uniform_kl(const bc_reference *reference, const bc_rows *coreset, double *kl,
+                        bc_error *error) {
+    size_t size = coreset->count;
+    *kl = 0;
+    if ((int64_t)size == bc_data_count(reference->data)) {
+        return BC_OK;
+    }
     BC_SCRATCH(scratch);
     bc_selection_problem problem = {
         .data = reference->data, .share = 1, .size = bc_max(size, 1), .seed = reference->seed};
     bc_selection sample;
     bc_quality quality;
     BC_TRY(bc_selector_named("uniform")->select(&problem, &scratch, &sample, error));
+    bc_data uniform = bc_data_of_rows(reference->data, &sample.rows);
+    if (coreset->remainder) {
+        return bc_held_out_kl(reference, &uniform, kl, error);
+    }
     bc_reference cheaper = *reference;
     bc_rows many;
     bc_data stand_in = bc_data_of_rows(reference->data, &many);
@@ -54,7 +83,6 @@ bc_status bc_uniform_kl(const bc_reference *reference, size_t size, double *kl, 
         BC_TRY(bc_data_sample(reference->data, STAND_IN_ROWS, &random, &scratch, &many, error));
         cheaper.data = &stand_in;
     }
-    bc_data uniform = bc_data_of_rows(reference->data, &sample.rows);
     BC_TRY(bc_quality_check(&cheaper, &uniform, 0, &scratch, &quality, error));
     *kl = quality.kl;
     return BC_OK;
@@ -63,6 +91,7 @@ bc_status bc_uniform_kl(const bc_reference *reference, size_t size, double *kl, 
 size_t bc_quality_memory(const bc_model *model) {
     /* Beside the fit in progress: the full posterior, the best coreset's and the last one's. */
     size_t d = model->dimension;
-    return bc_laplace_memory(model) + 3 * sizeof(double) * d * (3 * d + BC_CHECK_EVIDENCE) +
+    size_t matrices = model->pivots ? bc_laplace_memory(model) / 2 : 9 * sizeof(double) * d * d;
+    return bc_laplace_memory(model) + matrices + 3 * sizeof(double) * d * BC_CHECK_EVIDENCE +
            bc_exploration_memory(model);
 }

@@ -31,7 +31,9 @@ typedef struct {
 /* Each `attempt` has draws of its own. */
 bc_status bc_quality_check(const bc_reference *reference, const bc_data *coreset, uint64_t attempt,
                            bc_arena *arena, bc_quality *quality, bc_error *error);
-/* The KL of a uniform sample of `size` rows. */
-bc_status bc_uniform_kl(const bc_reference *reference, size_t size, double *kl, bc_error *error);
+/* The KL of a uniform sample of as many rows, with no remainder. Beside a corrected coreset, it is
+ * from the reference's draws alone. */
+bc_status bc_uniform_kl(const bc_reference *reference, const bc_rows *coreset, double *kl,
+                        bc_error *error);
 /* About how many bytes a reference and its checks need. */
 size_t bc_quality_memory(const bc_model *model);

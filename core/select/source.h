@@ -41,6 +41,9 @@ extern const bc_source bc_laplace_source, bc_sampler_source, bc_matrix_source;
 
 /* Makes the reference of a matrix of log-likelihoods. */
 bc_status bc_matrix_hold_out(bc_reference *reference, bc_arena *arena, bc_error *error);
+/* Whether the coreset was corrected at this reference's mode, and so has its Laplace approximation.
+ */
+bool bc_has_reference_mode(const bc_reference *reference, const bc_data *coreset);
 /* Half the variance of all rows' log-likelihood less the coreset's, at the held-out draws. */
 bc_status bc_held_out_kl(const bc_reference *reference, const bc_data *coreset, double *kl,
                          bc_error *error);

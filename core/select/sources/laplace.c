@@ -83,6 +83,21 @@ static bc_status kl_under_coreset(const bc_reference *reference, const bc_data *
     return BC_OK;
 }
 
+/* The held-out draws chose a corrected coreset's size, so it needs new ones, unless a sampler's
+ * follow. */
+static bc_status check_corrected(const bc_reference *reference, const bc_data *coreset,
+                                 uint64_t attempt, bc_arena *arena, bc_quality *quality,
+                                 bc_error *error) {
+    quality->posterior = reference->posterior;
+    BC_TRY(bc_held_out_kl(reference, coreset, &quality->kl, error));
+    if (reference->source == &bc_laplace_source && !bc_remainder_is_exact(coreset->model)) {
+        double at_new_draws = 0;
+        BC_TRY(kl_under_coreset(reference, coreset, attempt, arena, quality, &at_new_draws, error));
+        quality->kl = fmax(at_new_draws, (quality->kl + at_new_draws) / 2);
+    }
+    return BC_OK;
+}
+
 /* The larger of the closed form between the two Gaussians, and the mean of the estimates at draws
  * from each. */
 static bc_status check(const bc_reference *reference, const bc_data *coreset, uint64_t attempt,
@@ -91,6 +106,9 @@ static bc_status check(const bc_reference *reference, const bc_data *coreset, ui
     bc_laplace *own = BC_NEW(arena, bc_laplace, 1);
     BC_TRY(bc_arena_status(arena, error));
     quality->check = BC_CHECK_LAPLACE;
+    if (bc_has_reference_mode(reference, coreset)) {
+        return check_corrected(reference, coreset, attempt, arena, quality, error);
+    }
     bc_status status = bc_laplace_fit(coreset, full->mode, reference->seed, arena, own, error);
     if (status == BC_ERR_NUMERIC || (status == BC_OK && !own->proper)) {
         quality->kl = INFINITY;

@@ -178,6 +178,10 @@ static bc_status check_other_modes(trial *t, bc_error *error) {
 /* Where a Laplace approximation is no guide to the KL, it still gives the chains a start. */
 static bc_status fit_start(trial *t, bc_arena *arena, bc_error *error) {
     const bc_laplace *full = t->reference->posterior;
+    if (bc_has_reference_mode(t->reference, t->coreset)) {
+        t->start = t->quality->posterior = full;
+        return BC_OK;
+    }
     bc_laplace *own = BC_NEW(arena, bc_laplace, 1);
     BC_TRY(bc_arena_status(arena, error));
     bc_status status = bc_laplace_fit(t->coreset, full->mode, 0, arena, own, error);
@@ -205,7 +209,8 @@ static bc_status check(const bc_reference *reference, const bc_data *coreset, ui
         t.start = quality->posterior;
     }
     bool whole = bc_data_count(coreset) == bc_data_count(reference->data);
-    if (is_settled(quality) ||
+    bool corrected = coreset->rows->remainder != NULL;
+    if (is_settled(quality) || (corrected && bc_remainder_is_exact(coreset->model)) ||
         (whole && reference->normality != BC_NOT_GAUSSIAN && quality->kl < 1e-9)) {
         return BC_OK;
     }
@@ -220,7 +225,10 @@ static bc_status check(const bc_reference *reference, const bc_data *coreset, ui
         bc_comparison wider;
         BC_TRY(sample_and_compare(&t, flattening, &scratch, &wider, error));
     }
-    return is_settled(quality) || reference->unimodal ? BC_OK : check_other_modes(&t, error);
+    /* A remainder holds only around the mode, which is where its samplers start. */
+    bool local = coreset->model->family->distribution && (corrected || coreset->model->pivots);
+    return is_settled(quality) || reference->unimodal || local ? BC_OK
+                                                               : check_other_modes(&t, error);
 }
 
 const bc_source bc_sampler_source = {

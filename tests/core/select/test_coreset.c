@@ -3,7 +3,7 @@
 #include "tests/support/tables.h"
 
 #include "core/model/special.h"
-#include "core/select/coreset.h"
+#include "core/select/algorithms.h"
 
 typedef struct {
     bc_arena arena;
