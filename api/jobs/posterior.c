@@ -248,6 +248,8 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     if (!state->coreset_result) {
         BC_TRY(api_add_dispersion(job, data, laplace.mode, result, error));
         BC_TRY(api_warn_of_priors(job, data->model, &laplace, error));
+    } else {
+        api_warn_of_former_priors(job, data->model);
     }
     api_posterior_report report = {.model = data->model, .settings = settings};
     BC_TRY(settings->method == BC_METHOD_LAPLACE

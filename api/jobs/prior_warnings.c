@@ -1,6 +1,7 @@
 #include "api/jobs/prior_warnings.h"
 
 #include "core/infer/influence.h"
+#include "core/model/design/margins.h"
 
 enum { MOST_NAMED = 12 };
 
@@ -58,4 +59,13 @@ bc_status api_warn_of_priors(api_job *job, const bc_model *model, const bc_lapla
         warn_of_cause(job, model, influences, cause);
     }
     return BC_OK;
+}
+
+void api_warn_of_former_priors(api_job *job, const bc_model *model) {
+    if (bc_design_ignores_margins(model, &job->arena)) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "The coreset keeps the default priors of bcore 0.1.0. With interactions, "
+                       "powers or no intercept, those can shrink a real effect to nearly 0. Build "
+                       "it again to get the present ones.");
+    }
 }

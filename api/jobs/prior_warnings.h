@@ -7,3 +7,5 @@
  */
 bc_status api_warn_of_priors(api_job *job, const bc_model *model, const bc_laplace *posterior,
                              bc_error *error);
+/* For the model of a stored coreset. */
+void api_warn_of_former_priors(api_job *job, const bc_model *model);

@@ -110,6 +110,34 @@ bc_status bc_design_link_effects(const bc_model *model, bc_design *design, bc_ar
     return BC_OK;
 }
 
+static bool spans_constant(const bc_design *design, const bc_effect *effect) {
+    bool spans = true;
+    for (size_t p = 0; p < effect->count; p++) {
+        spans &= effect->parts[p].all_levels && design->variables[effect->parts[p].variable].factor;
+    }
+    return spans;
+}
+
+bool bc_design_ignores_margins(const bc_model *model, bc_arena *arena) {
+    const bc_design *design = model->design;
+    if (!model->family->distribution || !model->spec->standardize || !design->summary.plain) {
+        return false;
+    }
+    footprint *seen = BC_NEW(arena, footprint, design->effect_count);
+    for (size_t e = 0; e < design->effect_count && seen; e++) {
+        seen[e] = footprint_of(design, e, arena);
+        if (!design->lists[0].intercept && spans_constant(design, &design->effects[e])) {
+            return true;
+        }
+        for (size_t m = 0; m < e; m++) {
+            if (is_within(&seen[m], &seen[e]) || is_within(&seen[e], &seen[m])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* Gives the number of terms among an effect's margins, and lists them unless `terms` is NULL. */
 static size_t margin_terms(const bc_design *design, const bc_effect *effect, size_t *terms) {
     size_t count = 0;

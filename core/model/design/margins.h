@@ -8,6 +8,9 @@
 /* Finds which effects are margins of which, before there are terms. */
 bc_status bc_design_link_effects(const bc_model *model, bc_design *design, bc_arena *arena,
                                  bc_error *error);
+/* Whether a model that was stored in the plain format has terms whose default priors would differ
+ * in a new one. Check `arena` afterwards. */
+bool bc_design_ignores_margins(const bc_model *model, bc_arena *arena);
 /* Sets design->summary.margins, from rows whose terms still have theirs. */
 bc_status bc_design_measure_margins(const bc_data *data, bc_design *design, bc_arena *arena,
                                     bc_error *error);
