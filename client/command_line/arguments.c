@@ -119,7 +119,8 @@ bc_status client_arguments_parse(int argc, char **argv, bc_arena *arena,
     for (int i = 0; i < argc; i++) {
         letters += strlen(argv[i]);
     }
-    *arguments = (client_arguments){.given = BC_NEW(arena, client_given, letters)};
+    *arguments = (client_arguments){.given = BC_NEW(arena, client_given, letters),
+                                    .operands = BC_NEW(arena, const char *, (size_t)argc + 1)};
     optind = 0;
     for (;;) {
         const struct option *table = getopt_table(arguments->command, arena);

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     const client_command *command; /* or NULL */
-    const char *operands[CLIENT_MAX_OPERANDS];
+    const char **operands;         /* ends with NULL */
     size_t operand_count;
     client_given *given; /* in order */
     size_t given_count;

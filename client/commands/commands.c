@@ -127,15 +127,17 @@ const client_command client_commands[] = {
      "check JOB --prior 'age=normal(0, 0.01)'",
      {&client_model_options, &client_seed_options, &client_result_options}},
     {"upload",
-     "FILE",
+     "FILE...",
      1,
-     1,
+     SIZE_MAX,
      client_run_upload,
      "Store a table, and show how it was read",
      "Stores a CSV, JSON or npy table (- is standard input), and prints its id and columns. Other "
-     "commands take the id in place of a file.",
+     "commands take the id in place of a file. Several files are the pieces of one table, each "
+     "with its header. If one fails, those before it stay stored, and --extends goes on from them.",
      "upload visits.csv.gz\n"
-     "upload export.txt --delimiter ';' --decimal comma --charset windows-1252 --skip 2",
+     "upload export.txt --delimiter ';' --decimal comma --charset windows-1252 --skip 2\n"
+     "upload week-*.csv --extends ID",
      {&client_upload_options}},
     {"datasets",
      "[ID]",

@@ -2,6 +2,7 @@
 
 #include "client/command_line/spec.h"
 #include "client/commands/deliver.h"
+#include "client/commands/pieces.h"
 #include "client/connection/job.h"
 #include "client/connection/reply.h"
 #include "client/connection/request.h"
@@ -32,7 +33,7 @@ static bc_status list(client_session *session, const char *route, writer *put, b
     do {
         BC_SCRATCH_BUFFER(path);
         bc_buffer_printf(&path, "%s", route);
-        client_add_query_options(session, &path, "after");
+        client_add_query_options(session, &path, (const char *[]){"after", NULL});
         if (after) {
             client_add_query(session, &path, "after", after);
         }
@@ -50,7 +51,7 @@ static bc_status list(client_session *session, const char *route, writer *put, b
 
 bc_status client_run_upload(client_session *session, bc_error *error) {
     json_auto_t *dataset = NULL;
-    BC_TRY(client_upload(session, session->arguments.operands[0], &dataset, error));
+    BC_TRY(client_upload_pieces(session, &dataset, error));
     return show(session, dataset, client_put_dataset, error);
 }
 

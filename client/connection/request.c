@@ -262,13 +262,19 @@ void client_add_query(client_session *session, bc_buffer *path, const char *name
     session->arena.failed |= path->failed;
 }
 
-void client_add_query_options(client_session *session, bc_buffer *path, const char *except) {
+static bool is_among(const char *name, const char *const *names) {
+    while (*names && strcmp(*names, name) != 0) {
+        names++;
+    }
+    return *names;
+}
+
+void client_add_query_options(client_session *session, bc_buffer *path, const char *const *except) {
     const client_arguments *arguments = &session->arguments;
     for (client_walk walk = {.command = arguments->command}; client_walk_next(&walk);) {
         const client_option *option = walk.option;
         const char *value = client_value(arguments, option->name);
-        if (option->kind == CLIENT_QUERY && value &&
-            !(except && strcmp(option->name, except) == 0)) {
+        if (option->kind == CLIENT_QUERY && value && !is_among(option->name, except)) {
             client_add_query(session, path, option->target, value);
         }
     }

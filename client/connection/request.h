@@ -29,8 +29,8 @@ const char *client_escape(client_session *session, const char *text);
 /* Adds `name`=`value` to the query of `path`. */
 void client_add_query(client_session *session, bc_buffer *path, const char *name,
                       const char *value);
-/* Adds every query option of the command line but `except`, which may be NULL. */
-void client_add_query_options(client_session *session, bc_buffer *path, const char *except);
+/* Adds every query option of the command line but those in `except`, which ends with NULL. */
+void client_add_query_options(client_session *session, bc_buffer *path, const char *const *except);
 
 /* Fills `error` from a problem document, and keeps that in the session. */
 bc_status client_take_problem(client_session *session, json_t *problem, bc_error *error);

@@ -20,9 +20,10 @@ struct client_session {
     const char *dataset; /* the id of the command's table, once it is open */
     double timeout;      /* seconds */
     bool loopback, answered;
-    bool silent;     /* the daemon let the timeout pass */
-    int exit_status; /* of a failure, where its bc_status does not tell */
-    json_t *problem; /* the daemon's own account of the failure, or NULL */
+    bool silent;               /* the daemon let the timeout pass */
+    int exit_status;           /* of a failure, where its bc_status does not tell */
+    const char *progress_made; /* lines of safe text to follow a failure, or NULL */
+    json_t *problem;           /* the daemon's own account of the failure, or NULL */
 };
 
 /* Finds the daemon, or starts it for --local, unless that is done. */

@@ -73,33 +73,48 @@ static int64_t size_left(int file) {
     return sized ? facts.st_size - lseek(file, 0, SEEK_CUR) : -1;
 }
 
-static bc_status stream(client_session *session, const char *path, source *self, json_t **dataset,
+/* The options that say how to read the file, and then the piece's name and base. */
+static void put_target(client_session *session, client_piece piece, bc_buffer *target) {
+    const client_arguments *arguments = &session->arguments;
+    bc_buffer_printf(target, "/v1/datasets");
+    client_add_query_options(session, target, (const char *[]){"name", "extends", NULL});
+    const char *name = piece.name ? piece.name : client_value(arguments, "name");
+    const char *base = piece.extends ? piece.extends : client_value(arguments, "extends");
+    BC_SCRATCH_BUFFER(file_name);
+    if (!name && strcmp(piece.path, "-") != 0) {
+        client_put_safe(&file_name, basename(piece.path));
+        name = file_name.bytes;
+    }
+    if (name) {
+        client_add_query(session, target, "name", name);
+    }
+    if (base) {
+        client_add_query(session, target, "extends", base);
+    }
+}
+
+static bc_status stream(client_session *session, client_piece piece, source *self, json_t **dataset,
                         bc_error *error) {
     self->size = size_left(self->file);
     client_request request = {.read = send_some, .source = self, .size = self->size};
-    BC_TRY(content_type(session, path, &request.header, error));
+    BC_TRY(content_type(session, piece.path, &request.header, error));
     /* A pipe may be silent at first for longer than the daemon lets a connection idle. */
     poll(&(struct pollfd){.fd = self->file, .events = POLLIN}, 1, -1);
     BC_SCRATCH_BUFFER(target);
-    bc_buffer_printf(&target, "/v1/datasets");
-    client_add_query_options(session, &target, NULL);
-    if (!client_value(&session->arguments, "name") && strcmp(path, "-") != 0) {
-        BC_SCRATCH_BUFFER(name);
-        client_put_safe(&name, basename(path));
-        client_add_query(session, &target, "name", name.bytes ? name.bytes : "");
-    }
+    put_target(session, piece, &target);
     BC_TRY(bc_buffer_status(&target, error));
     request.path = target.bytes;
     return client_send(session, &request, dataset, error);
 }
 
-bc_status client_upload(client_session *session, const char *path, json_t **dataset,
+bc_status client_upload(client_session *session, client_piece piece, json_t **dataset,
                         bc_error *error) {
+    const char *path = piece.path;
     bool piped = strcmp(path, "-") == 0;
     source self = {.progress = &session->progress,
                    .file = piped ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
     self.read_errno = self.file < 0 ? errno : 0;
-    bc_status status = self.file < 0 ? BC_ERR_IO : stream(session, path, &self, dataset, error);
+    bc_status status = self.file < 0 ? BC_ERR_IO : stream(session, piece, &self, dataset, error);
     if (!piped && self.file >= 0) {
         close(self.file);
     }
@@ -119,7 +134,7 @@ bool client_is_dataset_id(const char *text) {
 bc_status client_open_table(client_session *session, const char *operand, json_t **dataset,
                             bc_error *error) {
     if (!client_is_dataset_id(operand) || access(operand, F_OK) == 0) {
-        return client_upload(session, operand, dataset, error);
+        return client_upload(session, (client_piece){.path = operand}, dataset, error);
     }
     const char *unused = client_first_of(&session->arguments, &client_upload_options);
     if (unused) {

@@ -132,6 +132,9 @@ int client_report_failure(client_session *session, const bc_error *error) {
     if (document) {
         put_document(&text, document, error->pointer);
     }
+    if (session->progress_made) {
+        bc_buffer_printf(&text, "%s", session->progress_made);
+    }
     if (client_print(&text, stderr, &unseen) != BC_OK) {
         fputs("bcore-client: Out of memory.\n", stderr);
     }

@@ -138,3 +138,31 @@ def test_the_client_appends(shared_daemon: Daemon, tmp_path) -> None:
     assert done.returncode == 0, done.stderr
     newest = shared_daemon.get("/v1/datasets", limit=1)["items"][0]
     assert (newest["rows"], newest["columns"][1]["levels"]) == (2, ["NA", "a"])
+
+
+def test_the_client_goes_on_from_the_last_piece_that_was_stored(daemon: Daemon, tmp_path) -> None:
+    table = rows(2000)
+    paths = [tmp_path / f"part-{i:02}.csv" for i in range(40)]
+    for i, path in enumerate(paths):
+        path.write_text(to_csv(NAMES, table[50 * i:50 * i + 50]))
+    paths[1].write_text("A title\n" + paths[1].read_text())
+    whole = paths[36].read_text()
+    paths[36].write_text(whole[:whole.rindex(",")])
+
+    broken = daemon.client("upload", *paths, "--name", "shops", "--quiet")
+    [kept] = daemon.get("/v1/datasets")["items"]
+    assert (kept["name"], kept["rows"]) == ("unfinished, up to part-35.csv", 1800)
+    assert broken.returncode == 2 and not broken.stdout
+    warning, failure = broken.stderr.split("bcore-client: ")
+    assert "part-01.csv" in warning and "title" in warning
+    assert "part-36.csv" in failure and f"--extends {kept['id']}" in failure
+
+    paths[36].write_text(whole)
+    done = daemon.client("upload", *paths[36:], "--name", "shops", "--extends", kept["id"])
+    assert done.returncode == 0, done.stderr
+    [made, _] = daemon.get("/v1/datasets")["items"]
+    assert (made["id"], made["name"]) == (done.stdout.split()[0], "shops")
+    at_once = daemon.upload(to_csv(NAMES, table))
+    first, second = (daemon.run("coreset", dataset=dataset, model=MODEL)["weights"]
+                     for dataset in (made["id"], at_once))
+    assert first == second

@@ -1,5 +1,7 @@
 """A pandas frame's types, as the daemon sees them."""
 
+import io
+
 import bcore
 import numpy as np
 import pandas as pd
@@ -76,5 +78,22 @@ def test_a_table_that_cannot_be_sent_leaves_nothing(frame):
 def test_appended_rows_give_the_answer_of_one_upload(frame):
     whole = bcore.upload(frame[1500:], extends=frame[:1500])
     made, expected = (bcore.coreset("y ~ x + g", table) for table in (whole, frame))
+    pd.testing.assert_frame_equal(made.summary(), expected.summary())
+    assert list(made.rows.g) == list(expected.rows.g)
+
+
+def test_a_broken_upload_goes_on_from_its_last_piece(frame):
+    frame = frame[["x", "g", "y"]].round(4)
+    connection = bcore.upload(frame).connection
+    before = len(connection.get("/v1/datasets")["items"])
+    with pytest.raises(bcore.BcoreError, match="'x'"), \
+            pytest.warns(bcore.BcoreWarning, match="after piece 2") as warned:
+        bcore.upload([frame[:500], frame[500:1000], frame[1000:][["g", "y"]]])
+    stored = str(warned[-1].message).split('"')[1]
+    assert bcore.upload(stored).rows == 1000
+    assert len(connection.get("/v1/datasets")["items"]) == before + 1
+    rest = pd.read_csv(io.StringIO(frame[1000:].to_csv(index=False)), chunksize=300)
+    whole = bcore.upload(rest, extends=stored)
+    made, expected = (bcore.coreset("y ~ x + g", table) for table in (whole.id, frame))
     pd.testing.assert_frame_equal(made.summary(), expected.summary())
     assert list(made.rows.g) == list(expected.rows.g)

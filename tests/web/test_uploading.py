@@ -3,7 +3,7 @@
 import pytest
 from harness import eventually
 from selenium.webdriver import Keys
-from steps import FIRST_VIEW, choose_file
+from steps import FIRST_VIEW, choose_file, open_dataset
 
 # The first upload waits here until it is abandoned.
 HOLD_FIRST_UPLOAD = """
@@ -50,6 +50,20 @@ def test_a_second_file_takes_the_place_of_one_on_its_way(browser, daemon, tmp_pa
         browser.control("/file").send_keys(str(tmp_path / name))
         eventually(lambda: browser.run("return window.isHeld"))
     browser.see("second.csv", "h1")
+
+
+def test_rows_are_appended_also_after_a_refused_piece(browser, daemon, tmp_path):
+    base = open_dataset(browser, daemon, "x,shop\n1,north\n2,south\n")
+    browser.click("Append rows")
+    browser.see("Append rows", "h1")
+    (tmp_path / "short.csv").write_text("x\n3\n")
+    browser.control("/file").send_keys(str(tmp_path / "short.csv"))
+    browser.error_beside("/file", "shop")
+    (tmp_path / "more.csv").write_text("shop,x\neast,3\n")
+    browser.control("/file").send_keys(str(tmp_path / "more.csv"))
+    browser.see("east", "td")
+    longer = daemon.get(f"/v1/datasets/{browser.shown_id()}")
+    assert (longer["rows"], longer["extends"]) == (3, base)
 
 
 def test_the_side_list_catches_up_after_the_daemon_was_away(browser, daemon):

@@ -20,9 +20,15 @@ SAMPLER_OPTIONS = {"method", "chains", "warmup", "draws", "target_accept", "max_
 
 
 def upload(data: Any, *, extends: Any = None) -> Dataset:
-    """Stores a table. With `extends`, gives a dataset of that one's rows and then these."""
-    if extends is not None:
-        return datasets.append(upload(extends), data)
+    """Stores a table, or a list or an iterator of its pieces, or finds a dataset by its id.
+
+    With `extends`, which is any of those, gives a dataset of that one's rows and then these.
+    """
+    base = None if extends is None else upload(extends)
+    if datasets.is_in_pieces(data):
+        return datasets.join(base.connection if base else current(), base, data)
+    if base:
+        return datasets.add(base.connection, base, data)
     return data if isinstance(data, Dataset) else datasets.dataset_of(current(), data)
 
 

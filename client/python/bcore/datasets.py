@@ -1,9 +1,11 @@
 """Tables on a daemon. Each is sent once."""
 
+import contextlib
 import hashlib
 import json
+import re
 import urllib.parse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +13,7 @@ import pandas as pd
 
 from . import columns, progress
 from .connection import Connection
-from .problems import BcoreError, Json, pass_on_warnings
+from .problems import BcoreError, Json, pass_on_warnings, warn
 from .tables import Table, table_of
 
 
@@ -69,10 +71,19 @@ def still_stored(connection: Connection, dataset: str) -> bool:
     return True
 
 
+def look_up(connection: Connection, dataset: str) -> Dataset:
+    reply = connection.get(f"/v1/datasets/{dataset}")
+    types = [{"name": column["name"], "type": "float64" if column["type"] == "number" else "text"}
+             for column in reply["columns"]]
+    return Dataset(dataset, reply["rows"], connection, types)
+
+
 def dataset_of(connection: Connection, data: Any) -> Dataset:
     """A frame can change in place, so it is known by its content."""
     if isinstance(data, Dataset):
         return data
+    if isinstance(data, str) and re.fullmatch("ds_[0-9a-f]+", data):
+        return look_up(connection, data)
     table = table_of(data)
     alike = connection.uploads.setdefault(json.dumps([table.rows, table.columns]), {})
     known = alike.get(table.identity or digest_of(table)) if alike else None
@@ -82,7 +93,30 @@ def dataset_of(connection: Connection, data: Any) -> Dataset:
     return Dataset(known, table.rows, connection, table.columns, table)
 
 
-def append(old: Dataset, data: Any) -> Dataset:
+def add(connection: Connection, base: Dataset | None, data: Any) -> Dataset:
     table = table_of(data)
-    reply, _ = send(old.connection, table, old.id)
-    return Dataset(reply["id"], reply["rows"], old.connection, old.columns)
+    reply, _ = send(connection, table, base.id if base else None)
+    return Dataset(reply["id"], reply["rows"], connection, table.columns)
+
+
+def is_in_pieces(data: Any) -> bool:
+    return isinstance(data, (list, tuple, Iterator)) and not hasattr(data, "__arrow_c_stream__")
+
+
+def join(connection: Connection, base: Dataset | None, pieces: Iterable[Any]) -> Dataset:
+    """Keeps only the latest dataset. Whatever stops it, a warning tells how to go on."""
+    stored, count = None, 0
+    try:
+        for piece in pieces:
+            shorter, stored, count = stored, add(connection, stored or base, piece), count + 1
+            if shorter:
+                with contextlib.suppress(BcoreError):
+                    connection.send("DELETE", f"/v1/datasets/{shorter.id}")
+    except BaseException:
+        if stored:
+            warn(f"The upload stopped after piece {count}. To go on, upload the later pieces with "
+                 f'extends="{stored.id}".')
+        raise
+    if not stored:
+        raise ValueError("There are no pieces to upload.")
+    return stored

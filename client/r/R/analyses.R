@@ -78,7 +78,7 @@ coreset <- function(formula, data, family = stats::gaussian(), ..., weights = NU
   connection <- job$dataset$connection
   made <- run_job(connection, c(type = "coreset", job$fields, among(options, coreset_options)))
   rows <- if (is.null(job$dataset$data)) {
-    label_rows(job_table(connection, made$job, "coreset.csv"), NULL)
+    stored_rows(job$dataset, made$job)
   } else {
     as.data.frame(job$dataset$data)[made$result$indices + 1, , drop = FALSE]
   }

@@ -43,6 +43,9 @@ dataset_of <- function(data, connection = current()) {
   if (inherits(data, "bcore_dataset")) {
     return(data)
   }
+  if (rlang::is_string(data) && grepl("^ds_[0-9a-f]+$", data)) {
+    return(new_dataset(get_json(connection, paste0("/v1/datasets/", data))$id, connection))
+  }
   body <- local_body(data)
   content <- rlang::hash_file(body)
   id <- connection$uploads[[content]]
@@ -52,18 +55,58 @@ dataset_of <- function(data, connection = current()) {
   new_dataset(id, connection, data)
 }
 
-upload <- function(data, extends = NULL) {
-  if (is.null(extends)) {
-    return(dataset_of(data))
-  }
-  old <- dataset_of(extends)
+add_rows <- function(connection, base, data) {
   body <- local_body(data)
-  new_dataset(send_body(old$connection, body, old$id)$id, old$connection)
+  new_dataset(send_body(connection, body, base$id)$id, connection)
+}
+
+# Keeps only the latest dataset. Whatever stops it, a warning tells how to go on.
+join_pieces <- function(connection, base, pieces, read) {
+  if (!length(pieces)) fail("There are no pieces to upload.")
+  stored <- NULL
+  count <- 0
+  on.exit(if (count > 0 && count < length(pieces)) {
+    warn("The upload stopped after piece ", count, ". To go on, upload the later pieces with ",
+         "extends = \"", stored$id, "\".")
+  })
+  for (piece in pieces) {
+    shorter <- stored
+    stored <- add_rows(connection, stored %||% base, read(piece))
+    count <- count + 1
+    if (!is.null(shorter)) {
+      tryCatch(send(connection, "DELETE", paste0("/v1/datasets/", shorter$id)),
+               bcore_error = identity)
+    }
+  }
+  stored
+}
+
+upload <- function(data, extends = NULL, read = NULL) {
+  base <- if (!is.null(extends)) dataset_of(extends)
+  if (!is.null(read) || (is.list(data) && !is.object(data))) {
+    join_pieces(base$connection %||% current(), base, data, read %||% identity)
+  } else if (is.null(base)) {
+    dataset_of(data)
+  } else {
+    add_rows(base$connection, base, data)
+  }
 }
 
 print.bcore_dataset <- function(x, ...) {
   cat("The dataset", x$id, "on the daemon at", x$connection$url, "\n")
   invisible(x)
+}
+
+# A coreset's rows, of a table that only the daemon has. Labels such as 0117 stay text.
+stored_rows <- function(dataset, job) {
+  columns <- get_json(dataset$connection, paste0("/v1/datasets/", dataset$id))$columns
+  is_logical <- vapply(columns$levels, function(levels) all(levels %in% c("false", "true")), NA)
+  text <- columns$name[columns$type == "category" & !is_logical]
+  rows <- job_table(dataset$connection, job, "coreset.csv", colClasses = "character",
+                    na.strings = "")
+  others <- !names(rows) %in% text
+  rows[others] <- lapply(rows[others], utils::type.convert, as.is = TRUE)
+  label_rows(rows, NULL)
 }
 
 row_labels <- function(dataset) attr(dataset$data, "row.names")

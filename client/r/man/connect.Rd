@@ -11,14 +11,16 @@ that needs a daemon does that by itself.
 }
 \usage{
 connect(url = NULL, token = NULL, ca_cert = NULL, timeout = NULL)
-upload(data, extends = NULL)
+upload(data, extends = NULL, read = NULL)
 }
 \arguments{
 \item{url}{A shared daemon's address, by default \env{BCORE_URL}.}
 \item{token}{Its token, by default the text of the file in \env{BCORE_TOKEN_FILE}.}
 \item{ca_cert}{The file of its certificate's authority, by default \env{BCORE_CA_CERT}.}
 \item{timeout}{Seconds of silence to bear, by default \env{BCORE_TIMEOUT} or 60.}
-\item{data}{A data frame.}
-\item{extends}{An earlier table, whose rows come first and are not sent again.}
+\item{data}{A data frame, a dataset's id, or a list of a table's pieces. If their upload breaks
+  off, a warning gives the \code{extends} with which to go on.}
+\item{extends}{An earlier table or its id, whose rows come first and are not sent again.}
+\item{read}{A function that turns each element of \code{data}, such as a file's name, into a piece.}
 }
 \value{A connection, invisibly, or a dataset.}

@@ -77,3 +77,16 @@ test_that("appended rows give the answer of one upload", {
   expect_equal(summary(made), summary(expected))
   expect_identical(made$rows$g, expected$rows$g)
 })
+
+test_that("a broken upload goes on from its last piece", {
+  table$g <- c(a = "0117", b = "117", c = "NA")[table$g]
+  warned <- expect_warning(class = "bcore_warning", regexp = "after piece 2", expect_error(
+    upload(list(table[1:500, ], table[501:1000, ], table[1001:2000, -1])), "'x'"
+  ))
+  stored <- strsplit(conditionMessage(warned), "\"")[[1]][2]
+  whole <- upload(c(1000, 1500), stored, read = function(before) table[before + 1:500, ])
+  made <- coreset(y ~ x + g, whole$id)
+  expected <- coreset(y ~ x + g, table)
+  expect_equal(summary(made), summary(expected))
+  expect_identical(made$rows$g, unname(expected$rows$g))
+})
