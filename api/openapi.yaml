@@ -823,16 +823,19 @@ components:
           type: [integer, "null"]
           minimum: 1
           maximum: 1000000000
-          description: The most rows. Without it, the coreset grows to 2,000 rows at most.
+          description: The most rows. Without it, the coreset grows to 2,000 rows at most, or without limit under `corrected` and `auto`.
         target_kl:
           type: [number, "null"]
           exclusiveMinimum: 0
           maximum: 1000000
-          description: The KL at which to stop growing. With no `size` either, 0.01.
+          description: The KL at which to stop growing. With no `size` either, 0.01, or 0.05 under `corrected` and `auto`.
         algorithm:
           type: [string, "null"]
-          enum: [nnls, uniform, importance, frank_wolfe, giga, iht, sparse_vi, null]
-          default: nnls
+          enum: [nnls, corrected, auto, uniform, importance, frank_wolfe, giga, iht, sparse_vi, null]
+          description: >-
+            By default `nnls`, or `auto` for a model with group or smooth terms. `corrected` samples
+            rows and adds a quadratic remainder. `auto` takes whichever of `nnls`, `corrected` and
+            all rows reaches a good posterior soonest.
         max_iterations:
           type: [integer, "null"]
           minimum: 1
@@ -1319,6 +1322,7 @@ components:
           type: array
           items: {type: number, exclusiveMinimum: 0}
           description: One for each index. They are not normalised, and include the rows' own weights.
+        corrected: {$ref: "#/components/schemas/Corrected"}
         quality: {$ref: "#/components/schemas/Quality"}
         dispersion: {$ref: "#/components/schemas/Dispersion"}
         resolved: {$ref: "#/components/schemas/ResolvedModel"}
@@ -1335,6 +1339,7 @@ components:
         rows: {$ref: "#/components/schemas/Rows"}
         coreset: {type: string, description: The job whose rows were checked.}
         size: {type: integer, description: How many of its rows this model can use.}
+        corrected: {$ref: "#/components/schemas/Corrected"}
         quality: {$ref: "#/components/schemas/Quality"}
         dispersion: {$ref: "#/components/schemas/Dispersion"}
         resolved: {$ref: "#/components/schemas/ResolvedModel"}
@@ -1354,6 +1359,7 @@ components:
         rows: {$ref: "#/components/schemas/Rows"}
         method: {type: string, enum: [nuts, rwmh, laplace]}
         coreset: {type: string, description: "The coreset job, if it drew from one."}
+        corrected: {$ref: "#/components/schemas/Corrected"}
         verdict: {$ref: "#/components/schemas/Verdict"}
         kl: {type: [number, "null"], description: As in `quality`.}
         quality:
@@ -1756,11 +1762,18 @@ components:
         Pearson's, on all rows, for counts whose family fixes the variance. Above 1.5, a warning says
         that the intervals are too narrow.
 
+    Corrected:
+      type: boolean
+      description: Whether the rows have a quadratic remainder, without which they are not enough.
+
     ResolvedModel:
       type: object
       description: What was set from the data.
       required: [family, total_weight]
       properties:
+        algorithm:
+          type: string
+          description: Of a coreset and its posterior, the algorithm that gave the rows, or `all`.
         family: {$ref: "#/components/schemas/Family"}
         columns:
           $ref: "#/components/schemas/Strings"
