@@ -8,6 +8,7 @@
 #include "api/plots/plots.h"
 #include "api/saved_coreset.h"
 #include "api/saved_posterior.h"
+#include "core/select/modes.h"
 
 #include <string.h>
 
@@ -167,20 +168,20 @@ static bc_status draw_from_laplace(api_job *job, const bc_data *data, const bc_l
                        "\"method\": \"nuts\", tighter priors, or more rows.");
     }
     BC_TRY(bc_sample(data, laplace, report->settings, 0.5, 0.6, arena, &report->draws, error));
-    double misfit = 0;
-    BC_TRY(bc_laplace_misfit(data, &report->draws, &misfit, error));
-    if (misfit > most_misfit) {
+    BC_TRY(bc_laplace_misfit(data, &report->draws, &report->misfit, error));
+    if (report->misfit > most_misfit) {
         bc_strings_add(&job->warnings, &job->arena,
                        "The posterior is not close to a Gaussian, so Laplace draws may misstate it "
                        "whatever R-hat says: the two log densities differ by %.2g nats from draw "
                        "to draw. Use \"method\": \"nuts\".",
-                       misfit);
+                       report->misfit);
     }
     return BC_OK;
 }
 
-static bc_status run_chains(api_job *job, const bc_data *data, const bc_laplace *laplace,
+static bc_status run_chains(api_job *job, const posterior_state *state, const bc_laplace *laplace,
                             bc_arena *arena, api_posterior_report *report, bc_error *error) {
+    const bc_data *data = &state->data;
     if (!laplace->proper) {
         bc_strings_add(&job->warnings, &job->arena,
                        "The posterior has no clear mode. Unless the log-likelihood has corners, "
@@ -191,7 +192,11 @@ static bc_status run_chains(api_job *job, const bc_data *data, const bc_laplace 
     bc_rows rows;
     BC_TRY(bc_data_load_all(data, &scratch, &rows, error));
     bc_data loaded = bc_data_of_rows(data, &rows);
-    return bc_sample(&loaded, laplace, report->settings, 0.02, 0.9, arena, &report->draws, error);
+    BC_TRY(bc_sample(&loaded, laplace, report->settings, 0.02, 0.9, arena, &report->draws, error));
+    BC_TRY(bc_has_flat_direction(&loaded, laplace, &report->flat, error));
+    const bc_data *all_rows = state->all_rows.binding ? &state->all_rows : &loaded;
+    return bc_find_higher_mode(all_rows, &loaded, laplace, &report->draws, report->settings->seed,
+                               arena, &report->higher_mode, error);
 }
 
 static bc_status summarize(const bc_runtime *runtime, double interval, bc_arena *arena,
@@ -234,7 +239,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     posterior_state *state = job->state;
     const bc_sample_settings *settings = &state->spec.sampling;
     bc_data *data = &state->data;
-    data->runtime = job->runtime;
+    data->runtime = state->all_rows.runtime = job->runtime;
     *result = json_pack("{s:I, s:s}", "rows", (json_int_t)bc_data_count(data), "method",
                         methods[settings->method]);
     if (state->coreset_result) {
@@ -254,12 +259,15 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     api_posterior_report report = {.model = data->model, .settings = settings};
     BC_TRY(settings->method == BC_METHOD_LAPLACE
                ? draw_from_laplace(job, data, &laplace, &scratch, &report, error)
-               : run_chains(job, data, &laplace, &scratch, &report, error));
+               : run_chains(job, state, &laplace, &scratch, &report, error));
+    bc_verdict verdict = BC_GOOD;
     if (state->coreset_result) {
-        BC_TRY(api_add_verdict(job, state->coreset_result, data, &state->all_rows, &report.draws,
-                               result, error));
+        BC_TRY(api_judge_coreset(job, state->coreset_result, data, &state->all_rows, &report.draws,
+                                 &verdict, result, error));
     }
     BC_TRY(summarize(job->runtime, state->spec.interval, &scratch, &report, error));
+    verdict = api_judge_draws(job, &report, verdict);
+    api_set(result, "verdict", json_string(api_verdicts[verdict]));
     api_warn_of_chains(job, &report);
 
     BC_TRY(api_posterior_write_files(job, &report, 0.95, error));

@@ -12,6 +12,9 @@ typedef struct {
     double *values;             /* [draw × model->names], in the data's units */
     bc_draw_summary *summaries; /* [model->names] */
     size_t divergences;
+    bool flat;                 /* the posterior is, without end */
+    double misfit;             /* of Laplace draws, as bc_laplace_misfit gives it */
+    const double *higher_mode; /* [model->names], at one that the chains missed; or NULL */
 } api_posterior_report;
 
 /* draws.csv, and chain-N.csv in Stan's format. Progress moves from `progress_from` to 1. */

@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Far past the limits that draw a warning: here a quantile can be half a standard deviation off. */
+static const double failed_rhat = 1.1, failed_ess = 50, failed_divergent_share = 0.01;
+
 bc_status api_open_all_rows(api_job *job, const json_t *coreset_spec, const bc_model *model,
                             bc_data *all_rows, bc_error *error) {
     *all_rows = (bc_data){.model = model};
@@ -25,7 +28,7 @@ size_t api_verdict_memory(const bc_data *all_rows, size_t count) {
                : 0;
 }
 
-static bc_status compare(const bc_data *coreset, bc_data all_rows, const bc_chains *chains,
+static bc_status compare(const bc_data *coreset, const bc_data *all_rows, const bc_chains *chains,
                          bc_arena *arena, bc_comparison *comparison, bc_error *error) {
     size_t count = chains->chains * chains->length;
     double *log_likelihoods = BC_NEW(arena, double, count);
@@ -33,8 +36,7 @@ static bc_status compare(const bc_data *coreset, bc_data all_rows, const bc_chai
     BC_TRY(bc_log_likelihood_sums(coreset, chains->thetas, count, log_likelihoods, error));
     bc_coreset_draws draws = {
         .count = count, .thetas = chains->thetas, .log_likelihoods = log_likelihoods};
-    all_rows.runtime = coreset->runtime;
-    return bc_compare_at_draws(&all_rows, &draws, bc_comparison_draws(&all_rows), arena, comparison,
+    return bc_compare_at_draws(all_rows, &draws, bc_comparison_draws(all_rows), arena, comparison,
                                error);
 }
 
@@ -52,9 +54,9 @@ static void warn_of_verdict(api_job *job, bc_verdict verdict) {
     }
 }
 
-bc_status api_add_verdict(api_job *job, const json_t *coreset_result, const bc_data *coreset,
-                          const bc_data *all_rows, const bc_chains *draws, json_t **result,
-                          bc_error *error) {
+bc_status api_judge_coreset(api_job *job, const json_t *coreset_result, const bc_data *coreset,
+                            const bc_data *all_rows, const bc_chains *draws, bc_verdict *verdict,
+                            json_t **result, bc_error *error) {
     const json_t *earlier = json_object_get(coreset_result, "quality");
     const json_t *earlier_kl = json_object_get(earlier, "kl");
     const char *earlier_verdict = json_string_value(json_object_get(earlier, "verdict"));
@@ -62,25 +64,65 @@ bc_status api_add_verdict(api_job *job, const json_t *coreset_result, const bc_d
     bc_comparison comparison = {0};
     if (all_rows->binding) {
         bc_progress(job->runtime, "check", 0.9);
-        BC_TRY(compare(coreset, *all_rows, draws, &scratch, &comparison, error));
+        BC_TRY(compare(coreset, all_rows, draws, &scratch, &comparison, error));
     }
     /* These draws cannot show mass that the coreset has lost, and its own check can. */
     double kl = json_is_number(earlier_kl) ? json_number_value(earlier_kl) : INFINITY;
     kl = fmax(kl, comparison.kl);
     bool doubted = !earlier_verdict || strcmp(earlier_verdict, api_verdicts[BC_UNVERIFIED]) == 0;
-    bc_verdict verdict =
+    *verdict =
         doubted && bc_verdict_of(comparison.kl) != BC_POOR ? BC_UNVERIFIED : bc_verdict_of(kl);
-    warn_of_verdict(job, verdict);
+    warn_of_verdict(job, *verdict);
 
-    json_t *quality = json_pack("{s:s, s:s, s:I}", "verdict", api_verdicts[verdict], "check",
+    json_t *quality = json_pack("{s:s, s:s, s:I}", "verdict", api_verdicts[*verdict], "check",
                                 all_rows->binding ? "posterior" : "coreset", "draws",
                                 (json_int_t)comparison.count);
     api_set(&quality, "kl", api_number(kl));
     if (all_rows->binding) {
         api_set(&quality, "draws_kl", api_number(comparison.kl));
     }
-    api_set(result, "verdict", json_string(api_verdicts[verdict]));
     api_set(result, "kl", api_number(kl));
     api_set(result, "quality", quality);
     return api_built(*result, error);
+}
+
+static const char *doubt_of_draws(const api_posterior_report *report) {
+    const bc_model *model = report->model;
+    size_t total = report->draws.chains * report->draws.length;
+    if (report->settings->method == BC_METHOD_LAPLACE) {
+        return bc_verdict_of(report->misfit * report->misfit / 2) != BC_GOOD
+                   ? "the posterior is too far from a Gaussian for Laplace draws"
+               : (double)total < failed_ess ? "there are too few draws"
+                                            : NULL;
+    }
+    if (report->flat) {
+        return "the posterior is improper";
+    }
+    if (report->higher_mode) {
+        return "the chains missed a higher mode";
+    }
+    if ((double)report->divergences > failed_divergent_share * (double)total) {
+        return "over 1% of the draws diverged";
+    }
+    const char *doubt = NULL;
+    for (size_t j = 0; j < model->names.count; j++) {
+        const bc_draw_summary *summary = &report->summaries[j];
+        if (summary->rhat > failed_rhat) {
+            return "the chains disagree";
+        }
+        /* A value that is derived from the parameters may be a constant. */
+        bool constant = summary->sd == 0 && model->dimension < model->names.count;
+        doubt = constant || summary->ess_bulk >= failed_ess ? doubt
+                                                            : "there are too few effective draws";
+    }
+    return doubt;
+}
+
+bc_verdict api_judge_draws(api_job *job, const api_posterior_report *report, bc_verdict of_rows) {
+    const char *doubt = doubt_of_draws(report);
+    if (!doubt || of_rows == BC_POOR || of_rows == BC_UNVERIFIED) {
+        return of_rows;
+    }
+    bc_strings_add(&job->warnings, &job->arena, "The verdict is unverified, because %s.", doubt);
+    return BC_UNVERIFIED;
 }

@@ -29,6 +29,22 @@ static void warn_of_trajectories(api_job *job, const api_posterior_report *repor
     }
 }
 
+static void warn_of_higher_mode(api_job *job, const api_posterior_report *report) {
+    const bc_strings *names = &report->model->names;
+    size_t farthest = 0;
+    double most = 0;
+    for (size_t j = 0; j < names->count; j++) {
+        const bc_draw_summary *summary = &report->summaries[j];
+        double distance = fabs(report->higher_mode[j] - summary->mean) / summary->sd;
+        farthest = distance > most ? j : farthest;
+        most = fmax(most, distance);
+    }
+    WARN(job,
+         "The posterior has a higher mode that no chain reached, where \"%s\" is %.4g. In a custom "
+         "model, give a `start` near that. Or rule it out with a prior.",
+         names->items[farthest], report->higher_mode[farthest]);
+}
+
 /* How many parameters fail a check, and the worst. */
 typedef struct {
     size_t count;
@@ -66,6 +82,9 @@ void api_warn_of_chains(api_job *job, const api_posterior_report *report) {
     cure = saturated ? "That is because the model is saturated." : cure;
     if (method == BC_METHOD_NUTS && !saturated) {
         warn_of_trajectories(job, report);
+    }
+    if (report->higher_mode) {
+        warn_of_higher_mode(job, report);
     }
     /* Laplace draws are independent, so a high R-hat among them is only chance. */
     if (unmixed.count > 0 && method != BC_METHOD_LAPLACE) {

@@ -15,7 +15,7 @@ static const char *const doubts[] = {
         "rounding. Check that no predictor is computed from the response.",
     [BC_DOUBT_IMPROPER] =
         "The KL cannot be verified, because the posterior seems to be improper: it has no proper "
-        "mode, and chains on it drift apart. Give every parameter a proper prior, and in a custom "
+        "mode, and nothing holds a chain in. Give every parameter a proper prior, and in a custom "
         "model a `start` near its answer.",
     [BC_DOUBT_ONE_SIDED] =
         "The KL is a lower estimate, from held-out draws of the full posterior alone. It cannot "
@@ -57,6 +57,11 @@ bc_status api_add_quality(api_job *job, const bc_reference *reference, const bc_
     }
     if (reference->posterior) {
         BC_TRY(api_warn_of_priors(job, coreset->model, reference->posterior, error));
+    }
+    if (bc_verdict_of(quality->escape_kl) != BC_GOOD) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "Away from the mode, this coreset's remainder makes the density rise again, "
+                       "and a sampler could escape that way. Ask for a larger size, or for none.");
     }
     BC_SCRATCH(scratch);
     bc_figures figures;

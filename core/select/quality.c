@@ -1,9 +1,11 @@
 #include "core/select/quality.h"
 
+#include "core/select/escape.h"
 #include "core/select/exploration.h"
 #include "core/select/source.h"
 
 #include <cblas.h>
+#include <math.h>
 #include <string.h>
 
 enum { STAND_IN_ROWS = 30000 };
@@ -31,6 +33,20 @@ static bool is_whole(const bc_reference *reference, const bc_data *coreset) {
     return bc_data_count(coreset) == bc_data_count(reference->data) && !coreset->rows->remainder;
 }
 
+static bc_status check_escapes(const bc_reference *reference, const bc_data *coreset,
+                               uint64_t attempt, bc_quality *quality, bc_error *error) {
+    if (!coreset->rows->remainder || bc_remainder_is_exact(coreset->model) || !quality->posterior) {
+        return BC_OK;
+    }
+    double barrier = 0;
+    bc_random seeds = bc_random_stream(reference->seed, "escape", attempt);
+    BC_TRY(bc_escape_barrier(reference->data, coreset, quality->posterior, bc_random_bits(&seeds),
+                             &barrier, error));
+    quality->escape_kl = bc_escape_kl(barrier);
+    quality->kl = fmax(quality->kl, quality->escape_kl);
+    return BC_OK;
+}
+
 bc_status bc_quality_check(const bc_reference *reference, const bc_data *coreset, uint64_t attempt,
                            bc_arena *arena, bc_quality *quality, bc_error *error) {
     *quality = (bc_quality){.doubt = reference->doubt};
@@ -42,6 +58,7 @@ bc_status bc_quality_check(const bc_reference *reference, const bc_data *coreset
     if (!quality->posterior) {
         BC_TRY(reference->source->check(reference, coreset, attempt, arena, quality, error));
     }
+    BC_TRY(check_escapes(reference, coreset, attempt, quality, error));
     quality->verdict = bc_verdict_of(quality->kl);
     /* One side is enough to show that a coreset is poor. */
     bool shown = quality->doubt == BC_DOUBT_ONE_SIDED && quality->verdict == BC_POOR;

@@ -1,6 +1,7 @@
 #include "core/select/reference.h"
 
 #include "core/model/families/distribution.h"
+#include "core/select/modes.h"
 #include "core/select/source.h"
 
 #include <math.h>
@@ -29,7 +30,7 @@ static bool fits_exactly(const bc_model *model, const bc_laplace *posterior) {
 }
 
 /* A predictor for a spread, or a prior by name, can undo a family's concavity. */
-static bool is_unimodal(const bc_model *model) {
+bool bc_is_unimodal(const bc_model *model) {
     const bc_distribution *distribution = model->family->distribution;
     bool unimodal = model->family->concave && !model->priors;
     for (size_t k = 0; distribution && k < distribution->own_count; k++) {
@@ -75,10 +76,10 @@ bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
     bool exact = fits_exactly(model, posterior);
     reference->doubt = exact ? BC_DOUBT_EXACT_FIT : BC_NO_DOUBT;
     reference->normality = exact ? BC_GAUSSIAN : normality_of(reference);
-    reference->unimodal = is_unimodal(model);
+    reference->unimodal = bc_is_unimodal(model);
     /* A concave log density that follows a Gaussian's at its draws can only fall away beyond them.
      * So a sampler would find nothing that those draws miss, in either posterior. */
     bool suffices = exact || (reference->normality == BC_GAUSSIAN && reference->unimodal);
     reference->source = suffices ? &bc_laplace_source : &bc_sampler_source;
-    return BC_OK;
+    return bc_has_flat_direction(data, posterior, &reference->flat, error);
 }

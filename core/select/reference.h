@@ -7,7 +7,7 @@
 typedef enum {
     BC_NO_DOUBT,
     BC_DOUBT_EXACT_FIT, /* the noise is at rounding level */
-    BC_DOUBT_IMPROPER,  /* there is no proper mode, and chains drift apart */
+    BC_DOUBT_IMPROPER,  /* there is no proper mode, and it is flat or chains drift apart */
     BC_DOUBT_ONE_SIDED  /* there are no draws from the coreset's posterior */
 } bc_doubt;
 
@@ -27,6 +27,7 @@ typedef struct {
     double laplace_error;
     bc_normality normality;
     bool unimodal; /* whatever the rows and their positive weights */
+    bool flat;     /* without end, in some direction */
     bc_doubt doubt;
 } bc_reference;
 
@@ -34,3 +35,5 @@ bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
                            bc_reference *reference, bc_error *error);
 /* Whether a table is so long that passes over it take few draws. */
 bool bc_is_long(const bc_data *data);
+/* Whatever the rows and their positive weights. */
+bool bc_is_unimodal(const bc_model *model);

@@ -342,9 +342,10 @@ def test_a_parameter_that_is_hidden_at_the_start_is_found(service, growth, mean,
 @pytest.mark.parametrize("mean", ["a + b", "(a + 3 * b) * x"])
 @pytest.mark.parametrize("prior", [None, "exponential_lpdf(s, 1)"])
 def test_an_improper_posterior_is_unverified_and_does_not_grow(service, growth, mean, prior):
-    result = service.run("coreset", dataset=growth, model=curve(mean, prior))
-    assert result["quality"]["verdict"] == "unverified" and result["size"] <= 32
-    assert any("no proper mode" in warning for warning in result["warnings"])
+    for seed in (0, 2, 4):
+        result = service.run("coreset", dataset=growth, model=curve(mean, prior), seed=seed)
+        assert result["quality"]["verdict"] == "unverified" and result["size"] <= 32
+        assert any("no proper mode" in warning for warning in result["warnings"])
 
 
 def test_a_prior_holds_a_direction_that_is_flat_to_rounding(service, growth):

@@ -104,3 +104,48 @@ def test_a_target_out_of_reach_ends_the_growth_and_says_so(shared_daemon):
     [warning] = result["warnings"]
     assert f"stopped at {result['size']} rows" in warning and "still good" in warning
     assert result["stop_reason"] == "converged" and result["size"] < 100
+
+
+def doubts(fit):
+    assert fit["verdict"] == "unverified"
+    return " ".join(fit["warnings"])
+
+
+def test_all_rows_are_good_only_if_their_draws_are(shared_daemon):
+    dataset = column(shared_daemon, [1 + i / 30 for i in range(30)])
+
+    def fit(model, **options):
+        return shared_daemon.run("posterior", dataset=dataset, model=model, **options)
+
+    plain, one_sided = one_parameter("normal_lpdf(y, b, 1)", 0), one_parameter("-exp(b * y)", 0)
+    assert fit(plain)["verdict"] == fit(plain, method="laplace")["verdict"] == "good"
+    assert "too few effective draws" in doubts(fit(plain, chains=1, draws=3))
+    assert "too far from a Gaussian" in doubts(fit(one_sided, method="laplace"))
+    assert "draws diverged" in doubts(fit(one_sided, target_accept=0.1))
+    improper = {"family": "custom", "parameters": [{"name": "a"}, {"name": "b"}],
+                "log_likelihood": "normal_lpdf(y, a + b, 1)"}
+    assert "is improper" in doubts(fit(improper, warmup=100, draws=100, max_depth=5))
+
+
+def test_a_good_coreset_does_not_vouch_for_its_chains(shared_daemon):
+    dataset = column(shared_daemon, [math.sin(i) for i in range(300)])
+    coreset = shared_daemon.run("coreset", dataset=dataset,
+                                model=one_parameter("normal_lpdf(y, b, 1)", 0))
+    fit = shared_daemon.run("posterior", coreset=coreset["job"], max_depth=1, warmup=0, draws=6)
+    assert "The verdict is unverified, because" in doubts(fit)
+    assert fit["quality"]["verdict"] == "good"
+
+
+@pytest.mark.parametrize("rows", ["dataset", "coreset"])
+def test_chains_at_a_lower_mode_are_unverified(shared_daemon, rows):
+    """The modes are near ±2, and the positive one is 12 nats higher."""
+    dataset = column(shared_daemon, [0.01 + math.sin(i) / 1000 for i in range(300)])
+
+    def fit(start):
+        source = {"dataset": dataset, "model": one_parameter("-(b^2 - 4)^2 + y * b", start)}
+        if rows == "coreset":
+            source = {"coreset": shared_daemon.run("coreset", **source)["job"]}
+        return shared_daemon.run("posterior", **source, warmup=200, draws=200)
+
+    assert 'higher mode that no chain reached, where "b" is 2' in doubts(fit(-2))
+    assert fit(2)["verdict"] == "good"

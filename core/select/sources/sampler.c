@@ -4,6 +4,7 @@
 #include "core/select/source.h"
 
 #include "core/select/exploration.h"
+#include "core/select/modes.h"
 
 #include <math.h>
 #include <string.h>
@@ -115,7 +116,8 @@ static bc_status sample_and_compare(trial *t, double flattening, bc_arena *arena
     bc_exploration run;
     BC_TRY(bc_explore(t->coreset, t->start, flattening, bc_random_bits(&t->seeds), &scratch, &run,
                       error));
-    if (run.drifted && flattening == 0 && !t->reference->posterior->proper) {
+    if (t->reference->flat ||
+        (run.drifted && flattening == 0 && !t->reference->posterior->proper)) {
         t->quality->doubt = BC_DOUBT_IMPROPER;
     }
     BC_TRY(bc_compare_at_draws(data, &run.draws, bc_comparison_draws(data), arena, c, error));

@@ -1,0 +1,143 @@
+/* In the coordinates z of the Laplace approximation, a ridge is the highest point of each sphere.
+ */
+#include "core/select/escape.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+enum { RIDGES = 8, FIRST_STEPS = 8, LATER_STEPS = 2 };
+
+static const double nearest = 3, farthest = 1000, stride = 1.3;
+/* Ridges are sought on these spheres in turn. Near the mode, skewness decides which is highest, and
+ * far out the remainder does. */
+static const double first_radii[] = {6, 24};
+/* In nats: a fall that no chain crosses, and a difference that is more than a ripple. */
+static const double wall = 20, clear = 3;
+static const double long_run_draws = 1e5, escaped_kl = 10;
+
+typedef struct {
+    const bc_data *coreset;
+    const bc_laplace *own;
+    size_t held, free; /* the marginal parameters lead z, and stay as they are */
+    double *z, *pull, *trial, *trial_pull, *theta, *work;
+} walker;
+
+/* The log density of z. `pull` is its gradient less a standard normal's. */
+static double height_at(const walker *w, const double *z, double *pull) {
+    const bc_laplace *own = w->own;
+    double log_volume = 0;
+    if (own->transport) {
+        log_volume = bc_transport_forward(own->transport, z, w->theta);
+    } else {
+        bc_laplace_point(own, z, w->theta);
+    }
+    double height = bc_log_posterior(w->coreset->model, w->coreset->rows, w->theta, pull, w->work);
+    if (own->transport) {
+        bc_transport_pull_back(own->transport, z, w->theta, pull, w->work);
+    } else {
+        bc_factor_solve_lower(&own->factor, pull);
+    }
+    cblas_daxpy((int)own->dimension, 1, z, 1, pull, 1);
+    return fmax(height + log_volume, -INFINITY);
+}
+
+static void set_length(const walker *w, double *vector, double length) {
+    int count = (int)w->free;
+    cblas_dscal(count, length / cblas_dnrm2(count, vector + w->held, 1), vector + w->held, 1);
+}
+
+/* Moves z to the sphere, and up on it by the power method, shifted whenever a step fails. */
+static double climb_sphere(const walker *w, double radius, int steps) {
+    size_t d = w->own->dimension;
+    set_length(w, w->z, radius);
+    double height = height_at(w, w->z, w->pull), shift = 0;
+    for (int step = 0; step < steps && isfinite(height); step++) {
+        set_length(w, w->pull, radius);
+        for (size_t j = 0; j < d; j++) {
+            w->trial[j] = j < w->held ? w->z[j] : w->pull[j] + shift * w->z[j];
+        }
+        set_length(w, w->trial, radius);
+        double next = height_at(w, w->trial, w->trial_pull);
+        if (next > height) {
+            height = next;
+            memcpy(w->z, w->trial, d * sizeof(double));
+            memcpy(w->pull, w->trial_pull, d * sizeof(double));
+        } else {
+            shift = 2 * shift + 1;
+        }
+    }
+    return height;
+}
+
+/* The fall from `top` to the pass, with z left behind it; or infinity if the ridge only falls. */
+static double follow_ridge(const walker *w, double top) {
+    double lowest = top;
+    for (int k = 0; nearest * pow(stride, k) < farthest && lowest > top - wall; k++) {
+        double height = climb_sphere(w, nearest * pow(stride, k), LATER_STEPS);
+        if (height > lowest + clear) {
+            return top - lowest;
+        }
+        lowest = fmin(lowest, height);
+    }
+    return INFINITY;
+}
+
+/* The first of `thetas` is the top. A rise that all rows have too is another mode, and no fault. */
+static bc_status least_false_barrier(const bc_data *all_rows, const bc_data *coreset,
+                                     const double *thetas, const double *barriers, size_t count,
+                                     double *least, bc_error *error) {
+    double full[1 + RIDGES], own[1 + RIDGES];
+    BC_TRY(bc_log_likelihood_sums(all_rows, thetas, count, full, error));
+    BC_TRY(bc_log_likelihood_sums(coreset, thetas, count, own, error));
+    for (size_t k = 1; k < count; k++) {
+        bool shared = (own[k] - own[0]) - (full[k] - full[0]) < clear / 2;
+        *least = shared ? *least : fmin(*least, barriers[k]);
+    }
+    return BC_OK;
+}
+
+bc_status bc_escape_barrier(const bc_data *all_rows, const bc_data *coreset, const bc_laplace *own,
+                            uint64_t seed, double *barrier, bc_error *error) {
+    size_t d = own->dimension, held = own->marginal.count, count = 1;
+    BC_SCRATCH(scratch);
+    walker w = {.coreset = coreset,
+                .own = own,
+                .held = held,
+                .free = d - held,
+                .z = BC_NEW(&scratch, double, d),
+                .pull = BC_NEW(&scratch, double, d),
+                .trial = BC_NEW(&scratch, double, d),
+                .trial_pull = BC_NEW(&scratch, double, d),
+                .theta = BC_NEW(&scratch, double, d),
+                .work = BC_NEW(&scratch, double, bc_log_posterior_work(coreset->model))};
+    double *thetas = BC_NEW(&scratch, double, (1 + RIDGES) * d), barriers[1 + RIDGES] = {0};
+    BC_TRY(bc_arena_status(&scratch, error));
+    /* Groups hold their levels least where their spreads are large. */
+    for (size_t j = 0; j < held; j++) {
+        w.z[j] = 2 / sqrt((double)held);
+    }
+    double top = height_at(&w, w.z, w.pull);
+    bc_laplace_point(own, w.z, thetas);
+    bc_random random = bc_random_stream(seed, "ridges", 0);
+    for (size_t ridge = 0; ridge < RIDGES; ridge++) {
+        BC_TRY(bc_checkpoint(coreset->runtime, error));
+        for (size_t j = held; j < d; j++) {
+            w.z[j] = bc_random_normal(&random);
+        }
+        climb_sphere(&w, first_radii[ridge % BC_COUNT(first_radii)], FIRST_STEPS);
+        barriers[count] = follow_ridge(&w, top);
+        if (isfinite(barriers[count])) {
+            bc_laplace_point(own, w.z, thetas + count++ * d);
+        }
+    }
+    *barrier = INFINITY;
+    return count > 1
+               ? least_false_barrier(all_rows, coreset, thetas, barriers, count, barrier, error)
+               : BC_OK;
+}
+
+/* A draw crosses with a chance of about exp(-barrier), and a chain that has crossed is lost. */
+double bc_escape_kl(double barrier) {
+    return escaped_kl * fmin(long_run_draws * exp(-barrier), 1);
+}
