@@ -1364,7 +1364,7 @@ components:
         kl: {type: [number, "null"], description: As in `quality`.}
         quality:
           type: object
-          description: Of a coreset's posterior, whose draws are compared with all rows in one pass.
+          description: Of the coreset, which is compared with all rows at these draws in one pass.
           required: [verdict, kl, check, draws]
           properties:
             verdict: {$ref: "#/components/schemas/Verdict"}
@@ -1754,8 +1754,10 @@ components:
       type: string
       enum: [good, fair, poor, unverified]
       description: >-
-        Of a coreset. `good` is a KL of at most 0.1, and `fair` of at most 1. `unverified` means that
-        the estimate cannot be trusted, and a warning says why.
+        `good` is a KL from the posterior of all rows of at most 0.1, and `fair` of at most 1.
+        `unverified` means that the estimate cannot be trusted, and a warning says why. A posterior's
+        own `verdict` is that of its `quality`, or `good` on all rows, but `unverified` if its draws
+        fail their checks. Version 1 stored none for all rows.
     Dispersion:
       type: [number, "null"]
       description: >-

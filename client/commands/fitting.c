@@ -4,7 +4,7 @@
 #include "client/connection/job.h"
 #include "client/connection/reply.h"
 
-static const char one_step_algorithm[] = "nnls";
+static const char one_step_algorithm[] = "auto";
 
 bc_status client_coreset_spec(const client_session *session, json_t **spec, bc_error *error) {
     BC_TRY(client_new_spec(
@@ -54,14 +54,19 @@ static bc_status sample_coreset(client_session *session, json_t *spec, client_fi
     return client_job_run(session, spec, &fit->job, &fit->result, error);
 }
 
-/* Until the verdict is good: a coreset at a tenth of the KL, and then all rows. */
+/* Not the verdict on the draws, whose faults more rows would not cure. */
+static const char *coreset_verdict(const client_fit *fit) {
+    return client_text_at(json_object_get(fit->result, "quality"), "verdict");
+}
+
+/* Until that is good: a coreset at a tenth of the KL, and then all rows. */
 static bc_status improve(client_session *session, json_t *first, json_t *spec, client_fit *fit,
                          bc_error *error) {
-    if (client_says(fit->result, "verdict", "good")) {
+    if (strcmp(coreset_verdict(fit), "good") == 0) {
         return BC_OK;
     }
     client_progress_note(&session->progress, "The verdict is %s. Trying a closer coreset.",
-                         client_text_at(fit->result, "verdict"));
+                         coreset_verdict(fit));
     double target = client_number_at(json_object_get(fit->coreset_job, "spec"), "target_kl");
     if (json_object_set_new(first, "target_kl", json_real(target / 10)) != 0) {
         return BC_FAIL_MEMORY(error);
@@ -69,11 +74,11 @@ static bc_status improve(client_session *session, json_t *first, json_t *spec, c
     client_fit_clear(fit);
     BC_TRY(client_job_run(session, first, &fit->coreset_job, &fit->coreset, error));
     BC_TRY(sample_coreset(session, spec, fit, error));
-    if (client_says(fit->result, "verdict", "good")) {
+    if (strcmp(coreset_verdict(fit), "good") == 0) {
         return BC_OK;
     }
     client_progress_note(&session->progress, "The verdict is %s. Sampling with all rows.",
-                         client_text_at(fit->result, "verdict"));
+                         coreset_verdict(fit));
     client_fit_clear(fit);
     json_object_del(spec, "coreset");
     BC_TRY(client_set_text(spec, "dataset", client_text_at(first, "dataset"), error));

@@ -3,7 +3,9 @@
 void client_put_posterior(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
     char source[64] = "all rows";
     if (*client_text_at(result, "coreset")) {
-        snprintf(source, sizeof source, "the %s coreset", client_text_at(result, "verdict"));
+        const json_t *quality = json_object_get(result, "quality");
+        snprintf(source, sizeof source, "the %s coreset",
+                 client_text_at(quality ? quality : result, "verdict"));
     }
     double chains = client_number_at(spec, "chains");
     client_put_paragraph(out, 0, "The posterior from %s (%s, %s chain%s of %s draws, %s).", source,
@@ -22,6 +24,11 @@ void client_put_posterior(bc_buffer *out, const json_t *spec, const json_t *resu
     client_put_modelled_class(out, result);
 
     client_begin_block(out);
+    if (*client_text_at(result, "verdict")) {
+        client_put_paragraph(out, 0, "Verdict: %s.%s", client_text_at(result, "verdict"),
+                             client_says(result, "verdict", "good") ? ""
+                                                                    : " The warnings say why.");
+    }
     if (client_says(spec, "method", "laplace")) {
         client_put_paragraph(out, 0,
                              "These are independent draws from a Gaussian approximation, so R-hat "

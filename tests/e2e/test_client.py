@@ -370,16 +370,23 @@ def test_an_option_that_changes_a_model_file_takes_its_own_blame(client, tmp_pat
 
 
 def test_a_one_step_posterior_goes_on_until_it_is_good(client, shared_daemon, tmp_path):
-    cornered = {"family": "custom", "parameters": [{"name": "a"}, {"name": "b"}],
-                "log_likelihood": "double_exponential_lpdf(x1, a + b * x2, 1)"}
-    (tmp_path / "m.json").write_text(json.dumps(cornered))
+    improper = {"family": "custom", "parameters": [{"name": "a"}, {"name": "b"}],
+                "log_likelihood": "normal_lpdf(x1, a + b, 1)"}
+    (tmp_path / "m.json").write_text(json.dumps(improper))
     done = client("--json", "posterior", "table.csv", "--model", "m.json", *QUICK,
-                  "--target-kl", 0.5, "--save", "out")
+                  "--max-depth", 3, "--target-kl", 0.5, "--save", "out")
+    assert json.loads(done.stdout)["verdict"] == "unverified"
     jobs = [job["spec"] for job in shared_daemon.get("/v1/jobs")["items"][4::-1]]
     assert [job["type"] for job in jobs] == ["coreset", "posterior"] * 2 + ["posterior"]
     assert [jobs[0]["target_kl"], jobs[2]["target_kl"]] == [0.5, 0.05]
     assert json.loads(done.stdout)["rows"] == 1000 and "all rows" in done.stderr
     assert (tmp_path / "out/draws.csv").exists() and not (tmp_path / "out/coreset").exists()
+
+
+def test_a_fault_of_the_chains_is_shown_and_takes_no_more_rows(client):
+    done = client("posterior", "table.csv", "--family", "logistic", "--response", "y", "--draws", 3)
+    assert "from the good coreset" in done.stdout and "Verdict: unverified." in done.stdout
+    assert "Trying a closer" not in done.stderr
 
 
 def test_a_chosen_coreset_is_sampled_whatever_its_verdict(client):

@@ -75,7 +75,7 @@ def test_a_fit_ends_on_all_rows_if_no_coreset_is_good(frame, monkeypatch):
     def run_and_find_fault(connection, asked):
         spec, result = run(connection, asked)
         jobs.append(spec)
-        return spec, {**result, "verdict": "fair"} if spec.get("coreset") else result
+        return spec, {**result, "quality": {"verdict": "fair"}} if spec.get("coreset") else result
 
     monkeypatch.setattr(bcore.Connection, "run", run_and_find_fault)
     fit = bcore.fit("y ~ x", frame, target_kl=0.5, seed=3)

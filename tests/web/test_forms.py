@@ -135,7 +135,8 @@ def test_curves_and_groups_take_their_columns_place(browser, daemon):
 def start_posterior(browser, daemon, verdict, method="laplace"):
     """Every result's verdict will be `verdict`."""
     open_dataset(browser, daemon, line_csv())
-    browser.run(AMEND_REPLIES, "/result", {"verdict": verdict})
+    browser.run(AMEND_REPLIES, "/result", {"verdict": verdict, "quality": {
+        "verdict": verdict, "kl": 0, "uniform_kl": 0, "parameters": []}})
     browser.click("Posterior")
     browser.enter("/method", method)
 

@@ -68,7 +68,7 @@ def sample_until_good(connection: Connection, job: Json, chosen: Json,
     for _ in range(2):
         used, made = run_quickest_coreset(connection, {"type": "coreset", **job, **chosen})
         spec, result = connection.run({**sampler, "coreset": made["job"]})
-        if result["verdict"] == "good":
+        if result["quality"]["verdict"] == "good":  # more rows cure no fault of the chains
             return spec, result
         chosen = {"target_kl": used["target_kl"] / 10}
     return connection.run({**sampler, **job})
@@ -78,7 +78,7 @@ def fit(formula: str | None, data: Any, family: str = "linear", *, all_rows: boo
         **options: Any) -> Fit:
     """Samples a model's posterior. `options` are the model's, the sampler's and the coreset's.
 
-    If the verdict is not good, it tries a coreset at a tenth of the KL, and then all rows. A
+    If the coreset's verdict is not good, it tries one at a tenth of the KL, and then all rows. A
     coreset that options such as `size` describe is sampled whatever its verdict.
     """
     chosen, sampler = take(options, CORESET_OPTIONS), take(options, SAMPLER_OPTIONS)

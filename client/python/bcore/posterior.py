@@ -59,7 +59,7 @@ class Fit(Result):
     def __init__(self, connection: Connection, spec: Json, result: Json, response_type: str,
                  index: pd.Index | None = None) -> None:
         super().__init__(connection, spec, result)
-        self.verdict: str = result.get("verdict") or "good"  # all rows leave nothing to judge
+        self.verdict: str = result.get("verdict", "unverified")
         self._response_type, self._index = response_type, index
 
     def summary(self) -> pd.DataFrame:

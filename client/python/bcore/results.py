@@ -15,7 +15,7 @@ from .problems import Json, VerdictWarning, pass_on_warnings, warn
 MEANINGS = {"good": "The posterior is practically that of all rows.",
             "fair": "The posterior differs noticeably from that of all rows.",
             "poor": "The posterior is far from that of all rows. Do not rely on it.",
-            "unverified": "The posterior may be far from that of all rows."}
+            "unverified": "These numbers may be far from the posterior of all rows."}
 TABLE_STYLE: Json = {"max_rows": 60, "float_format": "{:.4g}".format}
 
 

@@ -32,12 +32,13 @@ run_quickest_coreset <- function(connection, spec) {
   })
 }
 
-# Until the verdict is good: a coreset, one at a tenth of its KL, and then all rows.
+# Until the coreset's verdict is good: one, another at a tenth of its KL, and then all rows. More
+# rows cure no fault of the chains.
 sample_until_good <- function(connection, fields, chosen, sampler) {
   for (attempt in 1:2) {
     made <- run_quickest_coreset(connection, c(type = "coreset", fields, chosen))
     sampled <- run_job(connection, c(sampler, coreset = made$job))
-    if (identical(sampled$result[["verdict"]], "good")) {
+    if (identical(sampled$result$quality$verdict, "good")) {
       return(sampled)
     }
     chosen <- list(target_kl = made$spec$target_kl / 10)
@@ -65,7 +66,7 @@ bcore <- function(formula, data, family = stats::gaussian(), ..., weights = NULL
     sample_until_good(connection, job$fields, chosen, sampler)
   }
   new_result(connection, sampled, "bcore_fit", call = match.call(),
-             verdict = sampled$result[["verdict"]] %||% "good", # all rows leave nothing to judge
+             verdict = sampled$result[["verdict"]] %||% "unverified",
              formula = bare_formula(formula), dataset = job$dataset$id,
              row_labels = row_labels(job$dataset))
 }

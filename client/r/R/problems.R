@@ -20,7 +20,7 @@ verdict_sentence <- function(verdict) {
     good = "The posterior is practically that of all rows.",
     fair = "The posterior differs noticeably from that of all rows.",
     poor = "The posterior is far from that of all rows. Do not rely on it.",
-    "The posterior may be far from that of all rows."
+    "These numbers may be far from the posterior of all rows."
   )
   paste0("Verdict: ", verdict, ". ", meaning)
 }

@@ -1,5 +1,5 @@
 // A posterior in one step: a coreset and its posterior. Until that one's verdict is good, a coreset
-// at a tenth of the KL follows, and then all rows. client/commands/analyses.c does the same.
+// at a tenth of the KL follows, and then all rows. client/commands/fitting.c does the same.
 import { choicesOf } from '../common/schema.js';
 import { isActive, send, sendOnce } from './api.js';
 import { selectControl } from './controls.js';
@@ -70,7 +70,8 @@ async function nextStep(job, plan, request) {
     return [{ ...posterior, ...settled, coreset: job.id }, plan];
   }
   if (!coreset) return undefined;
-  const { verdict } = await (await request('GET', `v1/jobs/${job.id}/result`)).json();
+  // More rows cure no fault of the chains, so the coreset's own verdict decides.
+  const { verdict } = (await (await request('GET', `v1/jobs/${job.id}/result`)).json()).quality;
   if (verdict === 'good') return undefined;
   if (plan.verdict || !targetKl) return [posterior, { posterior, verdict }];
   return [

@@ -64,7 +64,9 @@ function diagnosticTiles({ parameters, method, divergences, verdict, kl }) {
     verdict && [
       'Verdict',
       flagged(verdict, verdict !== 'good'),
-      typeof kl === 'number' ? `${digits(kl, 2)} nats of KL from all rows` : 'should be good',
+      typeof kl === 'number' && verdict !== 'unverified'
+        ? `${digits(kl, 2)} nats of KL from all rows`
+        : 'should be good',
     ],
   ]);
 }
