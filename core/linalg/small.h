@@ -5,8 +5,10 @@
 #include <stddef.h>
 
 static inline void bc_small_identity(size_t n, double *a) {
-    for (size_t k = 0; k < n * n; k++) {
-        a[k] = k % (n + 1) == 0;
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = 0; j < n; j++) {
+            a[i * n + j] = i == j;
+        }
     }
 }
 

@@ -106,20 +106,23 @@ void bc_group_add_log_prior(const bc_model *model, const bc_group *group, const 
     const double *effects = theta + group->first_effect;
     bc_group_root(group, theta, root);
     precision_of_root(q, root, precision);
-    for (size_t k = 0; k < q * q; k++) {
-        size_t i = k / q, j = k % q;
-        double squares = 0, covariance = 0;
+    for (size_t i = 0; i < q; i++) {
+        for (size_t j = 0; j < q; j++) {
+            size_t k = i * q + j;
+            double squares = 0, covariance = 0;
 #pragma omp simd reduction(+ : squares)
-        for (size_t l = 0; l < levels; l++) {
-            squares += effects[l * q + i] * effects[l * q + j];
-        }
-        for (size_t m = 0; m < q; m++) {
-            covariance += root[i * q + m] * root[j * q + m];
-        }
-        sums->value -= precision[k] * squares / 2 + (i == j ? levels * log(root[k]) : 0);
-        by_precision[k] = (levels * covariance - squares) / 2;
-        for (size_t l = 0; sums->gradient && l < levels; l++) {
-            sums->gradient[group->first_effect + l * q + i] -= precision[k] * effects[l * q + j];
+            for (size_t l = 0; l < levels; l++) {
+                squares += effects[l * q + i] * effects[l * q + j];
+            }
+            for (size_t m = 0; m < q; m++) {
+                covariance += root[i * q + m] * root[j * q + m];
+            }
+            sums->value -= precision[k] * squares / 2 + (i == j ? levels * log(root[k]) : 0);
+            by_precision[k] = (levels * covariance - squares) / 2;
+            for (size_t l = 0; sums->gradient && l < levels; l++) {
+                sums->gradient[group->first_effect + l * q + i] -=
+                    precision[k] * effects[l * q + j];
+            }
         }
     }
     add_correlation_prior(group, theta, sums);
