@@ -1,4 +1,4 @@
-"""loo at 1,000 draws, against R's, whose time leaves out making its matrix of log-likelihoods."""
+"""loo at 1,000 draws against R's, in processor time. R is given its matrix of log-likelihoods."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Iterator, NamedTuple
 
 import numpy as np
 import pandas as pd
-from measure import (LOGISTIC, Figure, fastest, logistic_table, peak_megabytes, running,
+from measure import (LOGISTIC, Figure, cpu_seconds, logistic_table, peak_megabytes, running,
                      upload_array)
 
 ROWS, DRAWS = 100_000, 1000
@@ -33,12 +33,15 @@ def run_bcore(table: np.ndarray, runs: int) -> Run:
         times: list[float] = []
 
         def validate() -> None:
-            results.append(daemon.run("loo", fit=fit["job"]))
+            for _ in range(runs):
+                before = cpu_seconds(daemon)
+                results.append(daemon.run("loo", fit=fit["job"]))
+                times.append(cpu_seconds(daemon) - before)
 
-        megabytes = peak_megabytes(daemon, lambda: times.append(fastest(validate, runs)))
+        megabytes = peak_megabytes(daemon, validate)
         draws, pointwise = (pd.read_csv(io.StringIO(daemon.file(job, name))).to_numpy()
                             for job, name in ((fit, "draws.csv"), (results[0], "pointwise.csv")))
-    return Run(times[0], megabytes, draws[:, 3:], pointwise[:, 1:])
+    return Run(min(times), megabytes, draws[:, 3:], pointwise[:, 1:])
 
 
 def run_r(table: np.ndarray, draws: np.ndarray) -> tuple[float, np.ndarray]:

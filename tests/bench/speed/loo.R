@@ -15,4 +15,4 @@ rm(eta)
 seconds <- system.time(found <- loo::loo(log_likelihoods, r_eff = rep(1, rows), cores = 1))
 writeBin(as.vector(found$pointwise[, c("elpd_loo", "influence_pareto_k")]),
          file.path(arguments[1], "pointwise"))
-cat(seconds[["elapsed"]])
+cat(seconds[["user.self"]] + seconds[["sys.self"]])
