@@ -55,51 +55,61 @@ as_doubles <- function(values) {
   }
 }
 
-write_integers <- function(values, to) writeBin(as.integer(values), to, endian = "little")
+integer_bytes <- function(values) writeBin(as.integer(values), raw(), endian = "little")
 
-write_text <- function(values, to) {
+text_bytes <- function(values) {
   distinct <- unique(values[!is.na(values)])
-  write_integers(c(length(distinct), sum(nchar(distinct, "bytes") + 1)), to)
-  writeBin(distinct, to, useBytes = TRUE)
-  write_integers(match(values, distinct, nomatch = 0) - 1, to)
+  labels <- writeBin(distinct, raw(), useBytes = TRUE)
+  c(integer_bytes(c(length(distinct), length(labels))), labels,
+    integer_bytes(match(values, distinct, nomatch = 0) - 1))
 }
 
-write_batch <- function(columns, types, rows, to) {
+column_bytes <- function(values, type) {
+  switch(type,
+    text = text_bytes(values),
+    bool = as.raw(ifelse(is.na(values), 255, values)),
+    writeBin(as_doubles(values), raw(), endian = "little")
+  )
+}
+
+# A list of raw vectors: one batch, or more if the rows' text is long.
+batch_blocks <- function(columns, types, rows) {
   piece <- lapply(columns, `[`, rows)
   is_text <- types == "text"
   piece[is_text] <- lapply(piece[is_text], function(values) enc2utf8(as.character(values)))
   bytes <- sum(vapply(piece[is_text], function(text) sum(0, nchar(text, "bytes"), na.rm = TRUE), 0))
   if (bytes > batch_limits$bytes && length(rows) > 1) {
-    for (half in split(rows, seq_along(rows) > length(rows) / 2)) {
-      write_batch(columns, types, half, to)
-    }
-    return()
+    halves <- split(rows, seq_along(rows) > length(rows) / 2)
+    return(do.call(c, lapply(halves, batch_blocks, columns = columns, types = types)))
   }
-  write_integers(length(rows), to)
-  for (j in seq_along(piece)) {
-    values <- piece[[j]]
-    switch(types[j],
-      text = write_text(values, to),
-      bool = writeBin(as.raw(ifelse(is.na(values), 255, values)), to),
-      writeBin(as_doubles(values), to, endian = "little")
-    )
-  }
+  c(list(integer_bytes(length(rows))), Map(column_bytes, piece, types))
 }
 
-write_columns <- function(data, path) {
+# All that an upload's body depends on.
+typed_table <- function(data) {
+  if (!is.data.frame(data)) fail("The data must be a data frame, not a ", class(data)[1], ".")
   columns <- usable_columns(data)
-  described <- unname(Map(describe_column, columns, names(columns)))
-  types <- vapply(described, `[[`, "", "type")
+  list(rows = nrow(data), columns = columns,
+       described = unname(Map(describe_column, columns, names(columns))))
+}
+
+# Gives a function that gives the body's next blocks, and none after its end. `report` is told the
+# share of the rows that are done.
+body_blocks <- function(table, report) {
+  types <- vapply(table$described, `[[`, "", "type")
   if ("int64" %in% types) loadNamespace("bit64") # for its method of `[`
-  to <- file(path, "wb")
-  on.exit(close(to))
-  header <- to_json(list(columns = described))
-  writeBin(charToRaw("bcorecol"), to)
-  write_integers(c(1, length(header)), to)
-  writeBin(header, to)
-  step <- max(1, min(batch_limits$rows, batch_limits$cells %/% length(columns)))
-  for (first in seq(1, by = step, length.out = ceiling(nrow(data) / step))) {
-    write_batch(columns, types, first:min(first + step - 1, nrow(data)), to)
+  header <- to_json(list(columns = table$described))
+  opening <- list(c(charToRaw("bcorecol"), integer_bytes(c(1, length(header))), header))
+  step <- max(1, min(batch_limits$rows, batch_limits$cells %/% length(types)))
+  done <- NULL
+  function() {
+    if (!is.null(done) && done == table$rows) {
+      return(list())
+    }
+    first <- done %||% 0
+    report(first / max(table$rows, 1))
+    done <<- min(first + step, table$rows)
+    c(if (first == 0) opening, if (done > 0) batch_blocks(table$columns, types, (first + 1):done),
+      if (done == table$rows) list(integer_bytes(0)))
   }
-  write_integers(0, to)
 }

@@ -1,27 +1,31 @@
 # Tables on a daemon. Each is sent once.
 
-# A file of the upload's body, which goes when the caller returns.
-local_body <- function(data, caller = parent.frame()) {
-  if (!is.data.frame(data)) fail("The data must be a data frame, not a ", class(data)[1], ".")
-  path <- tempfile("bcore-")
-  withr::defer(unlink(path), caller)
-  write_columns(data, path)
-  path
+# Gives libcurl's read function, which may give at most `count` bytes at a time.
+block_reader <- function(next_blocks) {
+  blocks <- list()
+  given <- 0 # of the first block's bytes
+  function(count) {
+    if (!length(blocks)) blocks <<- next_blocks()
+    if (!length(blocks)) {
+      return(raw())
+    }
+    block <- blocks[[1]]
+    end <- min(given + count, length(block))
+    part <- if (end - given == length(block)) block else block[(given + 1):end]
+    given <<- end %% length(block)
+    if (given == 0) blocks[[1]] <<- NULL
+    part
+  }
 }
 
-send_body <- function(connection, path, extends = NULL) {
-  body <- file(path, "rb")
-  on.exit(close(body))
-  on.exit(clear_progress(), add = TRUE)
-  size <- file.size(path)
+send_table <- function(connection, table, extends = NULL) {
+  on.exit(clear_progress())
   start <- seconds_since(0)
-  read <- function(count) {
-    if (seconds_since(start) > 0.5) show_progress("uploading", seek(body) / size)
-    readBin(body, "raw", count)
-  }
+  read <- block_reader(body_blocks(table, function(share) {
+    if (seconds_since(start) > 0.5) show_progress("uploading", share)
+  }))
   # A daemon is silent while it finishes a large upload.
-  options <- list(upload = TRUE, readfunction = read, infilesize_large = size, low_speed_time = 0,
-                  upload_buffersize = 2^21)
+  options <- list(upload = TRUE, readfunction = read, low_speed_time = 0, upload_buffersize = 2^21)
   route <- paste0("/v1/datasets", if (!is.null(extends)) paste0("?extends=", extends))
   reply <- from_json(send(connection, "POST", route, list("Content-Type" = media_type), options))
   pass_on_warnings(reply)
@@ -46,18 +50,17 @@ dataset_of <- function(data, connection = current()) {
   if (rlang::is_string(data) && grepl("^ds_[0-9a-f]+$", data)) {
     return(new_dataset(get_json(connection, paste0("/v1/datasets/", data))$id, connection))
   }
-  body <- local_body(data)
-  content <- rlang::hash_file(body)
+  table <- typed_table(data)
+  content <- rlang::hash(table)
   id <- connection$uploads[[content]]
   if (is.null(id) || !still_stored(connection, id)) {
-    id <- connection$uploads[[content]] <- send_body(connection, body)$id
+    id <- connection$uploads[[content]] <- send_table(connection, table)$id
   }
   new_dataset(id, connection, data)
 }
 
 add_rows <- function(connection, base, data) {
-  body <- local_body(data)
-  new_dataset(send_body(connection, body, base$id)$id, connection)
+  new_dataset(send_table(connection, typed_table(data), base$id)$id, connection)
 }
 
 # Keeps only the latest dataset. Whatever stops it, a warning tells how to go on.

@@ -90,3 +90,16 @@ test_that("a broken upload goes on from its last piece", {
   expect_equal(summary(made), summary(expected))
   expect_identical(made$rows$g, unname(expected$rows$g))
 })
+
+test_that("blocks are read in parts no larger than asked for", {
+  batches <- list(list(as.raw(1:7), as.raw(8:10)), list(as.raw(11)), list())
+  read <- bcore:::block_reader(function() {
+    on.exit(batches <<- batches[-1])
+    batches[[1]]
+  })
+  expect_identical(lapply(rep(3, 6), read), lapply(list(1:3, 4:6, 7, 8:10, 11, NULL), as.raw))
+})
+
+test_that("a table with no rows is refused by the daemon", {
+  expect_error(upload(table[0, ]), "no rows", class = "bcore_error")
+})
