@@ -279,7 +279,13 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     api_set(result, "interval", api_number(state->spec.interval));
     BC_TRY(api_derived_add(job, &state->derived, &report, state->spec.interval, result, error));
     api_set(result, "divergences", json_integer((json_int_t)report.divergences));
-    api_set(result, "resolved", api_model_resolved(data->model));
+    json_t *resolved = api_model_resolved(data->model);
+    json_t *algorithm =
+        json_object_get(json_object_get(state->coreset_result, "resolved"), "algorithm");
+    if (algorithm) {
+        api_set(&resolved, "algorithm", json_incref(algorithm));
+    }
+    api_set(result, "resolved", resolved);
     return api_built(*result, error);
 }
 

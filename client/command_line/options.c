@@ -98,9 +98,12 @@ GROUP(model, "The model");
 static const client_option coreset[] = {
     OPTION("size", "N", INTEGER, "/size", "The most rows to keep."),
     OPTION("target-kl", "NATS", NUMBER, "/target_kl",
-           "Stop growing at this KL divergence (default with no --size: 0.01)."),
-    OPTION("algorithm", "NAME", TEXT, "/algorithm", "How rows are chosen (default: nnls).",
-           "nnls, uniform, importance, frank_wolfe, giga, iht, sparse_vi"),
+           "Stop growing at this KL divergence (default with no --size: 0.01, or 0.05 for "
+           "corrected and auto)."),
+    OPTION("algorithm", "NAME", TEXT, "/algorithm",
+           "How rows are chosen (default: nnls; auto for group or smooth terms, and for a "
+           "posterior in one step).",
+           "nnls, corrected, auto, uniform, importance, frank_wolfe, giga, iht, sparse_vi"),
     OPTION("max-iterations", "N", INTEGER, "/max_iterations", "By default, 10 times the size."),
     OPTION("norm", "NAME", TEXT, "/projection/norm",
            "Compare rows by log-likelihood (the default) or by gradient.", "l2, fisher"),

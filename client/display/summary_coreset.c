@@ -21,7 +21,9 @@ static const char *cure_of(const json_t *spec, const json_t *quality) {
         return "";
     }
     return client_says(spec, "type", "check") ? " Build a new coreset for this model."
-           : client_says(spec, "algorithm", "nnls")
+           : client_says(spec, "algorithm", "nnls") ||
+                   client_says(spec, "algorithm", "corrected") ||
+                   client_says(spec, "algorithm", "auto")
                ? " Build a larger coreset."
                : " Use the default algorithm, nnls, or build a larger coreset.";
 }
@@ -106,11 +108,14 @@ static const char *stop_in_words(const json_t *spec, const json_t *result) {
 }
 
 static void put_headline(bc_buffer *out, const json_t *spec, const json_t *result) {
-    client_put_paragraph(out, 0, "A coreset of %s of %s rows (%s, %s, %s).",
+    const char *algorithm = client_text_at(json_object_get(result, "resolved"), "algorithm");
+    algorithm = *algorithm ? algorithm : client_text_at(spec, "algorithm"); /* from version 0.1.0 */
+    client_put_paragraph(out, 0, "A coreset of %s of %s rows (%s, %s%s, %s).",
                          client_count(client_number_at(result, "size")).text,
                          client_count(client_number_at(result, "rows")).text,
                          client_text_at(json_object_get(spec, "model"), "family"),
-                         client_text_at(spec, "algorithm"), client_duration(result).text);
+                         client_says(spec, "algorithm", "auto") ? "auto chose " : "", algorithm,
+                         client_duration(result).text);
     if (client_number_at(result, "size") < client_number_at(spec, "size")) {
         client_put_paragraph(out, 0, "It stopped short of %s rows%s.",
                              client_count(client_number_at(spec, "size")).text,

@@ -2,7 +2,8 @@
 
 void client_put_posterior(bc_buffer *out, const json_t *spec, const json_t *result, bool full) {
     char source[64] = "all rows";
-    if (*client_text_at(result, "coreset")) {
+    if (*client_text_at(result, "coreset") &&
+        !client_says(json_object_get(result, "resolved"), "algorithm", "all")) {
         const json_t *quality = json_object_get(result, "quality");
         snprintf(source, sizeof source, "the %s coreset",
                  client_text_at(quality ? quality : result, "verdict"));

@@ -26,6 +26,13 @@ def test_a_ticked_column_is_used(browser, daemon):
     assert "column1" in daemon.result(submitted(browser, daemon)["id"])["resolved"]["parameters"]
 
 
+def test_numbers_mixed_with_text_are_not_ticked(browser, daemon):
+    dataset = open_dataset(browser, daemon, to_csv(
+        ["x", "dose", "y"], [[i % 7, i % 5 if i else "<0.1", i / 3] for i in range(60)]))
+    assert daemon.get(f"/v1/datasets/{dataset}")["columns"][1]["type"] == "mixed"
+    assert submitted(browser, daemon)["spec"]["model"]["predictors"] == ["x"]
+
+
 def test_only_what_was_set_carries_over(browser, daemon):
     dataset = open_dataset(browser, daemon, logistic_csv())
     browser.enter("/size", 5)
@@ -148,10 +155,8 @@ def latest_requests(daemon, count):
 def test_a_posterior_in_one_step(browser, daemon):
     start_posterior(browser, daemon, "good")
     job = submitted(browser, daemon)
-    schemas = daemon.get("/v1/openapi.json")["components"]["schemas"]
-    has_auto = "auto" in schemas["CoresetSpec"]["properties"]["algorithm"]["enum"]
     coreset, posterior = latest_requests(daemon, 2)
-    assert coreset.get("algorithm") == ("auto" if has_auto else None)
+    assert coreset["algorithm"] == "auto"
     assert posterior == job["request"] and posterior["method"] == "laplace"
     assert daemon.job(posterior["coreset"])["request"] == coreset
     browser.click("Change the model")

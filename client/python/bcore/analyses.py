@@ -10,7 +10,7 @@ from . import datasets
 from .connection import Connection, current
 from .datasets import Dataset
 from .posterior import Fit, Loo, restore
-from .problems import BcoreError, Json, pass_on_warnings
+from .problems import Json, pass_on_warnings
 from .results import Clusters, Coreset, warn_of_verdict
 
 # Which job an option is for. Any other belongs to the model, and the daemon checks it.
@@ -53,20 +53,10 @@ def coreset(formula: str | None, data: Any, family: str = "linear", **options: A
     return made
 
 
-def run_quickest_coreset(connection: Connection, spec: Json) -> tuple[Json, Json]:
-    """`auto`, or the default of a daemon that does not offer it."""
-    try:
-        return connection.run({**spec, "algorithm": "auto"})
-    except BcoreError as error:
-        if error.problem.get("pointer") != "/algorithm":
-            raise
-    return connection.run(spec)
-
-
 def sample_until_good(connection: Connection, job: Json, chosen: Json,
                       sampler: Json) -> tuple[Json, Json]:
     for _ in range(2):
-        used, made = run_quickest_coreset(connection, {"type": "coreset", **job, **chosen})
+        used, made = connection.run({"type": "coreset", "algorithm": "auto", **job, **chosen})
         spec, result = connection.run({**sampler, "coreset": made["job"]})
         if result["quality"]["verdict"] == "good":  # more rows cure no fault of the chains
             return spec, result

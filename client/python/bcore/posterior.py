@@ -148,7 +148,8 @@ class Fit(Result):
 
     def _headline(self) -> str:
         rows = f"{self.result['rows']:,} rows"
-        source = f"a coreset of {rows}" if self.result.get("coreset") else f"all {rows}"
+        algorithm = self.result["resolved"].get("algorithm", "all")
+        source = f"all {rows}" if algorithm == "all" else f"a coreset of {rows} ({algorithm})"
         return (f"A {self.result['resolved']['family']} model, from {source}. "
                 + verdict_sentence(self.verdict))
 

@@ -120,8 +120,8 @@ class Coreset(Result):
         return summaries(self.result["quality"]["parameters"])
 
     def _headline(self) -> str:
-        return (f"A coreset of {self.result['size']:,} of {self.result['rows']:,} rows. "
-                + verdict_sentence(self.verdict))
+        return (f"A coreset of {self.result['size']:,} of {self.result['rows']:,} rows "
+                f"({self.result['resolved']['algorithm']}). " + verdict_sentence(self.verdict))
 
     def _table(self) -> pd.DataFrame | None:
         return self.summary() if self.result["quality"]["parameters"] else None

@@ -25,18 +25,11 @@ prepare_job <- function(formula, data, family, options, weights, subset) {
                   among(options, common_options)))
 }
 
-# `auto`, or the default of a daemon that does not offer it.
-run_quickest_coreset <- function(connection, spec) {
-  tryCatch(run_job(connection, c(spec, algorithm = "auto")), bcore_error = function(error) {
-    if (identical(error$problem$pointer, "/algorithm")) run_job(connection, spec) else stop(error)
-  })
-}
-
 # Until the coreset's verdict is good: one, another at a tenth of its KL, and then all rows. More
 # rows cure no fault of the chains.
 sample_until_good <- function(connection, fields, chosen, sampler) {
   for (attempt in 1:2) {
-    made <- run_quickest_coreset(connection, c(type = "coreset", fields, chosen))
+    made <- run_job(connection, c(type = "coreset", algorithm = "auto", fields, chosen))
     sampled <- run_job(connection, c(sampler, coreset = made$job))
     if (identical(sampled$result$quality$verdict, "good")) {
       return(sampled)

@@ -29,10 +29,12 @@ coefficient_names <- function(object) {
 
 summary.bcore_fit <- function(object, ...) {
   warn_of_verdict(object$verdict)
-  rows <- paste(count_text(object$result$rows), "rows.")
-  headline <- paste("A", object$result$resolved$family, "model, from",
-                    if (is.null(object$result[["coreset"]])) "all" else "a coreset of", rows,
-                    verdict_sentence(object$verdict))
+  rows <- paste(count_text(object$result$rows), "rows")
+  algorithm <- object$result$resolved[["algorithm"]] %||% "all"
+  source <- sprintf("a coreset of %s (%s)", rows, algorithm)
+  headline <- sprintf("A %s model, from %s. %s", object$result$resolved$family,
+                      if (algorithm == "all") paste("all", rows) else source,
+                      verdict_sentence(object$verdict))
   groups <- vapply(group_list(object), function(group) {
     paste(group$name, "has", count_text(length(group$labels)), "levels: see ranef().")
   }, "")

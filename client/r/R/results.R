@@ -50,8 +50,9 @@ summary.bcore_coreset <- function(object, ...) {
 }
 
 print.bcore_coreset <- function(x, digits = 3, ...) {
-  headline <- paste("A coreset of", count_text(x$result$size), "of", count_text(x$result$rows),
-                    "rows.", verdict_sentence(x$verdict))
+  headline <- sprintf("A coreset of %s of %s rows (%s). %s", count_text(x$result$size),
+                      count_text(x$result$rows), x$result$resolved$algorithm,
+                      verdict_sentence(x$verdict))
   show_result(headline, summary(x), warning_notes(x), digits)
   invisible(x)
 }

@@ -26,13 +26,14 @@ export function defaultColumns(columns) {
 }
 
 /**
- * What a form starts with: nor text that looks like IDs.
+ * What a form starts with: nor text that looks like IDs, nor numbers mixed with text.
  * @param {Column[]} columns
  */
 export function likelyColumns(columns) {
   return defaultColumns(columns).filter(
     ({ type, level_count }) =>
-      type === 'number' || (level_count ?? Infinity) <= MOST_DEFAULT_LEVELS,
+      type === 'number' ||
+      (type === 'category' && (level_count ?? Infinity) <= MOST_DEFAULT_LEVELS),
   );
 }
 

@@ -104,11 +104,8 @@ function withholdRoles(fields) {
   }
 }
 
-/**
- * @param {OpenApi} api
- * @param {Draft} draft
- */
-async function submitJob(api, { rows, ...draft }) {
+/** @param {Draft} draft */
+async function submitJob({ rows, ...draft }) {
   const spec = draft.model ? { ...draft, model: sentModel(draft.model) } : draft;
   if ((draft.model ?? draft).columns?.length === 0) {
     throw new Refusal({
@@ -118,7 +115,7 @@ async function submitJob(api, { rows, ...draft }) {
   }
   const submitted =
     rows === 'automatic'
-      ? startOneStep(api, spec)
+      ? startOneStep(spec)
       : send('POST', 'v1/jobs', spec).then((reply) => reply.json());
   const { id } = await submitted.catch((error) => {
     const problem = problemOf(error),
@@ -169,7 +166,7 @@ export function jobForm(api, fixed, context) {
     fields,
     [fieldGrid(usual), others.length > 0 && disclosure('More options', fieldGrid(others))],
     'Run',
-    () => submitJob(api, { ...fixed, ...draftOf(fields) }),
+    () => submitJob({ ...fixed, ...draftOf(fields) }),
   );
   for (const event of ['input', 'change']) {
     element.addEventListener(event, () => {

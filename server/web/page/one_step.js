@@ -1,6 +1,5 @@
 // A posterior in one step: a coreset and its posterior. Until that one's verdict is good, a coreset
 // at a tenth of the KL follows, and then all rows. client/commands/fitting.c does the same.
-import { choicesOf } from '../common/schema.js';
 import { isActive, send, sendOnce } from './api.js';
 import { selectControl } from './controls.js';
 import { field } from './form.js';
@@ -43,15 +42,12 @@ export function rowsField() {
 }
 
 /**
- * @param {OpenApi} api
  * @param {Draft} posterior the request on all rows
  * @returns {Promise<Job>} the first job
  */
-export async function startOneStep(api, posterior) {
+export async function startOneStep(posterior) {
   const { dataset, model, missing, seed } = posterior;
-  const algorithms = choicesOf(api.components.schemas.CoresetSpec.properties?.algorithm ?? {});
-  const algorithm = algorithms.find((name) => name === 'auto');
-  const coreset = { type: 'coreset', dataset, model, missing, seed, algorithm };
+  const coreset = { type: 'coreset', dataset, model, missing, seed, algorithm: 'auto' };
   const job = await (await send('POST', 'v1/jobs', coreset)).json();
   keepPlan(job.id, { posterior, coreset, targetKl: job.spec.target_kl });
   return job;

@@ -211,6 +211,12 @@ export function coresetView({ job, result, plots }) {
       verdictNotice(quality.verdict, job.spec),
       tiles([
         ['Rows kept', percent(size / rows), `${count(size)} of ${count(rows)}`],
+        job.spec.type === 'coreset' &&
+          job.spec.algorithm === 'auto' && [
+            'Algorithm',
+            result.resolved.algorithm === 'all' ? 'all rows' : result.resolved.algorithm,
+            'chosen as the quickest',
+          ],
         ['KL of the coreset', klText(quality.kl), 'nats; good is at most 0.1'],
         ['KL of a uniform sample', klText(quality.uniform_kl), 'nats, at the same size'],
         worst && [
@@ -269,7 +275,7 @@ export const CORESET = {
   purpose: 'Find a few weighted rows with the table’s posterior.',
   usual: {
     '/size': { hint: 'The most rows. Left empty, the coreset grows until it meets the target.' },
-    '/target_kl': { hint: 'In nats. With no size either, 0.01.' },
+    '/target_kl': { hint: 'In nats. With no size either, 0.01, or 0.05 if corrected or auto.' },
   },
   facts: ({ algorithm, size, target_kl }) => [
     algorithm,

@@ -156,6 +156,12 @@ function densityAndTrace(name, chains, thin) {
   );
 }
 
+/** @param {PosteriorResult} result */
+function sourceText({ coreset, corrected, resolved, rows }) {
+  if (!coreset || resolved.algorithm === 'all') return counted(rows, 'row');
+  return `a ${corrected ? 'corrected ' : ''}coreset of ${counted(rows, 'row')}`;
+}
+
 /**
  * @param {Finished<PosteriorResult>} finished
  * @returns {ResultView}
@@ -179,7 +185,7 @@ function posteriorView({ job, result, plots: { draws, thin } }) {
     title:
       counted(parameters.length, 'parameter') +
       `${effects ? ` and ${counted(effects, 'group effect')}` : ''}, from ` +
-      `${result.coreset ? 'a coreset of ' : ''}${counted(result.rows, 'row')}`,
+      sourceText(result),
     summary: diagnosticTiles(result),
     body: [
       section(

@@ -96,7 +96,7 @@ test_that("a coreset's rows are the table's own", {
   made <- coreset(y ~ x + g, table)
   expect_identical(made$rows[names(table)], table[rownames(made$rows), ])
   expect_equal(coef(lm(y ~ x + g, made$rows, weights = .weight)), coef(reference), tolerance = 0.01)
-  expect_output(print(made), "of 2,000 rows. Verdict: good")
+  expect_output(print(made), "of 2,000 rows (nnls). Verdict: good", fixed = TRUE)
   expect_true("coreset.csv" %in% basename(write_files(made, withr::local_tempdir())))
 })
 
