@@ -63,13 +63,16 @@ client_number client_bound_name(const json_t *result, bool upper) {
 }
 
 void client_put_warnings(bc_buffer *out, const json_t *owner, const client_command *command) {
+    static const char from_fit[] = "From the fit: "; /* whose advice is about its own options */
     const json_t *warnings = json_object_get(owner, "warnings");
     if (json_array_size(warnings) > 0) {
         client_begin_block(out);
     }
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         BC_SCRATCH_BUFFER(text);
-        client_put_with_flags(&text, command, client_text_of(json_array_get(warnings, i)));
+        const char *warning = client_text_of(json_array_get(warnings, i));
+        bool of_fit = strncmp(warning, from_fit, strlen(from_fit)) == 0;
+        client_put_with_flags(&text, of_fit ? client_command_named("posterior") : command, warning);
         client_put_paragraph(out, 2, "Warning: %s", text.bytes ? text.bytes : "");
         out->failed |= text.failed;
     }

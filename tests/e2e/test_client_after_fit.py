@@ -54,6 +54,26 @@ def test_a_stored_fit_is_shown_with_its_effects_and_its_check(client):
     assert "50 draws" in check
 
 
+def test_a_fits_advice_names_the_fits_options(client):
+    fit = client("--json", "posterior", *COUNTS[:5], "--chains", 1, "--draws", 100)
+    shown = " ".join(client("loo", "--fit", fit["job"]).split())
+    assert "From the fit:" in shown and "--draws" in shown and "--use-draws" not in shown
+
+
+def test_group_terms_are_summed_up_as_spreads_effects_and_extreme_levels(client):
+    fit = client("--json", "posterior", *COUNTS[:3], "--formula", "count ~ x + (1 | k)", *QUICK)
+    levels = sorted(fit["parameters"][-6:], key=lambda p: p["mean"])
+
+    def names(*options):
+        known = {p["name"] for p in fit["parameters"]}
+        lines = map(str.split, client("result", fit["job"], *options).splitlines())
+        return [words[0] for words in lines if len(words) == 9 and words[0] in known]
+
+    overall = ["sd_k__Intercept", "Intercept", "x"]
+    assert names() == [*overall, levels[0]["name"], levels[-1]["name"]]
+    assert names("--full") == [*overall, *(f"r_k[{k},Intercept]" for k in range(6))]
+
+
 def test_compare_uploads_once_and_pairs_its_options(client, shared_daemon):
     before = len(shared_daemon.get("/v1/datasets")["items"])
     models = client("--json", "compare", "table.csv", *QUICK, "--family", "poisson",

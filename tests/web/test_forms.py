@@ -139,6 +139,20 @@ def test_curves_and_groups_take_their_columns_place(browser, daemon):
     assert browser.texts(".formula") == ["y ~ x + s(z) + ns(w, 4) + (1 + x | g) + (1 | a / b)"]
 
 
+def test_a_group_term_from_the_menus_gives_its_levels_in_order(browser, daemon):
+    open_dataset(browser, daemon, to_csv(
+        ["x", "school", "y"], [[i % 7, "abcde"[i % 5], i % 7 - 4 * (i % 5) + i % 11 / 5]
+                               for i in range(200)]))
+    browser.click("Posterior")
+    add_term(browser, "Group", {"For each": "school"})
+    browser.enter("/draws", 250)
+    submitted(browser, daemon)
+    browser.see("y ~ x + (1 | school)", ".facts")
+    browser.see("4 parameters and 5 group effects", "h1")
+    levels = browser.plotted("Levels of school")[0]["data"]
+    assert [point["note"][0] for point in levels] == [*"edcba"]
+
+
 def start_posterior(browser, daemon, verdict, method="laplace"):
     """Every result's verdict will be `verdict`."""
     open_dataset(browser, daemon, line_csv())
