@@ -26,3 +26,15 @@ def test_rhat_and_ess_match_rs_posterior_package(export, method):
         found.update(name=found.pop("variable"), q05=found.pop("q5"))
         assert found == pytest.approx({field: own[field] for field in found}, rel=1e-9)
         assert {"rhat", "ess_bulk", "ess_tail"} < set(found)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("reader", ["python read_chains.py", "Rscript read_chains.R"])
+def test_cmdstanpy_and_cmdstanr_read_the_chains(export, reader, method):
+    folder, fit = export("linear", draws=50, method=method)
+    program, script = reader.split()
+    tools.run_in_conda(folder, program, tools.HERE / script)
+    found = tools.answer_of(folder).values()
+    assert [len(values) for values in found] == [200] * len(fit["parameters"])
+    assert [sum(values) / 200 for values in found] == pytest.approx(
+        [own["mean"] for own in fit["parameters"]])
