@@ -1,3 +1,3 @@
 # The exports' templates are assembled into their object file.
 
-$(BUILD)/obj/api/export/templates.o: $(wildcard api/export/templates/*.in)
+$(BUILD)/obj/api/export/templates.o: $(wildcard api/export/templates/*.in api/export/templates/parts/*.in)

@@ -52,8 +52,16 @@ static const spelling spellings[] = {
     {"lgamma", 1, {NULL, "pt.gammaln($1)", "jax.scipy.special.gammaln($1)"}},
     {"std_normal_lcdf",
      1,
-     {"std_normal_lcdf($1 |)", "pm.logcdf(pm.Normal.dist(), $1)",
+     {"normal_lcdf($1 | 0, 1)", "pm.logcdf(pm.Normal.dist(), $1)",
       "jax.scipy.special.log_ndtr($1)"}},
+    {"log_gamma_p",
+     2,
+     {"gamma_lcdf($2 | $1, 1)", "pt.log(pt.gammainc($1, $2))",
+      "jnp.log(jax.scipy.special.gammainc($1, $2))"}},
+    {"log_gamma_q",
+     2,
+     {"gamma_lccdf($2 | $1, 1)", "pt.log(pt.gammaincc($1, $2))",
+      "jnp.log(jax.scipy.special.gammaincc($1, $2))"}},
     {"log", 2, {"(log($1) / log($2))", "(pt.log($1) / pt.log($2))", "(jnp.log($1) / jnp.log($2))"}},
 };
 

@@ -1,195 +1,266 @@
-/* The numbers are written straight to text: a tree of JSON values would cost more than the rest of
- * a small job. Stan skips the keys that start with an underscore, so those hold the names. */
 #include "api/export/stan_data.h"
 
+#include "api/export/first_version.h"
+#include "api/export/group_data.h"
 #include "api/export/translate.h"
 #include "api/files.h"
-#include "api/number_text.h"
-#include "core/model/priors.h"
+#include "core/model/remainder.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1, CHECKPOINT_ROWS = 256 };
+enum { FORMAT_VERSION = 2 };
 
-static void put_number(bc_buffer *out, double value) {
-    char text[API_NUMBER_TEXT_SIZE];
-    bc_buffer_append(out, text, api_number_text(value, text));
-    /* NumPy has no integers this large. */
-    if (fabs(value) >= 0x1p53 && !strpbrk(text, ".e")) {
-        bc_buffer_printf(out, ".0");
+static const bc_term *term_at(const bc_model *model, ptrdiff_t column) {
+    const bc_term *term = model->terms;
+    while (term->column != column) {
+        term++;
+    }
+    return term;
+}
+
+static void put_block(api_data_writer *out, const api_outline *outline, const bc_row_block *block,
+                      bool *written) {
+    if (block->values_at >= 0 && !written[block->values_at]) {
+        const char *key = outline->keys[block->values_at];
+        written[block->values_at] = true;
+        api_data_key(out, "%s", key);
+        api_data_columns(out, outline->rows, (size_t)block->values_at, block->width);
+        api_data_key(out, "_%s", key);
+        api_data_open(out);
+        const bc_term *terms = term_at(outline->model, block->values_at);
+        for (size_t t = 0; t < block->width; t++) {
+            api_data_text(out, terms[t].name);
+        }
+        api_data_close(out);
+    }
+    if (block->level_at >= 0 && !written[block->level_at]) {
+        written[block->level_at] = true;
+        /* A factor's reference level is 1. */
+        api_data_column(out, outline->keys[block->level_at], outline->rows, block->level_at,
+                        block->group ? 1 : 1 - BC_NO_LEVEL);
     }
 }
 
-static void put_array(bc_buffer *out, const double *values, size_t count, size_t stride) {
-    bc_buffer_append(out, "[", 1);
-    for (size_t i = 0; i < count; i++) {
-        bc_buffer_append(out, ",", i > 0);
-        put_number(out, values[i * stride]);
-    }
-    bc_buffer_append(out, "]", 1);
-}
-
-static void put_key(bc_buffer *out, const char *key) {
-    bc_buffer_printf(out, ",\n\"%s\": ", key);
-}
-
-static void put_scalar(bc_buffer *out, const char *key, double value) {
-    put_key(out, key);
-    put_number(out, value);
-}
-
-static void put_vector(bc_buffer *out, const char *key, const double *values, size_t count) {
-    put_key(out, key);
-    put_array(out, values, count, 1);
-}
-
-/* One member of each item in an array of structs. */
-#define PUT_MEMBERS(out, key, items, member, count)                                                \
-    (put_key(out, key), put_array(out, &(items)->member, count, sizeof *(items) / sizeof(double)))
-
-static void put_names(bc_buffer *out, const char *key, const bc_strings *names) {
-    json_auto_t *list = api_strings(names);
-    char *text = list ? json_dumps(list, JSON_ENSURE_ASCII) : NULL;
-    put_key(out, key);
-    bc_buffer_printf(out, "%s", text ? text : "");
-    out->failed |= !text;
-    free(text);
-}
-
-static void put_column(bc_buffer *out, const char *key, const bc_rows *rows, ptrdiff_t column) {
-    if (column >= 0) {
-        put_vector(out, key, bc_rows_column(rows, column), rows->count);
+static void put_parts(api_data_writer *out, const api_outline *outline) {
+    for (size_t p = 0; p < outline->density.count; p++) {
+        bc_row_condition condition = outline->density.parts[p].rows;
+        if (condition.column < 0) {
+            continue;
+        }
+        size_t count = 0;
+        api_data_key(out, "rows_%zu", p + 1);
+        api_data_open(out);
+        for (size_t i = 0; i < outline->rows->count; i++) {
+            if (bc_row_meets(condition, outline->rows, i)) {
+                api_data_number(out, (double)i + 1);
+                count++;
+            }
+        }
+        api_data_close(out);
+        api_data_key(out, "N_%zu", p + 1);
+        api_data_number(out, (double)count);
     }
 }
 
-static bc_status put_rows(bc_buffer *out, const bc_model *model, const bc_rows *rows,
-                          const bc_runtime *runtime, bc_error *error) {
+static bc_status put_regression(api_data_writer *out, const api_outline *outline) {
+    const bc_model *model = outline->model;
     BC_SCRATCH(scratch);
-    double *values = BC_NEW(&scratch, double, model->term_count);
-    BC_TRY(bc_arena_status(&scratch, error));
-    put_scalar(out, "K", model->term_count);
-    put_key(out, "X");
-    for (size_t i = 0; i < rows->count; i++) {
-        if (i % CHECKPOINT_ROWS == 0) {
-            BC_TRY(bc_checkpoint(runtime, error));
+    bool *written = BC_NEW(&scratch, bool, model->width);
+    BC_TRY(bc_arena_status(&scratch, out->error));
+    for (size_t k = 0; k < model->predictor_count; k++) {
+        const bc_predictor *predictor = &model->predictors[k];
+        for (size_t b = 0; b < predictor->block_count; b++) {
+            put_block(out, outline, &predictor->blocks[b], written);
         }
-        bc_buffer_printf(out, "%s\n", i > 0 ? "," : "[");
-        bc_rows row = bc_rows_slice(rows, i, 1);
-        for (size_t j = 0; j < model->term_count; j++) {
-            bc_term_values(&model->terms[j], &row, &values[j]);
+        const char *offsets = api_offsets_key(model, k, &scratch);
+        if (offsets) {
+            api_data_column(out, offsets, outline->rows, predictor->offset_at, predictor->shift);
         }
-        put_array(out, values, model->term_count, 1);
     }
-    bc_buffer_append(out, "]", 1);
-    PUT_MEMBERS(out, "center", model->terms, center, model->term_count);
-    PUT_MEMBERS(out, "scale", model->terms, scale, model->term_count);
-    put_column(out, "offsets", rows, model->offset_at);
-    put_column(out, "trials", rows, model->trials_at);
-    if (model->family->response != BC_RESPONSE_CLASS) {
-        put_column(out, "y", rows, model->response_at);
+    for (size_t c = 0; c < model->width; c++) {
+        if (outline->keys[c] && !written[c]) {
+            api_data_column(out, outline->keys[c], outline->rows, (ptrdiff_t)c, 0);
+        }
     }
-    return BC_OK;
-}
-
-/* `room` holds a number for each row, and for each term. */
-static void put_family(bc_buffer *out, const bc_model *model, const bc_rows *rows, double *room) {
     if (model->family->response == BC_RESPONSE_CLASS) {
-        for (size_t i = 0; i < rows->count; i++) {
-            room[i] = 1 + bc_rows_column(rows, model->response_at)[i];
-        }
-        put_scalar(out, "C", model->classes.count);
-        put_vector(out, "y", room, rows->count);
-    } else if (model->family->multimodal) {
-        put_scalar(out, "C", model->spec->components);
-    } else if (model->spec->variance > 0) {
-        for (size_t j = 0; j < model->term_count; j++) {
-            room[j] = sqrt(model->spec->variance) / model->terms[j].scale;
-        }
-        put_vector(out, "sigma", room, model->term_count);
+        api_data_scalar(out, "C", (double)model->classes.count);
+        api_data_column(out, "y", outline->rows, model->response_at, 1);
     }
     if (model->classes.count > 0) {
-        put_names(out, "_classes", &model->classes);
+        api_data_names(out, "_classes", &model->classes);
     }
+    if (!model->family->distribution->predictor_a_class) {
+        put_parts(out, outline);
+    }
+    return bc_arena_status(&scratch, out->error);
 }
 
-/* `room` holds a number for each parameter. */
-static void put_parameters(bc_buffer *out, const bc_model *model, const double *mode,
-                           double *room) {
-    size_t count = model->dimension, defaults = 0;
-    put_scalar(out, "P", count);
-    for (size_t j = 0; j < count; j++) {
-        room[j] = mode[j] + bc_mix_of(model->parameters[j].prior_mix, mode);
-    }
-    put_vector(out, "theta", room, count);
-    PUT_MEMBERS(out, "prior_sd", model->parameters, prior_sd, count);
-    if (!model->family->report) {
-        PUT_MEMBERS(out, "origin", model->parameters, shift, count);
-        PUT_MEMBERS(out, "unit", model->parameters, scale, count);
-    }
-    for (size_t j = 0; j < count; j++) {
-        if (!bc_named_prior_of(model, j)) {
-            room[defaults++] = j + 1;
+static void put_normal_columns(api_data_writer *out, const api_outline *outline) {
+    const bc_model *model = outline->model;
+    api_data_key(out, "X");
+    api_data_columns(out, outline->rows, 0, model->term_count);
+    if (model->family->multimodal) {
+        api_data_scalar(out, "C", (double)model->spec->components);
+    } else if (model->spec->variance > 0) {
+        api_data_key(out, "sigma");
+        api_data_open(out);
+        for (size_t j = 0; j < model->term_count; j++) {
+            api_data_number(out, sqrt(model->spec->variance) / model->terms[j].scale);
         }
-    }
-    if (defaults < count) {
-        put_scalar(out, "D", defaults);
-        put_vector(out, "default_prior", room, defaults);
+        api_data_close(out);
     }
 }
 
-/* `room` holds a number for each parameter. */
-static bc_status put_custom(bc_buffer *out, const api_saved_coreset *coreset, double *room,
-                            const bc_runtime *runtime, bc_error *error) {
-    const bc_model *model = coreset->model;
+static bc_status put_custom(api_data_writer *out, const api_outline *outline) {
+    const bc_model *model = outline->model;
+    BC_SCRATCH(scratch);
+    double *mode = BC_NEW(&scratch, double, model->dimension);
+    BC_TRY(bc_arena_status(&scratch, out->error));
     for (size_t j = 0; j < model->term_count; j++) {
-        BC_TRY(bc_checkpoint(runtime, error));
-        bc_buffer_printf(out, ",\n\"x%zu\": ", j + 1);
-        put_array(out, bc_rows_column(&coreset->rows, j), coreset->rows.count, 1);
+        api_data_key(out, "x%zu", j + 1);
+        api_data_array(out, bc_rows_column(outline->rows, j), outline->rows->count, 1);
     }
-    bc_model_report(model, coreset->mode, room);
+    bc_model_report(model, outline->mode, mode);
     for (size_t j = 0; j < model->dimension; j++) {
         /* A mode can round to its bound, where no sampler can start. */
         const bc_custom_parameter *parameter = &model->spec->parameters[j];
-        double start = fmax(room[j], nextafter(parameter->lower, INFINITY));
-        bc_buffer_printf(out, ",\n\"");
-        api_parameter_identifier(model, j, out);
-        bc_buffer_printf(out, "\": ");
-        put_number(out, fmin(start, nextafter(parameter->upper, -INFINITY)));
+        double start = fmax(mode[j], nextafter(parameter->lower, INFINITY));
+        api_data_scalar(out, api_parameter_identifier(model, j, &scratch),
+                        fmin(start, nextafter(parameter->upper, -INFINITY)));
     }
-    return BC_OK;
+    return bc_arena_status(&scratch, out->error);
 }
 
-bc_status api_write_stan_data(api_job *job, const api_saved_coreset *coreset, bc_error *error) {
-    const bc_model *model = coreset->model;
-    const bc_rows *rows = &coreset->rows;
-    BC_SCRATCH(scratch);
-    double *room = BC_NEW(&scratch, double, rows->count + model->dimension);
-    bc_strings columns = {0};
-    for (size_t j = 0; j < model->term_count; j++) {
-        bc_strings_add(&columns, &scratch, "%s", model->terms[j].name);
+static void add_mix(api_sparse_pass *pass, bc_mix mix) {
+    for (size_t k = 0; k < mix.count; k++) {
+        api_data_entry(pass, mix.at[k], mix.weights[k]);
     }
-    BC_TRY(bc_arena_status(&scratch, error));
+}
 
-    BC_SCRATCH_BUFFER(out);
-    bc_buffer_printf(&out, "{\"_version\": %d", FORMAT_VERSION);
-    put_names(&out, "_names", &model->names);
-    put_names(&out, "_columns", &columns);
-    for (size_t i = 0; i < rows->count; i++) {
-        room[i] = rows->ids[i];
+static void centring_row(const void *context, size_t row, api_sparse_pass *pass) {
+    const bc_model *model = context;
+    add_mix(pass, model->parameters[row].prior_mix);
+}
+
+static void report_row(const void *context, size_t row, api_sparse_pass *pass) {
+    const bc_model *model = context;
+    for (const bc_parameter *p = &model->parameters[row]; p; p = p->base) {
+        api_data_entry(pass, (size_t)(p - model->parameters), p->scale);
+        add_mix(pass, p->mix);
     }
-    put_vector(&out, "_rows", room, rows->count);
-    put_scalar(&out, "N", rows->count);
-    put_vector(&out, "weights", rows->weights, rows->count);
-    if (model->family->input == BC_INPUT_EXPRESSION) {
-        BC_TRY(put_custom(&out, coreset, room, job->runtime, error));
+}
+
+static bc_status put_parameters(api_data_writer *out, const api_outline *outline) {
+    const bc_model *model = outline->model;
+    BC_SCRATCH(scratch);
+    double *beta = BC_NEW(&scratch, double, outline->beta_count);
+    BC_TRY(bc_arena_status(&scratch, out->error));
+    for (size_t j = 0; j < outline->beta_count; j++) {
+        beta[j] = outline->mode[j] + bc_mix_of(model->parameters[j].prior_mix, outline->mode);
+    }
+    api_data_scalar(out, "B", (double)outline->beta_count);
+    api_data_vector(out, "mode", outline->mode, model->dimension);
+    api_data_vector(out, "beta", beta, outline->beta_count);
+    if (api_centres_factors(outline)) {
+        api_data_sparse(out, "centring", outline->beta_count, centring_row, model);
+    }
+    api_data_sparse(out, "report", model->dimension, report_row, model);
+    api_data_key(out, "report_shift");
+    api_data_open(out);
+    for (const bc_parameter *p = model->parameters; p < model->parameters + model->dimension; p++) {
+        api_data_number(out, p->shift + (p->base ? p->base->shift : 0));
+    }
+    api_data_close(out);
+    return model->group_count ? api_put_groups(out, outline, beta) : BC_OK;
+}
+
+static void add_above_diagonal(api_sparse_pass *pass, size_t row, size_t column, double value) {
+    if (value != 0) {
+        api_data_entry(pass, column, row == column ? value / 2 : value);
+    }
+}
+
+/* The upper triangle T with half the diagonal, so that δᵀ T δ = δᵀ curvature δ / 2. */
+static void curvature_row(const void *context, size_t row, api_sparse_pass *pass) {
+    const bc_symmetric *matrix = context;
+    if (matrix->dense) {
+        for (size_t j = row; j < matrix->order; j++) {
+            add_above_diagonal(pass, row, j, matrix->dense[row * matrix->order + j]);
+        }
+        return;
+    }
+    size_t at = 0;
+    for (size_t end = matrix->count; at < end;) {
+        size_t middle = (at + end) / 2;
+        if (matrix->entries[middle].column < row) {
+            at = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    for (; at < matrix->count && matrix->entries[at].column == row; at++) {
+        add_above_diagonal(pass, row, matrix->entries[at].row, matrix->entries[at].value);
+    }
+}
+
+static void put_remainder(api_data_writer *out, const bc_remainder *remainder, size_t dimension) {
+    api_data_vector(out, "remainder_center", remainder->center, dimension);
+    api_data_vector(out, "remainder_gradient", remainder->at_center.gradient, dimension);
+    api_data_sparse(out, "remainder", dimension, curvature_row, &remainder->at_center.curvature);
+    if (remainder->sigma >= 0) {
+        api_data_scalar(out, "remainder_weight", remainder->weight);
+        api_data_scalar(out, "remainder_squares", remainder->squares);
+    }
+}
+
+static bc_status put_model(api_data_writer *out, const api_outline *outline) {
+    const bc_family *family = outline->model->family;
+    if (family->input == BC_INPUT_EXPRESSION) {
+        return put_custom(out, outline);
+    }
+    if (family->distribution) {
+        BC_TRY(put_regression(out, outline));
     } else {
-        put_parameters(&out, model, coreset->mode, room);
-        put_family(&out, model, rows, room);
-        BC_TRY(put_rows(&out, model, rows, job->runtime, error));
+        put_normal_columns(out, outline);
     }
-    bc_buffer_printf(&out, "}\n");
-    BC_TRY(bc_buffer_status(&out, error));
-    return api_write_bytes(job, "stan.json", API_FILE_LISTED, out.bytes, out.size, error);
+    return family->report ? BC_OK : put_parameters(out, outline);
+}
+
+typedef struct {
+    const api_outline *outline;
+    const bc_runtime *runtime;
+} contents;
+
+static bc_status write_members(FILE *file, void *context, bc_error *error) {
+    const contents *own = context;
+    const api_outline *outline = own->outline;
+    const bc_rows *rows = outline->rows;
+    api_data_writer out = {.file = file, .runtime = own->runtime, .error = error};
+    fprintf(file, "{\"_version\": %d", FORMAT_VERSION);
+    api_data_names(&out, "_names", &outline->model->names);
+    api_data_key(&out, "_rows");
+    api_data_open(&out);
+    for (size_t i = 0; i < rows->count; i++) {
+        api_data_number(&out, (double)rows->ids[i]);
+    }
+    api_data_close(&out);
+    api_data_scalar(&out, "N", (double)rows->count);
+    api_data_vector(&out, outline->weights, rows->weights, rows->count);
+    api_data_scalar(&out, "P", (double)outline->model->dimension);
+    BC_TRY(put_model(&out, outline));
+    if (rows->remainder) {
+        put_remainder(&out, rows->remainder, outline->model->dimension);
+    }
+    BC_TRY(out.status);
+    if (outline->first_version || !outline->model->family->distribution) {
+        BC_TRY(api_put_first_version(&out, outline));
+    }
+    fputs("}\n", file);
+    return out.status;
+}
+
+bc_status api_write_stan_data(api_job *job, const api_outline *outline, bc_error *error) {
+    contents own = {outline, job->runtime};
+    return api_write_file(job, "stan.json", API_FILE_LISTED, write_members, &own, error);
 }

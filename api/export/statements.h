@@ -1,17 +1,11 @@
-/* The code that depends on what the user wrote: named priors, and a custom model. */
+/* The blanks that hold code: priors and likelihoods, translated for one tool. */
 #pragma once
 
+#include "api/export/outline.h"
+#include "api/export/template.h"
 #include "api/export/translate.h"
 
-/* Each is "" where the model has none. All but the expressions are whole lines, without the last
- * line break. */
-typedef struct {
-    const char *definitions;
-    const char *log_prior; /* an expression: a custom model's, or the sum of the named priors */
-    const char *log_likelihood;       /* an expression */
-    const char *columns, *parameters; /* their declarations */
-    const char *parameter_list;       /* their identifiers, with commas */
-} api_statements;
-
-bc_status api_statements_of(api_dialect dialect, const api_saved_coreset *coreset, bc_arena *arena,
-                            api_statements *statements, bc_error *error);
+/* `in_brms` asks for the likelihood as the body of a brms custom family, if it needs one. A failure
+ * marks the blanks' arena. */
+void api_set_statements(const api_outline *outline, api_dialect dialect, bool in_brms,
+                        api_blanks *blanks);

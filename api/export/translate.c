@@ -13,13 +13,17 @@
  * languages disagree about them. */
 typedef enum { LOOSE, SUM, PRODUCT, ATOM } binding;
 
-api_translator api_translator_new(api_dialect dialect, const api_saved_coreset *coreset,
+api_translator api_translator_new(api_dialect dialect, const bc_model *model, const bc_rows *rows,
                                   bc_arena *arena) {
+    size_t variables = model->predictor_count ? model->predictor_count : model->dimension;
     return (api_translator){.dialect = dialect,
-                            .coreset = coreset,
+                            .model = model,
+                            .rows = rows,
                             .arena = arena,
                             .defined = BC_NEW(arena, bool, bc_function_count),
-                            .counted = BC_NEW(arena, bool, coreset->model->term_count)};
+                            .columns = BC_NEW(arena, const char *, model->width),
+                            .variables = BC_NEW(arena, const char *, variables),
+                            .counted = BC_NEW(arena, bool, model->width)};
 }
 
 void api_translator_free(api_translator *translator) {
@@ -43,13 +47,11 @@ bool api_holds_stan_integers(const bc_rows *rows, size_t column) {
     return i == rows->count;
 }
 
-void api_parameter_identifier(const bc_model *model, size_t parameter, bc_buffer *out) {
+const char *api_parameter_identifier(const bc_model *model, size_t parameter, bc_arena *arena) {
     const char *name = model->spec->parameters[parameter].name;
-    if (is_word(name)) {
-        bc_buffer_printf(out, "p_%s", name);
-    } else {
-        bc_buffer_printf(out, "p%zu", parameter + 1);
-    }
+    name = is_word(name) ? bc_arena_printf(arena, "p_%s", name)
+                         : bc_arena_printf(arena, "p%zu", parameter + 1);
+    return name ? name : "";
 }
 
 void api_translate_number(api_dialect dialect, double number, bc_buffer *out) {
@@ -107,19 +109,9 @@ static void print_arithmetic(api_translator *translator, const bc_syntax *node, 
 
 static void print_data(const api_translator *translator, const bc_syntax *node, bc_buffer *out) {
     bool negated = bc_syntax_is(node, BC_SYNTAX_OPERATOR, "!=");
-    bool integer = translator->counted[node->index];
+    bool integer = translator->counted && translator->counted[node->index];
     const char *before = negated ? "(1.0 - " : (integer ? "(1.0 * " : "");
-    bc_buffer_printf(out, "%sx%zu%s%s", before, node->index + 1,
-                     translator->dialect == API_STAN ? "[n]" : "", *before ? ")" : "");
-}
-
-static void print_variable(const api_translator *translator, size_t index, bc_buffer *out) {
-    const bc_model *model = translator->coreset->model;
-    if (model->family->input == BC_INPUT_EXPRESSION) {
-        api_parameter_identifier(model, index, out);
-    } else {
-        bc_buffer_printf(out, "reported[%zu]", index + (translator->dialect == API_STAN));
-    }
+    bc_buffer_printf(out, "%s%s%s", before, translator->columns[node->index], *before ? ")" : "");
 }
 
 /* How many of a function's leading arguments Stan takes as integers: the outcome and the trials. */
@@ -130,7 +122,7 @@ static size_t count_arguments(const bc_function *function) {
 static bool is_count(const api_translator *translator, const bc_syntax *node) {
     node = unwrapped(node);
     if (node->meaning == BC_MEANS_DATA) {
-        return api_holds_stan_integers(&translator->coreset->rows, node->index);
+        return translator->counted && api_holds_stan_integers(translator->rows, node->index);
     }
     return node->kind == BC_SYNTAX_NUMBER && is_stan_integer(node->number);
 }
@@ -139,9 +131,8 @@ static void print_count(api_translator *translator, const bc_syntax *node, bc_bu
     node = unwrapped(node);
     if (node->meaning == BC_MEANS_DATA) {
         translator->counted[node->index] = true;
-        bc_buffer_printf(out, "%sx%zu[n]",
-                         bc_syntax_is(node, BC_SYNTAX_OPERATOR, "!=") ? "1 - " : "",
-                         node->index + 1);
+        bc_buffer_printf(out, "%s%s", bc_syntax_is(node, BC_SYNTAX_OPERATOR, "!=") ? "1 - " : "",
+                         translator->columns[node->index]);
     } else {
         bc_buffer_printf(out, "%.0f", node->number);
     }
@@ -218,17 +209,19 @@ static const char python_branches[] =
     "    return where(condition, yes(*(where(condition, p, 1.0) for p in parameters)),\n"
     "                 no(*(where(condition, 1.0, p) for p in parameters)))\n";
 
-/* Writes an ifelse as a call of `branches`, unless its branches have no parameter. */
+/* Writes a custom model's ifelse as a call of `branches`, unless its branches have no parameter. */
 static bool print_branches(api_translator *translator, const bc_syntax *call, bc_buffer *out) {
-    const bc_model *model = translator->coreset->model;
+    const bc_model *model = translator->model;
+    if (model->family->input != BC_INPUT_EXPRESSION) {
+        return false;
+    }
     bool used[BC_MAX_PARAMETERS] = {0};
     bc_syntax_mark_variables(call->args[1], used);
     bc_syntax_mark_variables(call->args[2], used);
     BC_SCRATCH_BUFFER(list);
     for (size_t j = 0; j < model->dimension; j++) {
         if (used[j]) {
-            bc_buffer_printf(&list, "%s", list.size > 0 ? ", " : "");
-            api_parameter_identifier(model, j, &list);
+            bc_buffer_printf(&list, "%s%s", list.size > 0 ? ", " : "", translator->variables[j]);
         }
     }
     translator->arena->failed |= list.failed;
@@ -294,7 +287,7 @@ void api_translate(api_translator *translator, const bc_syntax *tree, bc_buffer 
     if (tree->meaning == BC_MEANS_DATA) {
         print_data(translator, tree, out);
     } else if (tree->meaning == BC_MEANS_VARIABLE) {
-        print_variable(translator, tree->index, out);
+        bc_buffer_printf(out, "%s", translator->variables[tree->index]);
     } else if (tree->kind == BC_SYNTAX_NUMBER) {
         api_translate_number(translator->dialect, tree->number, out);
     } else if (tree->kind == BC_SYNTAX_NAME) {

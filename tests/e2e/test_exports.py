@@ -50,25 +50,89 @@ def test_each_family_has_its_weights_its_names_and_the_caveat(service, dataset, 
         assert "{{" not in text
 
 
-def test_the_data_give_the_log_density_that_bcore_samples(service, dataset):
-    model = {"family": "poisson", "formula": "count ~ x * group + offset(log(tries))",
-             "weights": "won", "prior": {"scale": 0.05}}
-    result, data, _ = export(service, dataset, model)
+def draws_of(service, result):
+    """Some draws from its posterior, each as lp__ and the parameters."""
     fit = service.run("posterior", coreset=result["job"], chains=1, warmup=50, draws=20)
-    lines = service.file(fit, "chain-1.csv").splitlines()
+    lines = [line for line in service.file(fit, "chain-1.csv").splitlines() if line[0] != "#"]
+    rows = [[float(field) for field in line.split(",")] for line in lines[1:]]
+    assert len(rows) == 20
+    return [(row[0], row[-len(fit["parameters"]):]) for row in rows]
+
+
+def dot(first, second):
+    return sum(a * b for a, b in zip(first, second, strict=True))
+
+
+def poisson_rows(data, weights, etas):
+    return dot(data[weights], [y * eta - math.exp(eta) for y, eta in zip(data["y"], etas)])
+
+
+def first_version_density(data, values):
+    """As a program for version 1 of stan.json states it."""
+    values = [values[0] + dot(data["center"], values), *values[1:]]
+    theta = [(value - origin) / unit
+             for value, origin, unit in zip(values, data["origin"], data["unit"])]
+    etas = [offset + dot(row, theta) for row, offset in zip(data["X"], data["offsets"])]
+    prior = -sum((value / sd) ** 2 for value, sd in zip(theta, data["prior_sd"])) / 2
+    return prior + poisson_rows(data, "weights", etas)
+
+
+@pytest.mark.parametrize("terms, scale, most", [("x + group", 0.05, 1e-7), ("x * group", 2.5, 0.05),
+                                                ("x + I(x^2)", 2.5, 0.05)])
+def test_the_released_keys_give_the_log_density_that_bcore_samples(service, dataset, terms, scale,
+                                                                   most):
+    """Exactly for main effects. Other terms' priors are not independent there, but are as weak."""
+    model = {"family": "poisson", "formula": f"count ~ {terms} + offset(log(tries))",
+             "weights": "won", "prior": {"scale": scale}}
+    result, data, _ = export(service, dataset, model)
+    gaps = [first_version_density(data, values) - own for own, values in draws_of(service, result)]
+    assert max(gaps) - min(gaps) < most
+    for row, values in zip(data["_rows"], data["X"], strict=True):
+        x, group = (TABLE[row][COLUMNS.index(name)] for name in ("x", "group"))
+        terms = {"Intercept": 1, "x": x, "I(x^2)": x * x,
+                 **{f"group[{level}]": group == level for level in "bc"},
+                 **{f"x:group[{level}]": x * (group == level) for level in "bc"}}
+        restored = [value * scale + center
+                    for value, scale, center in zip(values, data["scale"], data["center"])]
+        assert restored == pytest.approx([1.0 * terms[name] for name in data["_columns"]], abs=1e-9)
+
+
+@pytest.mark.parametrize("terms, scale, algorithm, lacks", [
+    ("x * group", 0.05, "nnls", "prior_sd"), ("x", 2.5, "corrected", "weights"),
+    ("x + (1 | group)", 2.5, "uniform", "theta")])
+def test_a_released_program_stops_where_it_would_be_wrong(service, dataset, terms, scale, algorithm,
+                                                          lacks):
+    model = {"family": "poisson", "formula": f"count ~ {terms}", "prior": {"scale": scale}}
+    _, data, scripts = export(service, dataset, model, algorithm=algorithm)
+    assert lacks not in data and list(scripts) == SCRIPTS
+
+
+def sparse_times(data, name, vector):
+    entries = list(zip(data[f"{name}_values"], data[f"{name}_columns"], strict=True))
+    starts = data[f"{name}_starts"]
+    return [sum(value * vector[column - 1] for value, column in entries[start - 1:end - 1])
+            for start, end in zip(starts, starts[1:])]
+
+
+def test_a_corrected_multilevel_coreset_has_its_remainder(service, dataset):
+    model = {"family": "poisson", "formula": "count ~ x + (1 | group)"}
+    result, data, scripts = export(service, dataset, model, size=100, algorithm="corrected")
+    assert data["N"] < 400 and all("remainder" in text for text in scripts.values())
     gaps = []
-    for line in [line for line in lines if not line.startswith("#")][1:]:
-        draw = [float(field) for field in line.split(",")]
-        values = draw[-data["P"]:]
-        values[0] += sum(center * value for center, value in zip(data["center"], values))
-        theta = [(value - origin) / unit
-                 for value, origin, unit in zip(values, data["origin"], data["unit"])]
-        density = -sum((value / sd) ** 2 for value, sd in zip(theta, data["prior_sd"])) / 2
-        for row, y, offset, weight in zip(data["X"], data["y"], data["offsets"], data["weights"]):
-            eta = offset + sum(x * value for x, value in zip(row, theta))
-            density += weight * (y * eta - math.exp(eta))
-        gaps.append(density - draw[0])
-    assert len(gaps) == 20 and max(gaps) - min(gaps) < 1e-7
+    for own, (intercept, slope, sd, *effects) in draws_of(service, result):
+        _, by_slope, unit = data["report_values"][:3]
+        beta = [intercept - by_slope * slope / unit, slope / unit]
+        theta = [*beta, math.log(sd), *effects]
+        delta = [value - center for value, center in zip(theta, data["remainder_center"])]
+        etas = [dot(row, beta) + effects[level - 1]
+                for row, level in zip(data["X_1"], data["group_1"])]
+        prior = (-(beta[0] / 10) ** 2 / 2 - (beta[1] / 2.5) ** 2 / 2
+                 - 2 * math.log1p((sd / 2.5) ** 2 / 3) + math.log(sd)
+                 - sum((effect / sd) ** 2 / 2 + math.log(sd) for effect in effects))
+        remainder = (dot(delta, data["remainder_gradient"])
+                     - dot(delta, sparse_times(data, "remainder", delta)))
+        gaps.append(prior + poisson_rows(data, "sample_weights", etas) + remainder - own)
+    assert max(gaps) - min(gaps) < 1e-7
 
 
 def test_a_few_rows_keep_the_full_scaling_and_every_level_and_carry_a_warning(service):

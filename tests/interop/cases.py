@@ -15,6 +15,8 @@ def table():
     for record in records:
         record.update({"z": source.gauss(0, 1), "hours": source.uniform(1, 2),
                        "copies": source.choice([1, 2, 3]), "share": source.uniform(0.1, 0.9),
+                       "site": f"s{source.randrange(6)}", "rater": source.randrange(4),
+                       "shop": f"shop {source.randrange(20)}",
                        HOSTILE: source.choice(["TRUE", "it's \\ <1>\n\x1b"])})
     return records
 
@@ -60,12 +62,18 @@ MODELS = {
     "linear": regression("linear", f"real ~ x + `{HOSTILE}` + offset(20 * z)", weights="copies",
                          priors={"Intercept": "normal(-300, 10)", "x": "student_t(30, 35, 1)",
                                  "sigma": "gamma(900, 25)"}),
-    "logistic": regression("logistic", "flag ~ x * group"),
+    "logistic": regression("logistic", "flag ~ x * group + I(x^2)"),
+    "no_intercept": regression("poisson", "count ~ 0 + group + x"),
     "poisson": regression("poisson", "count ~ z + offset(log(hours))", scale=0.03,
                           standardize=False),
-    "negative_binomial": regression("negative_binomial", "spread ~ x + group"),
-    "binomial": regression("binomial", "won ~ x + group", trials="tries", scale=0.08),
-    "softmax": regression("softmax", "kind ~ x", priors={"r/Intercept": "normal(1, 0.5)"}),
+    "negative_binomial": regression(
+        "negative_binomial", "spread ~ x + (1 + z + hours | rater) + (1 | site)", scale=0.5,
+        priors={"cor_rater": "lkj(2)", "sd_site__Intercept": "exponential(3)"}),
+    "binomial": regression("binomial", "won ~ x + shop + (z || rater)", trials="tries"),
+    "softmax": regression("softmax", "kind ~ x + (1 | rater)",
+                          priors={"r/Intercept": "normal(1, 0.5)"}),
+    "multilevel": regression("linear", "real ~ x + (1 + z | site)", scale=2.5),
+    "known_errors": regression("linear", "z | se(hours) ~ (1 | site)"),
     "gaussian": {"family": "gaussian", "columns": ["x", "real"], "prior": {"scale": 0.05}},
     "gaussian_known": {"family": "gaussian", "columns": ["x"], "variance": 9,
                        "prior": {"parameters": {"mean[x]": "logistic(9.5, 0.1)"}}},
@@ -77,12 +85,12 @@ MODELS = {
         "log_likelihood": "student_t_lpdf(real, nu, lambda + `a slope` * (x - 10), sigma)"
                           " + poisson_log_lpmf(count, lambda / 20)",
         "log_prior": "normal_lpdf(lambda, 20, 2) + normal_lpdf(`a slope`, 35, 1)"
-                     " + exponential_lpdf(sigma, 1) - 3 * nu"},
+                     " + exponential_lpdf(sigma, 1) + normal_lpdf(nu, 5, 0.3)"},
     "every_function": {
         "family": "custom", "parameters": [{"name": "a"}, {"name": "b"}],
         "log_likelihood": " + ".join(f"{1e-3 * (2 + math.sin(j)):.6f} * ({term})"
                                      for j, term in enumerate(TERMS)),
         "log_prior": "normal_lpdf(a, 0, 0.05) + normal_lpdf(b, 0, 0.05)"},
 }
-SAMPLED = [case for case in MODELS if case != "every_function"]
-IN_BRMS = [case for case in SAMPLED if case not in ("gaussian_mixture", "custom")]
+CORRECTED = {"logistic", "negative_binomial", "binomial", "softmax", "multilevel", "known_errors",
+             "custom"}

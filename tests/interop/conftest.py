@@ -4,7 +4,7 @@ import functools
 from collections import namedtuple
 
 import pytest
-from cases import MODELS, table
+from cases import CORRECTED, MODELS, table
 from harness import Daemon
 
 Export = namedtuple("Export", "folder fit")
@@ -18,7 +18,9 @@ def export(tmp_path_factory):
 
     @functools.cache
     def of_case(case, draws=2500, **sampling):
-        coreset = daemon.run("coreset", dataset=dataset, model=MODELS[case], size=24)
+        rows = {"algorithm": "corrected", "size": 150} if case in CORRECTED else {"size": 24}
+        coreset = daemon.run("coreset", dataset=dataset, model=MODELS[case], **rows)
+        assert coreset.get("corrected", False) == (case in CORRECTED)
         fit = daemon.run("posterior", coreset=coreset["job"], draws=draws, **sampling)
         folder = tmp_path_factory.mktemp(case)
         for result in (coreset, fit):

@@ -1,4 +1,4 @@
-# Runs brms.R as it is, and leaves its draws by name in answer.json.
+# Runs brms.R as it is, on RStan, and leaves its draws in answer.json.
 #
 #     Rscript run_brms.R CACHE
 #
@@ -25,6 +25,6 @@ assignInNamespace("stan_model", compile_once, "rstan")
 brm <- function(...) brms::brm(..., chains = 2, warmup = 300, iter = 1500)
 
 source("brms.R")
-values <- matrix(draws, ncol = posterior::nvariables(draws))
-answer <- setNames(as.list(as.data.frame(values)), posterior::variables(draws))
-jsonlite::write_json(answer, "answer.json", digits = NA)
+stopifnot(identical(posterior::variables(draws), data$`_names`))
+jsonlite::write_json(t(matrix(draws, ncol = posterior::nvariables(draws))), "answer.json",
+                     digits = NA)

@@ -1,55 +1,96 @@
-"""Runs an exported script in the tools' environment, and leaves what it found in answer.json.
+"""Runs exported scripts in the tools' environment.
 
-    run_python.py TOOL           the script as a program: its draws, by name
-    run_python.py TOOL POINTS    a custom model's log density and gradient at each point
+    run_python.py TOOL    the folder's script as a program. Its draws go to answer.json
+    run_python.py         answers each line of [tool, folder, draws] with densities.at_draws
 """
 
 import json
 import runpy
 import sys
+import traceback
 
+import densities
 import numpy as np
 
-KEYS = ["p_a", "p_b"]
 
-
-def draws(tool):
+def sample(tool):
     script = runpy.run_path(f"model_{tool}.py", run_name="__main__")
     if tool == "pymc":
         reported = script["trace"].posterior["reported"].values
     else:
         reported = script["draws"]
-    names = script["load_data"]()["_names"]
-    return dict(zip(names, np.concatenate(reported).T.tolist(), strict=True))
+    return np.concatenate(reported).T.tolist()
 
 
-def pymc_densities(script, points):
-    with script["pm"].Model(coords={"name": KEYS}) as model:
-        script["state_model"](script["load_data"]())
-    function = model.compile_fn([model.logp(), model.dlogp()])
-    return [np.hstack(function(dict(zip(KEYS, point)))).tolist() for point in points]
+def in_pymc(script, data):
+    """Its reported values, its log density with the gradient, and its first point."""
+    pm = script["pm"]
+    with pm.Model(coords={"name": data["_names"]}) as model:
+        script["state_model"](data)
+    for variable in model.free_RVs:
+        model.set_initval(variable, np.float64(data[variable.name]))
+    start = pm.blocking.DictToArrayBijection.map(model.initial_point())
+
+    def compiled(outputs):
+        function = model.compile_fn(outputs, inputs=model.value_vars, on_unused_input="ignore")
+        return lambda points: np.array([
+            np.hstack(function(pm.blocking.DictToArrayBijection.rmap(start._replace(data=point))))
+            for point in points])
+
+    return (compiled(model.replace_rvs_by_values([model["reported"]])),
+            compiled([model.logp(), model.dlogp()]), start.data)
 
 
-def numpyro_densities(script, points):
-    jax, data = script["jax"], script["load_data"]()
+def in_numpyro(script, data):
+    from jax import jit, value_and_grad, vmap
+    from jax.flatten_util import ravel_pytree
+    from numpyro.infer import util
 
-    def density(point):
-        values = dict(zip(KEYS, point))
-        return script["numpyro"].infer.util.log_density(script["model"], (data,), {}, values)[0]
+    def model():
+        script["model"](data)
 
-    function = jax.jit(jax.value_and_grad(density))
-    return [np.hstack(function(np.array(point))).tolist() for point in points]
+    mode = {key: 1.0 * value for key, value in data.items() if not key.startswith("_")}
+    sites = script["numpyro"].handlers.trace(
+        script["numpyro"].handlers.substitute(model, mode)).get_trace()
+    start, unravel = ravel_pytree({
+        name: util.biject_to(site["fn"].support).inv(site["value"]) for name, site in sites.items()
+        if site["type"] == "sample" and not site["is_observed"]})
+    report = jit(vmap(lambda point: util.constrain_fn(model, (), {}, unravel(point),
+                                                      return_deterministic=True)["reported"]))
+    density = jit(value_and_grad(lambda z: -util.potential_energy(model, (), {}, unravel(z))))
+    return (lambda points: np.array(report(points)),
+            lambda points: np.array([np.hstack(density(point)) for point in points]),
+            np.array(start))
 
 
-def main(tool, points=None):
-    if points:
-        densities = pymc_densities if tool == "pymc" else numpyro_densities
-        answer = densities(runpy.run_path(f"model_{tool}.py"), json.loads(points))
-    else:
-        answer = draws(tool)
-    with open("answer.json", "w") as file:
-        json.dump(answer, file)
+def at_draws(tool, folder, draws):
+    script = runpy.run_path(f"{folder}/model_{tool}.py")
+    report, differentiate, start = (in_pymc if tool == "pymc" else in_numpyro)(
+        script, script["load_data"]())
+
+    def log_density(points):
+        """Checks the gradient on the way, along one direction."""
+        found, step = differentiate(points), 1e-6 * np.cos(np.arange(points.shape[1]))
+        up, down = differentiate(np.array([points[0] + step, points[0] - step]))[:, 0]
+        np.testing.assert_allclose(found[0, 1:] @ step, (up - down) / 2, rtol=1e-5, atol=1e-10)
+        return found[:, 0]
+
+    return densities.at_draws(report, log_density, start, draws)
+
+
+def serve():
+    answers, sys.stdout = sys.stdout, sys.stderr
+    for line in sys.stdin:
+        try:
+            answer = at_draws(*json.loads(line))
+        except Exception:
+            answer = {"failure": traceback.format_exc()[-4000:]}
+        print(json.dumps(answer), file=answers, flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if len(sys.argv) == 1:
+        serve()
+    else:
+        with open("answer.json", "w") as file:
+            json.dump(sample(sys.argv[1]), file)

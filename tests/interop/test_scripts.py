@@ -1,41 +1,62 @@
 """Each exported script, in its own tool, has the posterior that bcore has."""
 
-import statistics
 from functools import partial
 
+import numpy as np
 import pytest
 import tools
-from cases import IN_BRMS, SAMPLED
+from cases import MODELS
+from cmdstan import Program
+from densities import log_jacobian
 
-PYTHON_TOOLS = {tool: partial(tools.python_answer, tool) for tool in ("pymc", "numpyro")}
-SAMPLERS = {"stan": tools.stan_draws, "brms": tools.brms_draws, **PYTHON_TOOLS}
-DENSITIES = {"stan": tools.stan_densities, **PYTHON_TOOLS}
+SAMPLERS = {"stan": lambda folder: Program(folder).draws(), "brms": tools.rstan_draws,
+            "pymc": partial(tools.python_draws, "pymc"),
+            "numpyro": partial(tools.python_draws, "numpyro")}
+COMPARED_DRAWS = slice(0, 200, 40)
 
 
-@pytest.mark.parametrize("tool, case", [(tool, case) for tool in SAMPLERS
-                                        for case in (IN_BRMS if tool == "brms" else SAMPLED)])
-def test_the_posterior_agrees(export, tool, case):
+def pairs(cases):
+    return [(tool, case) for case in cases for tool in SAMPLERS
+            if tool != "brms" or MODELS[case]["family"] not in ("gaussian_mixture", "custom")]
+
+
+@pytest.fixture(scope="module")
+def at_draws():
+    python = tools.PythonDensities()
+
+    def in_tool(tool, folder, draws):
+        if tool == "stan":
+            return Program(folder).at_draws(draws)
+        if tool == "brms":
+            tools.run_in_conda(folder, "Rscript", tools.HERE / "write_brms.R")
+            return Program(folder, "brms.stan", "brms.json", "brms-init.json").at_draws(draws)
+        return python.at_draws(tool, folder, draws)
+
+    yield in_tool
+    python.process.communicate()
+
+
+@pytest.mark.parametrize("tool, case", pairs(case for case in MODELS if case != "gaussian_mixture"))
+def test_the_log_density_is_the_one_that_bcore_samples(export, at_draws, tool, case):
+    folder, fit = export(case, draws=200, warmup=200, chains=1)
+    names = [own["name"] for own in fit["parameters"]]
+    chain = np.array(list(tools.read_csv(folder / "chain-1.csv").values()), float).T
+    own, draws = chain[COMPARED_DRAWS, 0], chain[COMPARED_DRAWS, -len(names):]
+    found = at_draws(tool, folder, draws.tolist())
+    jacobians = [log_jacobian(MODELS[case], dict(zip(names, draw))) for draw in draws]
+    gaps = np.add(found["densities"], jacobians) - own
+    print(f"{tool} {case}: the log densities' gap varies by {np.ptp(gaps):.1e}")
+    assert np.ptp(own) > 0.1 and np.ptp(gaps) < 1e-5
+    for parameter, start in zip(fit["parameters"], found["start"], strict=True):
+        assert abs(start - parameter["mean"]) < 3 * parameter["sd"], parameter["name"]
+
+
+@pytest.mark.parametrize("tool, case", pairs(["multilevel", "gaussian_mixture"]))
+def test_a_script_samples_that_posterior_as_it_is(export, tool, case):
     """With 1,000 effective draws, each limit is about five Monte Carlo errors."""
     folder, fit = export(case)
-    draws = SAMPLERS[tool](folder)
-    for own, (name, values) in zip(fit["parameters"], draws.items(), strict=True):
-        assert name in (own["name"], ascii(own["name"]))
-        shift = abs(statistics.fmean(values) - own["mean"]) / own["sd"]
-        ratio = statistics.stdev(values) / own["sd"]
-        print(f"{tool} {case} {name!a}: mean off by {shift:.3f} sd, sd ratio {ratio:.3f}")
+    for own, values in zip(fit["parameters"], SAMPLERS[tool](folder), strict=True):
+        shift = abs(np.mean(values) - own["mean"]) / own["sd"]
+        ratio = np.std(values) / own["sd"]
+        print(f"{tool} {case} {own['name']}: mean off by {shift:.3f} sd, sd ratio {ratio:.3f}")
         assert shift < 0.16 and abs(ratio - 1) < 0.12
-
-
-@pytest.mark.parametrize("tool", DENSITIES)
-def test_every_function_has_the_same_values_and_gradient(export, tool):
-    folder, _ = export("every_function", draws=12, chains=1, warmup=50)
-    chain = tools.read_csv(folder / "chain-1.csv")
-    points = [[float(a), float(b)] for a, b in zip(chain["a"], chain["b"])]
-    (a, b), step = points[0], 1e-6
-    around = [[a + step, b], [a - step, b], [a, b + step], [a, b - step]]
-    *found, right, left, up, down = DENSITIES[tool](folder, points + around)
-    gaps = [row[0] - float(own) for row, own in zip(found, chain["lp__"], strict=True)]
-    assert len(set(chain["lp__"])) > 5
-    assert max(gaps) - min(gaps) < 1e-9
-    slopes = [(right[0] - left[0]) / (2 * step), (up[0] - down[0]) / (2 * step)]
-    assert found[0][1:] == pytest.approx(slopes, abs=1e-5)
