@@ -11,6 +11,7 @@ typedef struct api_dataset {
      * number column, the decimal mark is a point. A missing value is NULL. */
     bc_status (*row_text)(const struct api_dataset *self, int64_t row, bc_arena *arena,
                           const char ***fields, bc_error *error);
-    /* The line of the upload on which the row starts, from 1, or 0 if it is not known. */
-    int64_t (*line_of)(const struct api_dataset *self, int64_t row);
+    /* The line of the upload on which the row starts, from 1, or 0 if it has no lines. */
+    bc_status (*line_of)(const struct api_dataset *self, int64_t row, int64_t *line,
+                         bc_error *error);
 } api_dataset;

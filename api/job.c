@@ -39,7 +39,8 @@ static bc_status find_type(api_job *job, bc_error *error) {
 static bc_status with_line(const api_job *job, bc_status status, bc_error *error) {
     if (status != BC_OK && job->dataset && error->row >= 0 && error->line == 0 &&
         error->row < job->dataset->table.rows) {
-        error->line = job->dataset->line_of(job->dataset, error->row);
+        bc_error unseen; /* the first failure is the one to tell */
+        (void)job->dataset->line_of(job->dataset, error->row, &error->line, &unseen);
     }
     return status;
 }

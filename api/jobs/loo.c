@@ -102,18 +102,21 @@ static bc_status write_pointwise(api_csv *csv, void *context, bc_error *error) {
     return bc_loo(&all->rows->data, all->rows->draws, take_row, all, error);
 }
 
-static json_t *list_doubtful(const api_job *job, const tally *all) {
-    json_t *list = json_array();
+static bc_status list_doubtful(const api_job *job, const tally *all, json_t **result,
+                               bc_error *error) {
+    json_auto_t *list = json_array();
     for (size_t i = 0; i < bc_min((size_t)all->doubtful, LISTED_ROWS); i++) {
         const bc_loo_row *row = &all->highest[i];
-        int64_t line = job->dataset->line_of(job->dataset, (int64_t)row->row);
+        int64_t line = 0;
+        BC_TRY(job->dataset->line_of(job->dataset, (int64_t)row->row, &line, error));
         json_t *entry = json_pack("{s:I}", "row", (json_int_t)row->row);
         api_set(&entry, "line", line ? json_integer(line) : json_null());
         api_set(&entry, "pareto_k", api_number(row->left_out.pareto_k));
         api_set(&entry, "elpd_loo", api_number(row->left_out.elpd));
         api_append(&list, entry);
     }
-    return list;
+    api_set(result, "high_k", json_incref(list));
+    return BC_OK;
 }
 
 static void warn_of_doubtful(api_job *job, const tally *all) {
@@ -181,7 +184,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     api_set(result, "lpd", api_number(all.lpd.sum));
     api_set(result, "pareto_k", grades);
     api_set(result, "k_threshold", api_number(all.threshold));
-    api_set(result, "high_k", list_doubtful(job, &all));
+    BC_TRY(list_doubtful(job, &all, result, error));
     BC_TRY(api_built(*result, error));
     return plot(job, &all, error);
 }

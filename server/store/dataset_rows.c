@@ -95,12 +95,16 @@ static bc_status text_of(stored_dataset *self, const store_segment *segment, siz
     return BC_OK;
 }
 
+static bc_status check_row(const api_dataset *dataset, int64_t row, bc_error *error) {
+    return row >= 0 && row < dataset->table.rows
+               ? BC_OK
+               : BC_FAIL(error, BC_ERR_INTERNAL, "The dataset has no row %lld.", (long long)row);
+}
+
 bc_status store_row_text(const api_dataset *dataset, int64_t row, bc_arena *arena,
                          const char ***fields, bc_error *error) {
     stored_dataset *self = store_dataset_of(dataset->table.source);
-    if (row < 0 || row >= dataset->table.rows) {
-        return BC_FAIL(error, BC_ERR_INTERNAL, "The dataset has no row %lld.", (long long)row);
-    }
+    BC_TRY(check_row(dataset, row, error));
     size_t s = segment_of(self, row);
     const store_segment *segment = &self->segments.items[s];
     BC_SCRATCH_BUFFER(block);
@@ -118,12 +122,12 @@ bc_status store_row_text(const api_dataset *dataset, int64_t row, bc_arena *aren
     return bc_arena_status(arena, error);
 }
 
-int64_t store_line_of(const api_dataset *dataset, int64_t row) {
+bc_status store_line_of(const api_dataset *dataset, int64_t row, int64_t *line, bc_error *error) {
+    BC_TRY(check_row(dataset, row, error));
     stored_dataset *self = store_dataset_of(dataset->table.source);
     BC_SCRATCH_BUFFER(block);
     store_row found;
-    bc_error ignored;
-    bool known = row >= 0 && row < dataset->table.rows &&
-                 find_row(self, segment_of(self, row), row, &block, &found, &ignored) == BC_OK;
-    return known ? found.line : 0;
+    BC_TRY(find_row(self, segment_of(self, row), row, &block, &found, error));
+    *line = found.line;
+    return BC_OK;
 }

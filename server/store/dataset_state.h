@@ -70,7 +70,7 @@ bc_status store_load_column(bc_table_source *source, size_t column, const bc_run
 
 bc_status store_row_text(const api_dataset *dataset, int64_t row, bc_arena *arena,
                          const char ***fields, bc_error *error);
-int64_t store_line_of(const api_dataset *dataset, int64_t row);
+bc_status store_line_of(const api_dataset *dataset, int64_t row, int64_t *line, bc_error *error);
 /* Needs the mutex. */
 bc_status store_load_index(stored_dataset *self, size_t segment, bc_error *error);
 /* Drops the marks between thousands, and makes the decimal mark a point and the minus ASCII. */

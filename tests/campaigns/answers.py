@@ -12,6 +12,7 @@ STEPS = {
     "nnls": lambda dataset, _: small_job(dataset),
     "giga": lambda dataset, _: small_job(dataset, algorithm="giga", size=10, max_iterations=10,
                                          partition={"strategy": "random", "count": 2}),
+    "corrected": lambda dataset, _: small_job(dataset, algorithm="corrected", size=80),
     "check": lambda _, job: {"type": "check", "coreset": job,
                              "model": {**LOGISTIC, "predictors": ["x1"]}},
     "nuts": lambda _, job: {"type": "posterior", "coreset": job, **SHORT_CHAINS},
@@ -25,7 +26,8 @@ STEPS = {
     "predictive_check": lambda _, job: {"type": "predictive_check", "fit": job},
 }
 PLANS = [("nnls", "check"), ("nnls", "nuts", "predict"), ("giga",), ("laplace", "loo"),
-         ("laplace", "effects"), ("laplace", "predictive_check"), ("dpmm", "predict")]
+         ("laplace", "effects"), ("laplace", "predictive_check"), ("dpmm", "predict"),
+         ("corrected", "nuts")]
 TIMED_FILES = re.compile(r"chain-\d+\.csv|report\.html")
 
 

@@ -63,7 +63,8 @@ def fill(daemon):
     assert daemon.request("DELETE", f"/v1/datasets/{base}").status == 204
     posterior = daemon.run(**STEPS["nuts"](first, coreset["job"]))
     clusters = daemon.run(**STEPS["dpmm"](second, None))
-    results = [coreset, posterior, clusters,
+    corrected = daemon.run(**STEPS["corrected"](second, None))
+    results = [coreset, corrected, posterior, clusters,
                daemon.run(**STEPS["predict"](second, clusters["job"]))]
     cancelled = daemon.cancel(daemon.submit(**slow_job(first)))["id"]
     ids = {"datasets": [first, second, third],
@@ -72,7 +73,7 @@ def fill(daemon):
     for step, dataset, parent in [
             ("nnls", first, None), ("nnls", second, None), ("nnls", third, None),
             ("nuts", first, coreset["job"]), ("check", first, coreset["job"]),
-            ("loo", first, posterior["job"]),
+            ("nuts", second, corrected["job"]), ("loo", first, posterior["job"]),
             ("predict", second, posterior["job"]), ("predict", first, clusters["job"])]:
         questions[step, dataset, parent] = compute(STEPS[step](dataset, parent)), {dataset, parent}
     for kind, names in ids.items():
@@ -121,7 +122,7 @@ def ask_all(daemon, questions, usual, may_fail, counts):
     for name, (ask, needs) in questions.items():
         answer = ask(daemon)
         refused = answer == CORRUPT and may_fail(needs)
-        assert refused or answer == usual[name], (name, answer, usual[name])
+        assert refused or answer == usual[name], (name, f"{answer!r:.2000}")
         counts["answers that were corrupt_data" if refused else "usual answers"] += 1
 
 

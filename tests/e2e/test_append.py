@@ -3,6 +3,7 @@
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from harness import ROOT, Daemon, chunk, eventually, request_head, to_csv
@@ -62,6 +63,25 @@ def test_any_may_be_deleted_and_the_last_frees_the_disk(daemon: Daemon) -> None:
     assert coreset(daemon, branch) == before[1]
     delete(daemon, branch)
     assert not daemon.folders("datasets")
+
+
+def test_an_append_reads_and_stores_no_more_after_many(daemon: Daemon) -> None:
+    def read_and_stored() -> tuple[int, int]:
+        read = int(Path(f"/proc/{daemon.process.pid}/io").read_text().split()[1])
+        return read, sum(path.stat().st_size for path in daemon.data_dir.glob("datasets/*/*"))
+
+    def cost_of_one() -> list[int]:
+        before = read_and_stored()
+        chain.append(daemon.upload(body, extends=chain[-1]))
+        return [after - earlier for earlier, after in zip(before, read_and_stored())]
+
+    body = to_csv(NAMES, rows(100))
+    chain = [daemon.upload(body)]
+    early = [cost_of_one() for _ in range(5)][-1]
+    for _ in range(150):
+        chain.append(daemon.upload(body, extends=chain[-1]))
+    late = min(cost_of_one() for _ in range(3))  # the catalogue's log is folded in now and then
+    assert late[0] < 1.5 * early[0] and late[1] < 1.1 * early[1]
 
 
 def test_a_kill_during_an_append_loses_nothing(daemon: Daemon) -> None:

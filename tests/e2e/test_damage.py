@@ -166,6 +166,15 @@ def test_each_file_of_a_job_is_checked(filled):
             path.write_bytes(whole)
 
 
+def test_a_line_number_is_not_left_out_for_damage(daemon):
+    dataset = daemon.upload("x,y\n" + "".join(f"{i % 7},{i % 5}\n" for i in range(50)) + "40,90\n")
+    fit = daemon.run("posterior", dataset=dataset, model={"family": "linear", "response": "y"},
+                     chains=1)["job"]
+    assert daemon.run("loo", fit=fit)["high_k"][0]["line"] == 52
+    flip(daemon.data_dir / "datasets" / dataset / "text", 20)
+    assert daemon.wait(daemon.submit("loo", fit=fit))["error"]["code"] == "corrupt_data"
+
+
 def test_a_long_download_never_ends_with_damaged_bytes(daemon):
     job = daemon.run(**slow_job(daemon.upload(logistic_csv(20)), method="laplace", draws=60000))
     stored, path = daemon.data_dir / "jobs" / job["job"] / "draws.csv", \

@@ -186,7 +186,7 @@ static void a_decimal_comma_may_come_after_the_sample(void **state) {
         assert_close(table->columns[0].values[i], i < rows ? 12345678 : 2.5, 0);
         assert_close(table->columns[1].values[i], i == rows, 0);
     }
-    assert_int_equal(upload.dataset->line_of(upload.dataset, (int64_t)rows), rows + 2);
+    assert_int_equal(test_line_of(upload.dataset, (int64_t)rows), rows + 2);
 }
 
 static void limits_are_kept(void **state) {

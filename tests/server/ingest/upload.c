@@ -74,6 +74,12 @@ const char *test_upload_values(test_upload *upload) {
     return text->bytes;
 }
 
+int64_t test_line_of(const api_dataset *dataset, int64_t row) {
+    int64_t line = 0;
+    bc_error error;
+    return dataset->line_of(dataset, row, &line, &error) == BC_OK ? line : -1;
+}
+
 const char *test_upload_texts(test_upload *upload) {
     const api_dataset *dataset = upload->dataset;
     bc_buffer *text = fresh_text(upload);
@@ -83,7 +89,7 @@ const char *test_upload_texts(test_upload *upload) {
         if (dataset->row_text(dataset, row, &scratch, &fields, &upload->error) != BC_OK) {
             return upload->error.detail;
         }
-        bc_buffer_printf(text, "%lld:", (long long)dataset->line_of(dataset, row));
+        bc_buffer_printf(text, "%lld:", (long long)test_line_of(dataset, row));
         for (size_t c = 0; c < dataset->table.column_count; c++) {
             bc_buffer_printf(text, "%s%c", fields[c] ? fields[c] : "NA",
                              c + 1 < dataset->table.column_count ? '|' : '\n');

@@ -26,6 +26,8 @@ void test_upload_free(test_upload *upload);
 const char *test_upload_values(test_upload *upload);
 /* The rows that an export sees, after their lines, as "2:1.50|a\n3:NA|b\n". */
 const char *test_upload_texts(test_upload *upload);
+/* Or -1 on a failure. */
+int64_t test_line_of(const api_dataset *dataset, int64_t row);
 /* The warnings, one a line. */
 const char *test_upload_warnings(test_upload *upload);
 

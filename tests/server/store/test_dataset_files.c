@@ -141,11 +141,11 @@ static void any_row_is_found_among_many_blocks(void **state) {
     for (int row = ROWS - 1; row >= 0; row -= row > 1100 ? 97 : 1) {
         assert_ok(dataset->row_text(dataset, row, &scratch, &fields, &upload.error), upload.error);
         assert_string_equal(fields[0], bc_arena_printf(&scratch, "%07d", row));
-        assert_int_equal(dataset->line_of(dataset, row), 2 * row + 2);
+        assert_int_equal(test_line_of(dataset, row), 2 * row + 2);
     }
     assert_refused(dataset->row_text(dataset, ROWS, &scratch, &fields, &upload.error),
                    BC_ERR_INTERNAL, upload.error, "no row");
-    assert_int_equal(dataset->line_of(dataset, -1), 0);
+    assert_int_equal(test_line_of(dataset, -1), -1);
 }
 
 int main(void) {

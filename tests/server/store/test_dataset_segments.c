@@ -59,7 +59,7 @@ static void pieces_have_the_digests_and_the_summary_of_the_whole(void **state) {
     assert_close(plain->summary->sd, sqrt((25 * (groups * groups - 1) + 15) / 12), 1e-6);
     assert_true(joined->summary->whole && joined->summary->least == 1e9 &&
                 joined->summary->most == 1e9 + ROWS - 2);
-    assert_int_equal(last->dataset->line_of(last->dataset, ends[1] + 1), 3);
+    assert_int_equal(test_line_of(last->dataset, ends[1] + 1), 3);
 }
 
 static void a_temporary_file_backs_what_is_copied_beyond_the_limit(void **state) {
