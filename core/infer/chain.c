@@ -1,5 +1,6 @@
 #include "core/infer/chain.h"
 
+#include "core/infer/flow.h"
 #include "core/infer/metric.h"
 #include "core/linalg/small.h"
 #include "core/model/tiles.h"
@@ -46,7 +47,8 @@ static size_t adapted_in(const bc_model *model) {
 }
 
 size_t bc_chain_memory(const bc_model *model, const bc_sample_settings *settings) {
-    size_t adapted = adapted_in(model), kept = adapted + bc_min(settings->warmup, WINDOW_ROOM);
+    size_t adapted = adapted_in(model),
+           kept = adapted + 2 * BC_FLOW_DRAWS + bc_min(settings->warmup, WINDOW_ROOM);
     size_t values = kept * adapted + SAMPLER_VECTORS * model->dimension + bc_metric_work(adapted) +
                     bc_log_posterior_work(model);
     return values * sizeof(double) + 2 * bc_chain_input_memory(model);
@@ -134,9 +136,13 @@ static bc_status warm_up(bc_chain *chain, const bc_sampler *sampler) {
         if (t >= now.first && (t - now.first) % now.thin == 0) {
             memcpy(kept + kept_count++ * d, chain->position, d * sizeof *kept);
         }
+        if (sampler->observe && t + BC_FLOW_DRAWS >= now.end) {
+            sampler->observe(chain);
+        }
         if (t + 1 == now.end) {
-            if (d > 0 &&
-                bc_metric_adapt(chain->root, d, d < chain->dimension, kept, kept_count, work)) {
+            if (d > 0 && (bc_metric_adapt(chain->root, d, sampler->observe || d < chain->dimension,
+                                          kept, kept_count, work) ||
+                          sampler->observe)) {
                 tuner = restart_tuning(chain, sampler);
             }
             now = window_at(now.end, 2 * (now.end - now.first), limit);

@@ -31,6 +31,8 @@ typedef struct {
     double (*restart)(bc_chain *chain);
     /* Moves chain->position to the next draw. Allocates nothing. */
     bc_draw_stats (*advance)(bc_chain *chain);
+    /* Sees each of the last draws before a restart. May be NULL. */
+    void (*observe)(bc_chain *chain);
     /* The fewest draws that say anything about the metric. */
     size_t (*shortest_window)(size_t dimension);
 } bc_sampler;

@@ -1,12 +1,9 @@
 /* The No-U-Turn sampler (Hoffman and Gelman 2014), with multinomial draws from the trajectory and
- * the generalised U-turn criterion (Betancourt 2017). Momenta are in the metric's coordinates, so
- * the kinetic energy is ‖p‖² / 2.
- *
- * Coordinates that are nearly standard normal move by that density's exact flow, a rotation, and
- * are kicked only by the difference from it (Shahbaba and others 2014). So the step need not shrink
- * as levels are added. */
+ * the generalised U-turn criterion (Betancourt 2017). Points are in the metric's coordinates,
+ * root⁻¹ (θ - origin), so the kinetic energy is ‖p‖² / 2. */
 #include "core/infer/chain.h"
 
+#include "core/infer/flow.h"
 #include "core/infer/metric.h"
 
 #include <math.h>
@@ -16,6 +13,10 @@
 static const double divergence = 1000;
 /* Three such rotations make just over half a turn. */
 static const double longest_rotation = 1.15;
+/* Where dozens of coordinates rotate and few do not, a U-turn only tells of half a turn, and a draw
+ * from a third of one is already independent. Three of the longest steps then make a trajectory. */
+enum { MANY_ROTATING = 48, ROTATING_FOR_EACH_OTHER = 3 };
+static const double enough_angle = 1.9, longest_short_rotation = 0.9;
 
 typedef struct {
     double *position, *force, *momentum; /* one after another */
@@ -32,8 +33,9 @@ typedef struct {
 typedef struct {
     stretch whole, extension, halves[BC_MAX_TREE_DEPTH];
     phase_point ends[2]; /* the earliest and the latest */
-    double *gradient;
-    double start_energy;
+    bc_flow flow;
+    double *origin, *gradient;
+    double start_energy, longest_time;
     bc_draw_stats stats;
 } nuts_state;
 
@@ -56,7 +58,8 @@ static void begin(bc_chain *chain, bc_arena *arena) {
     if (!nuts) {
         return;
     }
-    chain->longest_step = chain->adapted < d ? longest_rotation : INFINITY;
+    nuts->flow = bc_flow_new(arena, d, chain->adapted);
+    nuts->origin = BC_NEW(arena, double, chain->adapted);
     nuts->whole = new_stretch(arena, d);
     nuts->extension = new_stretch(arena, d);
     for (size_t depth = 0; depth < chain->settings->max_depth; depth++) {
@@ -79,18 +82,29 @@ static void swap_vectors(double **a, double **b) {
     *b = kept;
 }
 
+static void set_position(bc_chain *chain, const phase_point *point) {
+    const nuts_state *nuts = chain->state;
+    size_t adapted = chain->adapted;
+    memcpy(chain->position, nuts->origin, adapted * sizeof(double));
+    bc_metric_move(chain->root, adapted, 1, point->position, chain->position);
+    memcpy(chain->position + adapted, point->position + adapted,
+           (chain->dimension - adapted) * sizeof(double));
+}
+
 static void evaluate(bc_chain *chain, phase_point *point) {
     nuts_state *nuts = chain->state;
-    point->log_density = bc_chain_evaluate(chain, point->position, nuts->gradient);
-    bc_metric_force(chain->root, chain->adapted, nuts->gradient, point->force);
-#pragma omp simd
-    for (size_t j = chain->adapted; j < chain->dimension; j++) {
-        point->force[j] = nuts->gradient[j] + point->position[j];
-    }
+    size_t adapted = chain->adapted;
+    set_position(chain, point);
+    point->log_density = bc_chain_evaluate(chain, chain->position, nuts->gradient);
+    bc_metric_force(chain->root, adapted, nuts->gradient, point->force);
+    memcpy(point->force + adapted, nuts->gradient + adapted,
+           (chain->dimension - adapted) * sizeof(double));
+    bc_flow_subtract(&nuts->flow, point->position, point->force);
 }
 
 static void set_energy(phase_point *point, size_t d) {
     double square = 0;
+#pragma omp simd reduction(+ : square)
     for (size_t j = 0; j < d; j++) {
         square += point->momentum[j] * point->momentum[j];
     }
@@ -106,27 +120,16 @@ static void draw_momentum(bc_chain *chain, phase_point *point) {
 }
 
 static void kick(phase_point *point, size_t d, double time) {
+#pragma omp simd
     for (size_t j = 0; j < d; j++) {
         point->momentum[j] += time * point->force[j];
-    }
-}
-
-static void rotate(phase_point *point, size_t first, size_t d, double angle) {
-    double cosine = first < d ? cos(angle) : 1, sine = first < d ? sin(angle) : 0;
-    double *position = point->position, *momentum = point->momentum;
-#pragma omp simd
-    for (size_t j = first; j < d; j++) {
-        double earlier = position[j];
-        position[j] = cosine * earlier + sine * momentum[j];
-        momentum[j] = cosine * momentum[j] - sine * earlier;
     }
 }
 
 static void leapfrog(bc_chain *chain, phase_point *point, double step) {
     size_t d = chain->dimension;
     kick(point, d, step / 2);
-    bc_metric_move(chain->root, chain->adapted, step, point->momentum, point->position);
-    rotate(point, chain->adapted, d, step);
+    bc_flow_move(&((nuts_state *)chain->state)->flow, step, point->position, point->momentum);
     evaluate(chain, point);
     kick(point, d, step / 2);
     set_energy(point, d);
@@ -225,10 +228,11 @@ static bc_draw_stats advance(bc_chain *chain) {
             break;
         }
         depth++;
-        growing = join(chain, whole, &nuts->extension, true);
+        growing = join(chain, whole, &nuts->extension, true) &&
+                  (ldexp(1, (int)depth) - 1) * chain->step < nuts->longest_time;
     }
 
-    memcpy(chain->position, whole->pick.position, d * sizeof(double));
+    set_position(chain, &whole->pick);
     nuts->stats.log_density = whole->pick.log_density;
     nuts->stats.energy = whole->pick.energy;
     nuts->stats.depth = depth;
@@ -236,15 +240,27 @@ static bc_draw_stats advance(bc_chain *chain) {
     return nuts->stats;
 }
 
+static void limit_trajectories(bc_chain *chain) {
+    nuts_state *nuts = chain->state;
+    size_t drifting = nuts->flow.drifting, rotating = chain->dimension - drifting;
+    bool timed = rotating >= bc_max(MANY_ROTATING, ROTATING_FOR_EACH_OTHER * drifting);
+    nuts->longest_time = timed ? enough_angle : INFINITY;
+    chain->longest_step = timed ? longest_short_rotation : rotating ? longest_rotation : INFINITY;
+}
+
 /* Starts from the step that suits a unit Gaussian, and halves it until one step is stable. */
 static double restart(bc_chain *chain) {
     nuts_state *nuts = chain->state;
     size_t d = chain->dimension;
     phase_point *here = &nuts->whole.pick, *trial = &nuts->ends[0];
+    memcpy(nuts->origin, chain->position, chain->adapted * sizeof(double));
     memcpy(here->position, chain->position, d * sizeof(double));
+    memset(here->position, 0, chain->adapted * sizeof(double));
+    bc_flow_choose(&nuts->flow, chain->root, nuts->origin);
+    limit_trajectories(chain);
     evaluate(chain, here);
     draw_momentum(chain, here);
-    chain->step = fmin(1.4 / sqrt(sqrt(chain->adapted)), chain->longest_step);
+    chain->step = fmin(1.4 / sqrt(sqrt(nuts->flow.drifting)), chain->longest_step);
     for (int halvings = 0; halvings < 60; halvings++) {
         copy_point(trial, here, d);
         leapfrog(chain, trial, chain->step);
@@ -253,12 +269,22 @@ static double restart(bc_chain *chain) {
         }
         chain->step /= 2;
     }
+    set_position(chain, here);
     return chain->settings->target_accept;
+}
+
+static void observe(bc_chain *chain) {
+    nuts_state *nuts = chain->state;
+    bc_chain_evaluate(chain, chain->position, nuts->gradient);
+    bc_flow_observe(&nuts->flow, chain->position, nuts->gradient);
 }
 
 static size_t shortest_window(size_t dimension) {
     return 50 + dimension / 10;
 }
 
-const bc_sampler bc_nuts_sampler = {
-    .begin = begin, .restart = restart, .advance = advance, .shortest_window = shortest_window};
+const bc_sampler bc_nuts_sampler = {.begin = begin,
+                                    .restart = restart,
+                                    .advance = advance,
+                                    .observe = observe,
+                                    .shortest_window = shortest_window};
