@@ -3,6 +3,7 @@
 #include "core/infer/influence.h"
 
 #include "core/linalg/probes.h"
+#include "core/model/families/distribution.h"
 #include "core/model/priors.h"
 
 #include <math.h>
@@ -10,7 +11,8 @@
 enum { PROBES = 128 };
 
 /* Of the variance, the prior's share; how many times wider than it would be with the others known;
- * and the step that the likelihood alone would take, which under separation stays at 1. */
+ * and the step that the likelihood alone would take, which under separation moves a predictor by 1.
+ */
 static const double most_share = 0.5, most_inflation = 4, most_step = 0.7;
 
 bool bc_is_saturated(const bc_model *model) {
@@ -53,6 +55,17 @@ static void find_variances(const study *s, variances *all, variances *of_prior) 
     }
 }
 
+/* How far apart, at least, a unit of θ[j] moves two rows' predictors. */
+static double reach_of(const bc_model *model, size_t j) {
+    size_t main_predictors = model->predictor_count - model->family->distribution->own_count;
+    if (j >= main_predictors * model->term_count) {
+        return 1;
+    }
+    const bc_term *term = &model->terms[j % model->term_count];
+    bool binary = fabs(term->sd * term->sd - term->mean * (1 - term->mean)) < 1e-9;
+    return (binary || term->indicator ? 1 : 2 * term->sd) / term->scale;
+}
+
 /* The pull is in s->vector. */
 static bc_influence influence_of(const study *s, size_t j, variances all, variances of_prior) {
     const bc_model *model = s->model;
@@ -62,7 +75,7 @@ static bc_influence influence_of(const study *s, size_t j, variances all, varian
         all.own * curvature > most_inflation * (1 + all.own * pow(s->roots[j], 2))) {
         return BC_COLLINEAR;
     }
-    double step = s->vector[j] / fmax(1 - of_prior.own / all.own, 0.3);
+    double step = reach_of(model, j) * s->vector[j] / fmax(1 - of_prior.own / all.own, 0.3);
     bool discrete = model->family->response != BC_RESPONSE_REAL;
     if (discrete && fabs(step) > most_step && step * s->posterior->mode[j] > 0) {
         return BC_SEPARATED;

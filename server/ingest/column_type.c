@@ -3,6 +3,8 @@
 #include "core/base/numerals.h"
 #include "server/ingest/field.h"
 
+#include <math.h>
+
 /* With more distinct numbers than this a column measures something, however often a word stands in
  * for one. */
 enum { MOST_NUMERIC_CODES = 20 };
@@ -11,11 +13,15 @@ static bool is_bound(const char *text) {
     return *text == '<' || *text == '>';
 }
 
-/* As 25-34, 25 – 34 or 25 to 34. */
+/* As 25-34, 25 – 34, 25 to 34 or 65+. */
 static bool read_range(const char *text, double *low, double *high) {
     static const char *const links[] = {"-", "–", "to"};
     size_t length = bc_read_numeral(text, low);
     const char *link = text + length + strspn(text + length, " ");
+    *high = INFINITY;
+    if (length > 0 && strcmp(link, "+") == 0) {
+        return true;
+    }
     for (size_t i = 0; i < BC_COUNT(links) && length > 0; i++) {
         if (strncmp(link, links[i], strlen(links[i])) == 0) {
             const char *rest = link + strlen(links[i]);
@@ -48,13 +54,13 @@ static bool are_bands(const store_dictionary *levels) {
             numbers++;
         } else if (is_bound(text)) {
             bounds++;
-        } else if (kind < INGEST_TEXT) {
-            return false;
         } else if (read_range(text, &low, &high)) {
             ranges++;
             if (has_number_within(levels, low, high)) {
                 return false;
             }
+        } else if (kind < INGEST_TEXT) {
+            return false;
         }
     }
     return ranges > 0 || (numbers == 0 && bounds > 0);

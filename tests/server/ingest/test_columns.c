@@ -227,9 +227,13 @@ static void bands_are_levels_and_limits_of_detection_are_not(void **state) {
         const char *csv;
         bc_column_type type;
     } cases[] = {
-        {"a\n<25\n25-34\n>34\n", BC_COLUMN_CATEGORY},  {"a\n<50\n<50\n>=50\n", BC_COLUMN_CATEGORY},
-        {"a\n0\n0\n1 to 2\n>2\n", BC_COLUMN_CATEGORY}, {"a\n<0.5\n1.2\n3\n", BC_COLUMN_MIXED},
+        {"a\n<25\n25-34\n>34\n", BC_COLUMN_CATEGORY},
+        {"a\n<50\n<50\n>=50\n", BC_COLUMN_CATEGORY},
+        {"a\n0\n0\n1 to 2\n>2\n", BC_COLUMN_CATEGORY},
+        {"a\n<0.5\n1.2\n3\n", BC_COLUMN_MIXED},
         {"a\n1\n2\n3\n2-3\n", BC_COLUMN_MIXED},
+        {"a\n0\n1\n2\n3+\n", BC_COLUMN_CATEGORY},
+        {"a\n1\n5\n3+\n", BC_COLUMN_MIXED},
     };
     for (size_t i = 0; i < BC_COUNT(cases); i++) {
         TEST_UPLOAD(upload);
