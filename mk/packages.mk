@@ -5,7 +5,7 @@
 
 EXTRAS_ENV ?= build/extras-env
 R_LIBRARY := $(BUILD)/r-library
-R_SOURCES := $(wildcard $(addprefix client/r/,DESCRIPTION NAMESPACE R/*.R src/*.c))
+R_SOURCES := $(wildcard $(addprefix client/r/,DESCRIPTION NAMESPACE R/*.R src/*.[ch]))
 PACKAGE_SETTINGS = BCORE_BUILD=$(abspath $(BUILD)) BCORE_DAEMON=$(abspath $(BUILD))/bcored \
 	PYTHONPATH=$(CURDIR)/client/python:$(CURDIR)/tests/e2e:$(CURDIR)/tests/packages \
 	R_LIBS=$(abspath $(R_LIBRARY))
@@ -55,8 +55,8 @@ $(EXTRAS_ENV)/bin/pytest:
 		--channel conda-forge python=3.12 'arviz>=1' matplotlib-base pandas polars pyarrow tqdm \
 		urllib3 pytest
 
-# R compiles this file, with its own headers.
+# R compiles these files, with its own headers.
 lint-r-c:
-	clang-format --dry-run --Werror client/r/src/*.c
+	clang-format --dry-run --Werror client/r/src/*.[ch]
 	clang-tidy --quiet client/r/src/*.c -- -std=c11 $(WARNINGS) \
 		-isystem "$$(Rscript -e 'cat(R.home("include"))')" 2>/dev/null

@@ -64,25 +64,28 @@ text_bytes <- function(values) {
     integer_bytes(match(values, distinct, nomatch = 0) - 1))
 }
 
-column_bytes <- function(values, type) {
-  switch(type,
-    text = text_bytes(values),
-    bool = as.raw(ifelse(is.na(values), 255, values)),
-    writeBin(as_doubles(values), raw(), endian = "little")
-  )
+number_bytes <- function(values, rows) {
+  if (is.logical(values)) {
+    as.raw(ifelse(is.na(values[rows]), 255, values[rows]))
+  } else if (is.double(values) && !is.object(values) && .Platform$endian == "little") {
+    .Call("bcore_double_bytes", values, rows[1], length(rows), PACKAGE = "bcore")
+  } else {
+    writeBin(as_doubles(values[rows]), raw(), endian = "little")
+  }
 }
 
-# A list of raw vectors: one batch, or more if the rows' text is long.
-batch_blocks <- function(columns, types, rows) {
-  piece <- lapply(columns, `[`, rows)
-  is_text <- types == "text"
-  piece[is_text] <- lapply(piece[is_text], function(values) enc2utf8(as.character(values)))
-  bytes <- sum(vapply(piece[is_text], function(text) sum(0, nchar(text, "bytes"), na.rm = TRUE), 0))
+# A list of raw vectors for a range of rows: one batch, or more if their text is long.
+batch_blocks <- function(columns, is_text, rows) {
+  text <- lapply(columns[is_text], function(values) enc2utf8(as.character(values[rows])))
+  bytes <- sum(vapply(text, function(values) sum(0, nchar(values, "bytes"), na.rm = TRUE), 0))
   if (bytes > batch_limits$bytes && length(rows) > 1) {
     halves <- split(rows, seq_along(rows) > length(rows) / 2)
-    return(do.call(c, lapply(halves, batch_blocks, columns = columns, types = types)))
+    return(do.call(c, lapply(halves, batch_blocks, columns = columns, is_text = is_text)))
   }
-  c(list(integer_bytes(length(rows))), Map(column_bytes, piece, types))
+  blocks <- vector("list", length(columns))
+  blocks[is_text] <- lapply(text, text_bytes)
+  blocks[!is_text] <- lapply(columns[!is_text], number_bytes, rows)
+  c(list(integer_bytes(length(rows))), blocks)
 }
 
 # All that an upload's body depends on.
@@ -109,7 +112,8 @@ body_blocks <- function(table, report) {
     first <- done %||% 0
     report(first / max(table$rows, 1))
     done <<- min(first + step, table$rows)
-    c(if (first == 0) opening, if (done > 0) batch_blocks(table$columns, types, (first + 1):done),
+    c(if (first == 0) opening,
+      if (done > 0) batch_blocks(table$columns, types == "text", (first + 1):done),
       if (done == table$rows) list(integer_bytes(0)))
   }
 }

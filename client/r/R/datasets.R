@@ -21,13 +21,19 @@ block_reader <- function(next_blocks) {
 send_table <- function(connection, table, extends = NULL) {
   on.exit(clear_progress())
   start <- seconds_since(0)
-  read <- block_reader(body_blocks(table, function(share) {
+  next_part <- block_reader(body_blocks(table, function(share) {
     if (seconds_since(start) > 0.5) show_progress("uploading", share)
   }))
+  # curl tells of an error in its read function as of an interrupt.
+  failure <- NULL
+  read <- function(count) withCallingHandlers(next_part(count), error = function(e) failure <<- e)
   # A daemon is silent while it finishes a large upload.
   options <- list(upload = TRUE, readfunction = read, low_speed_time = 0, upload_buffersize = 2^21)
   route <- paste0("/v1/datasets", if (!is.null(extends)) paste0("?extends=", extends))
-  reply <- from_json(send(connection, "POST", route, list("Content-Type" = media_type), options))
+  reply <- from_json(withCallingHandlers(
+    send(connection, "POST", route, list("Content-Type" = media_type), options),
+    interrupt = function(interrupt) if (!is.null(failure)) stop(failure)
+  ))
   pass_on_warnings(reply)
   reply
 }

@@ -1,12 +1,9 @@
 /* An empty vector that is serialised as the value of an R function, and read back as that value.
  * ALTREP is the only hook that saveRDS() and save() call. */
 
-#include <Rinternals.h>
+#include "routines.h"
 
 #include <R_ext/Altrep.h>
-#include <R_ext/Rdynload.h>
-
-void R_init_bcore(DllInfo *library);
 
 static R_altrep_class_t deferred_class;
 
@@ -38,14 +35,11 @@ static SEXP saved_value(SEXP kind, SEXP value, SEXP attributes, int is_object, i
     return value;
 }
 
-static SEXP deferred(SEXP function) {
+SEXP deferred(SEXP function) {
     return R_new_altrep(deferred_class, function, R_NilValue);
 }
 
-void R_init_bcore(DllInfo *library) {
-    static const R_CallMethodDef routines[] = {{"bcore_deferred", (DL_FUNC)deferred, 1}, {0}};
-    R_registerRoutines(library, NULL, routines, NULL, NULL);
-    R_useDynamicSymbols(library, FALSE);
+void register_deferred(DllInfo *library) {
     deferred_class = R_make_altraw_class("deferred", "bcore", library);
     R_set_altrep_Length_method(deferred_class, no_length);
     R_set_altvec_Dataptr_method(deferred_class, no_data);

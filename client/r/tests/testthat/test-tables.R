@@ -103,3 +103,8 @@ test_that("blocks are read in parts no larger than asked for", {
 test_that("a table with no rows is refused by the daemon", {
   expect_error(upload(table[0, ]), "no rows", class = "bcore_error")
 })
+
+test_that("a column that fails while it is sent gives its error", {
+  short <- structure(list(x = c(1, 2)), class = "data.frame", row.names = 1:3)
+  capture.output(type = "message", expect_error(upload(short), "fewer values"))
+})
