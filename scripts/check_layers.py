@@ -21,6 +21,7 @@ ALLOWED = {
     "core/": ("core/",),
     "api/": BELOW_SERVER,
     "client/": ("client/", *BELOW_SERVER),
+    "client/r/": ("routines.h",),  # R builds its package alone
     "server/base/": BASE,
     "server/store/": STORE,
     "server/ingest/": INGEST,

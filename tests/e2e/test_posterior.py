@@ -200,7 +200,7 @@ def test_a_fit_outlives_its_dataset_its_coreset_and_the_daemon(daemon):
 
     [state] = daemon.data_dir.rglob("posterior.state.json")
     state.write_text(json.dumps({**json.loads(state.read_text()), "version": 2}))
-    assert "format" in daemon.post_job("predict", dataset=new, fit=fit).json(500)["detail"]
+    daemon.post_job("predict", dataset=new, fit=fit).problem(500, "corrupt_data", state.name)
 
 
 def test_the_verdict_and_the_dispersion_are_carried_over(service):
@@ -289,7 +289,7 @@ def test_missing_values_give_na_and_keep_their_rows(service, linear_fit):
     table = "group,x,real\na,,1\nb,10,\na,10,5\n,10,1\n"
     result = service.run("predict", dataset=service.upload(table), fit=linear_fit["job"])
     rows = [list(row.values()) for row in service.table(result, "predictions.csv")]
-    assert (rows[0], rows[3]) == (["0", *5 * ["NA"]], ["3", *5 * ["NA"]])
+    assert (rows[0], rows[3]) == (["0", *9 * ["NA"]], ["3", *9 * ["NA"]])
     assert float(rows[1][1]) == pytest.approx(50, abs=4)
     assert (result["rows"], result["metrics"]["rows"]) == (2, 1)
     assert result["metrics"]["rmse"] == pytest.approx(abs(float(rows[2][1]) - 5))
