@@ -1160,6 +1160,11 @@ components:
           type: [string, "null"]
           description: As in R. Backticks quote a name.
           examples: ["log(price) ~ log(carat) * cut + factor(hr) + I(x^2) + offset(log(t))"]
+        formulas:
+          type: [object, "null"]
+          additionalProperties: {type: string}
+          description: Predictors of the family's own parameters, on their log or logit scale.
+          examples: [{sigma: "~ g"}]
         response:
           type: [string, "null"]
           description: The column to explain. A logistic one has two values, and the later is 1.
