@@ -77,7 +77,10 @@ static json_t *terms_of(const bc_model *model) {
 }
 
 static json_t *default_prior_of(const bc_model *model, const bc_parameter *parameter) {
-    static const char *const links[] = {[BC_IDENTITY] = "", [BC_LOG] = "log", [BC_LOGIT] = "logit"};
+    static const char *const links[] = {[BC_IDENTITY] = "",
+                                        [BC_LOG] = "log",
+                                        [BC_LOGIT] = "logit",
+                                        [BC_STEP] = "the threshold before + log"};
     const char *units = model->spec->standardize ? ", standardised" : "";
     return parameter->prior == BC_HALF_T_PRIOR
                ? json_sprintf("student_t(3, 0, %.15g)%s", parameter->prior_sd, units)
@@ -147,6 +150,10 @@ json_t *api_model_resolved(const bc_model *model) {
     set_role(&resolved, design, "offset", design->offset);
     set_role(&resolved, design, "trials", design->trials);
     set_role(&resolved, design, "weights", design->weights);
+    set_role(&resolved, design, design->events ? "event" : "censoring", design->censoring);
+    if (family->link) {
+        api_set(&resolved, "link", json_string(family->link));
+    }
     if (family->response == BC_RESPONSE_REAL) {
         api_set(&resolved, "response_center", api_number(model->response_center));
         api_set(&resolved, "response_scale", api_number(model->response_scale));

@@ -29,6 +29,7 @@ static const struct {
     const char *family;
 } model_fields[] = {
     {{"family", API_TEXT, AT(spec.family)}, .inputs = ANY},
+    {{"link", API_TEXT, AT(spec.link)}, .inputs = REGRESSION},
     {{"formula", API_TEXT, AT(spec.formula)}, .inputs = REGRESSION},
     {{"formulas", API_OBJECT, AT(formulas)}, .inputs = REGRESSION},
     {{"response", API_TEXT, AT(spec.response)}, .inputs = REGRESSION},
@@ -109,13 +110,18 @@ static bc_status fail_family(const char *name, bc_arena *arena, bc_error *error)
                                            {"negbin", "negative_binomial"},
                                            {"negbinomial", "negative_binomial"},
                                            {"quasipoisson", "negative_binomial"},
-                                           {"gamma", "custom"},
-                                           {"beta", "custom"},
-                                           {"weibull", "custom"},
-                                           {"lognormal", "custom"},
-                                           {"student", "custom"},
-                                           {"probit", "custom"},
-                                           {"ordinal", "custom"}};
+                                           {"student", "student_t"},
+                                           {"t", "student_t"},
+                                           {"cumulative", "ordinal"},
+                                           {"polr", "ordinal"},
+                                           {"probit", "logistic\" with \"link\": \"probit"},
+                                           {"tobit", "linear"},
+                                           {"exponential", "weibull"},
+                                           {"cox", "weibull"},
+                                           {"survival", "weibull"},
+                                           {"zip", "zero_inflated_poisson"},
+                                           {"zinb", "zero_inflated_negative_binomial"},
+                                           {"tweedie", "hurdle_gamma"}};
     for (size_t i = 0; i < BC_COUNT(meant); i++) {
         if (strcasecmp(name, meant[i][0]) == 0) {
             return BC_FAIL_FIELD(error, BC_ERR_FIELD, "/model/family",

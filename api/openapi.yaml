@@ -1057,6 +1057,13 @@ components:
           description: >-
             How many of a posterior's draws to use. By default up to 4,000, and down to 250 on a large
             table.
+        times:
+          type: [array, number, "null"]
+          items: {type: number}
+          maxItems: 100
+          description: >-
+            For `weibull`, `lognormal`, `gamma` and censored `linear` models: where to give the
+            chance of surviving.
         interval: {$ref: "#/components/schemas/Interval"}
         seed: {$ref: "#/components/schemas/Seed"}
 
@@ -1147,8 +1154,8 @@ components:
     Model:
       type: object
       description: |
-        A regression (`linear`, `logistic`, `poisson`, `negative_binomial`, `binomial`, `softmax`)
-        takes `formula`, or `response` and `predictors`. `gaussian` and `gaussian_mixture` take
+        Every family but the last four is a regression, and takes `formula`, or `response` and
+        `predictors`. `gaussian` and `gaussian_mixture` take
         `columns`. `custom` takes `parameters`, `log_likelihood` and `log_prior`. For `log_lik`, the
         dataset is a matrix of log-likelihoods: a row an observation, and a column a draw.
         A field that the family does not take is refused.
@@ -1156,9 +1163,18 @@ components:
       additionalProperties: false
       properties:
         family: {$ref: "#/components/schemas/Family"}
+        link:
+          type: [string, "null"]
+          enum: [logit, probit, cloglog, null]
+          description: >-
+            `logistic`, `binomial` and `ordinal` take `logit`, the default, `probit` or `cloglog`.
+            Any other regression has one link.
         formula:
           type: [string, "null"]
-          description: As in R. Backticks quote a name.
+          description: >-
+            As in R. Backticks quote a name. The left side may be `Surv(time, event)` or
+            `Surv(start, stop, event)`, and a bar after the response adds `cens(code)`,
+            `cens(code, upper)`, `weights(w)`, `trials(n)` or `se(s)`, as in brms.
           examples: ["log(price) ~ log(carat) * cut + factor(hr) + I(x^2) + offset(log(t))"]
         formulas:
           type: [object, "null"]
@@ -1244,8 +1260,10 @@ components:
               examples: [{age: "normal(0.03, 0.01)"}]
     Family:
       type: string
-      enum: [linear, logistic, poisson, negative_binomial, binomial, softmax, gaussian,
-             gaussian_mixture, custom, log_lik]
+      enum: [linear, logistic, poisson, negative_binomial, binomial, softmax, ordinal, gamma,
+             lognormal, weibull, student_t, beta, zero_inflated_poisson,
+             zero_inflated_negative_binomial, hurdle_poisson, hurdle_negative_binomial,
+             hurdle_gamma, hurdle_lognormal, gaussian, gaussian_mixture, custom, log_lik]
     Columns:
       type: [array, "null"]
       items: {type: string}
@@ -1488,6 +1506,8 @@ components:
         where a value is missing. For a regression, `prediction` is the posterior mean of the modelled
         response, offset included. `mean_q05` and `mean_q95` bound that mean, and `q05` and `q95` a
         new observation. `mean_lower`, `mean_upper`, `lower` and `upper` do the same at `interval`.
+        A family that takes `times` adds `median` and each `survival[TIME]`, with `_lower` and
+        `_upper` after the first word for their bounds.
         For classes, it is the likeliest class, followed by each
         `probability[CLASS]`. Other families give `log_density`, and a mixture the columns of
         `labels.csv`.
@@ -1503,7 +1523,7 @@ components:
           properties:
             rows: {type: integer}
             accuracy: {type: [number, "null"], description: For classes.}
-            rmse: {type: [number, "null"], description: For a numeric response.}
+            rmse: {type: [number, "null"], description: For a number that is not censored.}
             log_loss: {type: [number, "null"], description: The mean negative log predictive density.}
         resolved:
           anyOf:
@@ -1788,6 +1808,9 @@ components:
         response: {type: string}
         offset: {type: string}
         trials: {type: string}
+        event: {type: string, description: Of `Surv()`.}
+        censoring: {type: string, description: The codes of `cens()`.}
+        link: {type: string}
         weights: {type: string}
         total_weight: {type: number, description: Of the rows used.}
         levels:

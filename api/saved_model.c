@@ -137,8 +137,9 @@ static const char *kept(bc_arena *arena, const char *text) {
 
 /* A spec that was read points into its JSON. Its lists are the arena's, and so can be changed. */
 static void keep_text(bc_model_spec *spec, bc_arena *arena) {
-    const char **texts[] = {&spec->family, &spec->formula, &spec->response,  &spec->offset,
-                            &spec->trials, &spec->weights, &spec->log_prior, &spec->log_likelihood};
+    const char **texts[] = {&spec->family,   &spec->link,      &spec->formula,
+                            &spec->response, &spec->offset,    &spec->trials,
+                            &spec->weights,  &spec->log_prior, &spec->log_likelihood};
     for (size_t t = 0; t < BC_COUNT(texts); t++) {
         *texts[t] = kept(arena, *texts[t]);
     }

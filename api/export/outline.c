@@ -154,7 +154,7 @@ static void name_blocks(api_outline *outline, bc_arena *arena) {
 
 static void name_outcomes(api_outline *outline, bc_arena *arena) {
     const bc_model *model = outline->model;
-    if (model->family->response != BC_RESPONSE_CLASS) {
+    if (!model->family->distribution->predictor_a_class) {
         outline->keys[model->response_at] = "y";
     }
     if (model->trials_at >= 0) {

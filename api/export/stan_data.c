@@ -83,7 +83,7 @@ static bc_status put_regression(api_data_writer *out, const api_outline *outline
             api_data_column(out, outline->keys[c], outline->rows, (ptrdiff_t)c, 0);
         }
     }
-    if (model->family->response == BC_RESPONSE_CLASS) {
+    if (model->family->distribution && model->family->distribution->predictor_a_class) {
         api_data_scalar(out, "C", (double)model->classes.count);
         api_data_column(out, "y", outline->rows, model->response_at, 1);
     }

@@ -91,8 +91,9 @@ static void state_priors(api_translator *translator, const api_outline *outline,
                           density_of(translator, &prior, "reported", j, count));
         }
         /* The tools add the Jacobian of group_sd themselves. */
-        api_blank_flag(item, "of_log", j < betas && model->parameters[j].link == BC_LOG);
-        api_blank_flag(item, "of_logit", model->parameters[j].link == BC_LOGIT);
+        bc_link link = model->parameters[j].link;
+        api_blank_flag(item, "of_log", j < betas && (link == BC_LOG || link == BC_STEP));
+        api_blank_flag(item, "of_logit", link == BC_LOGIT);
     }
 }
 

@@ -122,6 +122,7 @@ static void set_links(const api_outline *outline, api_blanks *blanks) {
             api_blanks *item = api_blank_item(blanks, "links");
             api_blank_range(item, j, count);
             api_blank_flag(item, "logit", parameters[j].link == BC_LOGIT);
+            api_blank_flag(item, "steps", parameters[j].link == BC_STEP);
         }
     }
 }

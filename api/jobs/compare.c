@@ -74,12 +74,18 @@ static bc_status check_pair(const entrant *a, const entrant *b, const char *poin
 }
 
 static void warn_of_measures(api_job *job, const compare_job *state) {
-    bool unknown = false, mass = false, density = false;
+    bool unknown = false, mass = false, density = false, mixed = false;
     for (size_t k = 0; k < state->loo.count; k++) {
         const char *measure = state->entrants[k].subject.measure;
         unknown |= !*measure;
         mass |= strcmp(measure, "mass") == 0;
         density |= strcmp(measure, "density") == 0;
+        mixed |= strcmp(measure, "mixed") == 0;
+    }
+    if (mixed && (mass || density)) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "Only some of these models give a chance, and not a density, to zeros or "
+                       "censored rows. Their order then depends on the response's units.");
     }
     if (unknown) {
         bc_strings_add(&job->warnings, &job->arena,

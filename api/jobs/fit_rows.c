@@ -50,7 +50,7 @@ static bc_status bind(api_job *job, api_fit_need need, api_fit_rows *rows, bc_er
     if (status == BC_ERR_UNKNOWN_COLUMN && need == API_NEEDS_MEANS) {
         status = bc_model_bind(model, table, BC_BIND_PREDICT, job->runtime, &job->arena,
                                &rows->data.binding, error);
-        if (model->spec->weights) {
+        if (model->weighted) {
             bc_strings_add(&job->warnings, &job->arena,
                            "This dataset lacks the fit's response or its weights, so every row "
                            "counts once.");

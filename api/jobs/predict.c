@@ -6,6 +6,8 @@
 #include "api/jobs/summaries.h"
 #include "api/plots/plots.h"
 #include "api/saved_posterior.h"
+#include "core/model/design/names.h"
+#include "core/model/families/survival.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,11 +16,13 @@
  * within WANTED_WORK. MOST_DRAW_VALUES bounds draws × parameters, and with it the time between two
  * checkpoints. */
 enum { WANTED_WORK = 50000000, FEWEST_DEFAULT_DRAWS = 250, MOST_DRAW_VALUES = 1000000 };
+enum { MOST_TIMES = 100 };
 
 typedef struct {
     const char *type, *dataset, *fit;
     size_t seed, draws;
     double interval;
+    const json_t *times;
 } predict_spec;
 
 static const api_field fields[] = {
@@ -28,6 +32,7 @@ static const api_field fields[] = {
     API_SEED_FIELD(predict_spec),
     API_INTERVAL_FIELD(predict_spec),
     {"draws", API_SIZE, offsetof(predict_spec, draws), .min = 20, .max = API_MOST_SAVED_DRAWS},
+    {"times", API_ANY, .offset = offsetof(predict_spec, times)},
 };
 
 typedef struct {
@@ -37,7 +42,34 @@ typedef struct {
     api_saved_posterior posterior;
     size_t draws;
     const bc_binding *binding;
+    double times[MOST_TIMES];
+    size_t time_count;
 } predict_state;
+
+static bc_status read_times(predict_state *state, bc_error *error) {
+    const json_t *times = state->spec.times;
+    bool listed = json_is_array(times);
+    state->time_count = listed ? json_array_size(times) : times && !json_is_null(times);
+    if (state->time_count > 0 && (state->of_clusters || !bc_has_tails(state->posterior.model))) {
+        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, "/times",
+                             "\"times\" is for a weibull, lognormal, gamma or censored linear "
+                             "model. Leave it out.");
+    }
+    bool valid = state->time_count <= MOST_TIMES;
+    for (size_t t = 0; t < state->time_count && valid; t++) {
+        const json_t *time = listed ? json_array_get(times, t) : times;
+        state->times[t] = json_number_value(time);
+        valid = json_is_number(time);
+        for (size_t earlier = 0; earlier < t; earlier++) {
+            valid &= state->times[earlier] != state->times[t];
+        }
+    }
+    return valid ? BC_OK
+                 : BC_FAIL_FIELD(
+                       error, BC_ERR_FIELD, "/times",
+                       "\"times\" must be a number, or an array of at most %d distinct ones.",
+                       MOST_TIMES);
+}
 
 static size_t draws_to_use(const predict_state *state, int64_t rows) {
     size_t wanted = state->spec.draws;
@@ -53,12 +85,14 @@ static bc_status prepare_draws(api_job *job, predict_state *state, const json_t 
     const bc_table *table = &job->dataset->table;
     BC_TRY(api_posterior_load(job, state->spec.fit, &state->posterior, error));
     const bc_model *model = state->posterior.model;
+    BC_TRY(read_times(state, error));
     BC_TRY(bc_model_bind(model, table, BC_BIND_PREDICT, job->runtime, &job->arena, &state->binding,
                          error));
     state->draws = draws_to_use(state, table->rows);
     job->least_memory =
         (state->posterior.draws + state->draws) * model->dimension * sizeof(double) +
-        bc_predict_memory(model, state->draws, table->rows, bc_runtime_threads(job->runtime));
+        bc_predict_memory(model, state->draws, state->time_count, table->rows,
+                          bc_runtime_threads(job->runtime));
     job->memory_advice = "fewer draws";
     api_job_repeat_warnings(job, fit_result, "From the fit: ");
     return BC_OK;
@@ -84,6 +118,7 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
         return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, "/draws",
                              "A dpmm fit has no draws. Leave out \"draws\".");
     }
+    BC_TRY(read_times(state, error));
     return api_dpmm_predict_prepare(job, spec->fit, &state->clusters, error);
 }
 
@@ -96,18 +131,34 @@ typedef struct {
     api_plot_predictions *plotted;
 } predictions_file;
 
-static bc_status write_header(api_csv *csv, const bc_model *model, bc_error *error) {
-    bc_prediction_kind kind = bc_prediction_kind_of(model);
-    if (kind != BC_PREDICT_CLASS) {
-        api_csv_line(
-            csv, kind == BC_PREDICT_NUMBER
-                     ? ".row,prediction,mean_q05,mean_q95,q05,q95,mean_lower,mean_upper,lower,upper"
-                     : ".row,log_density");
-        return BC_OK;
+static void name_numbers(api_csv *csv, const predictions_file *file, bc_arena *scratch) {
+    static const char *const names[] = {"prediction", "mean_q05",   "mean_q95", "q05",  "q95",
+                                        "mean_lower", "mean_upper", "lower",    "upper"};
+    static const char *const endings[] = {"", "_lower", "_upper"};
+    for (size_t n = 0; n < BC_COUNT(names); n++) {
+        api_csv_text(csv, names[n]);
     }
+    for (size_t e = 0; bc_has_tails(file->data.model) && e < BC_COUNT(endings); e++) {
+        api_csv_text(csv, bc_arena_printf(scratch, "median%s", endings[e]));
+    }
+    for (size_t t = 0; t < file->prediction.time_count; t++) {
+        const char *time = bc_number_text(scratch, file->prediction.times[t]);
+        for (size_t e = 0; time && e < BC_COUNT(endings); e++) {
+            api_csv_text(csv, bc_arena_printf(scratch, "survival%s[%s]", endings[e], time));
+        }
+    }
+}
+
+static bc_status write_header(api_csv *csv, const predictions_file *file, bc_error *error) {
+    const bc_model *model = file->data.model;
+    bc_prediction_kind kind = bc_prediction_kind_of(model);
     BC_SCRATCH(scratch);
     api_csv_text(csv, ".row");
-    api_csv_text(csv, "prediction");
+    if (kind == BC_PREDICT_NUMBER) {
+        name_numbers(csv, file, &scratch);
+    } else {
+        api_csv_text(csv, kind == BC_PREDICT_CLASS ? "prediction" : "log_density");
+    }
     for (size_t k = 0; k < model->classes.count; k++) {
         api_csv_text(csv, bc_arena_printf(&scratch, "probability[%s]", model->classes.items[k]));
     }
@@ -117,7 +168,7 @@ static bc_status write_header(api_csv *csv, const bc_model *model, bc_error *err
 
 /* The rows before `end` that the pass left out. */
 static void write_gaps(predictions_file *file, int64_t end) {
-    size_t width = bc_prediction_width(file->data.model);
+    size_t width = bc_prediction_width(file->data.model, file->prediction.time_count);
     for (; file->next_row < end; file->next_row++) {
         api_csv_integer(file->csv, file->next_row);
         for (size_t k = 0; k < width; k++) {
@@ -139,7 +190,8 @@ static void write_row(void *context, int64_t row, const double *values) {
     } else {
         api_csv_number(file->csv, values[0]);
     }
-    for (size_t k = 1, width = bc_prediction_width(model); k < width; k++) {
+    for (size_t k = 1, width = bc_prediction_width(model, file->prediction.time_count); k < width;
+         k++) {
         api_csv_number(file->csv, values[k]);
     }
     api_csv_end_row(file->csv);
@@ -149,7 +201,7 @@ static bc_status write_predictions(api_csv *csv, void *context, bc_error *error)
     predictions_file *file = context;
     file->csv = csv;
     file->next_row = 0;
-    BC_TRY(write_header(csv, file->data.model, error));
+    BC_TRY(write_header(csv, file, error));
     BC_TRY(bc_predict(&file->data, &file->prediction, &file->scores, error));
     write_gaps(file, bc_data_span(&file->data));
     return BC_OK;
@@ -159,7 +211,7 @@ static json_t *metrics_of(const bc_model *model, const bc_prediction_scores *sco
     json_t *metrics = json_pack("{s:I}", "rows", (json_int_t)scores->scored);
     if (bc_prediction_kind_of(model) == BC_PREDICT_CLASS) {
         api_set(&metrics, "accuracy", api_number(scores->accuracy));
-    } else if (bc_prediction_kind_of(model) == BC_PREDICT_NUMBER) {
+    } else if (bc_prediction_kind_of(model) == BC_PREDICT_NUMBER && model->censoring_at < 0) {
         api_set(&metrics, "rmse", api_number(sqrt(scores->squared_error)));
     }
     api_set(&metrics, "log_loss", api_number(scores->log_loss));
@@ -203,6 +255,8 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
                        .draws = posterior->draws,
                        .seed = state->spec.seed,
                        .interval = state->spec.interval,
+                       .times = state->times,
+                       .time_count = state->time_count,
                        .take = write_row,
                        .context = &file}};
     BC_TRY(api_plot_predictions_begin(job, &file.data, &file.plotted, error));

@@ -42,6 +42,11 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
     job->least_memory +=
         bc_replicate_memory(model, strata, rows->draws.count, bc_runtime_threads(job->runtime));
     job->memory_advice = "fewer draws";
+    if (model->censoring_at >= 0) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "In the observed statistics, each censored response is drawn from the model "
+                       "within its bounds. The more rows are censored, the less a check can find.");
+    }
     job->spec = api_fields_write(fields, BC_COUNT(fields), state);
     return BC_OK;
 }

@@ -65,6 +65,18 @@ static json_t *columns_of(const bc_model *model) {
     return hash ? json_sprintf("%016llx", (unsigned long long)hash) : json_string("");
 }
 
+/* A "mixed" likelihood is a chance in some rows and a density in the others. */
+static const char *measure_of(const bc_model *model) {
+    const bc_family *family = model->family;
+    if (family->input == BC_INPUT_EXPRESSION) {
+        return "";
+    }
+    if (family->response == BC_RESPONSE_AMOUNT || model->censoring_at >= 0) {
+        return "mixed";
+    }
+    return bc_has_whole_response(family) || model->classes.count ? "mass" : "density";
+}
+
 bc_status api_loo_writer_close(api_loo_writer *writer, bc_status status, bc_error *error) {
     api_job *job = writer->job;
     bc_error ignored;
@@ -72,10 +84,7 @@ bc_status api_loo_writer_close(api_loo_writer *writer, bc_status status, bc_erro
         job->host->close_file(job->host, writer->file, status == BC_OK ? error : &ignored);
     BC_TRY(status);
     BC_TRY(closed);
-    const bc_family *family = writer->model->family;
-    bool counts = family->response == BC_RESPONSE_COUNT ||
-                  family->response == BC_RESPONSE_SUCCESSES || writer->model->classes.count;
-    const char *measure = family->input == BC_INPUT_EXPRESSION ? "" : counts ? "mass" : "density";
+    const char *measure = measure_of(writer->model);
     json_auto_t *state = json_pack("{s:i, s:s}", "version", FORMAT_VERSION, "measure", measure);
     api_set(&state, "rows", json_sprintf("%016llx", (unsigned long long)writer->rows_hash));
     api_set(&state, "columns", columns_of(writer->model));

@@ -4,6 +4,8 @@
 #include "core/base/random.h"
 #include "core/infer/predict.h"
 
+#include <math.h>
+
 /* A sample has fewer rows where it would otherwise hold more than MOST_VALUES. */
 enum { MOST_ROWS = 1500, MOST_VALUES = 100000, MOST_CHOSEN_ROWS = 2000 };
 enum { MOST_CORESET_COLUMNS = 24, MOST_CLUSTER_COLUMNS = 500, MOST_LEVELS = 100 };
@@ -185,7 +187,11 @@ bc_status api_plot_predictions_finish(api_job *job, const api_plot_predictions *
         api_plot_key(&text, "observed");
         api_plot_open(&text, '[');
         for (size_t i = 0; i < kept->taken; i++) {
-            api_plot_number(&text, model->response_center + model->response_scale * responses[i]);
+            bool bound =
+                model->censoring_at >= 0 &&
+                bc_rows_column(&kept->sample, (size_t)model->censoring_at)[i] != BC_UNCENSORED;
+            api_plot_number(
+                &text, bound ? NAN : model->response_center + model->response_scale * responses[i]);
         }
         api_plot_close(&text, ']');
     }

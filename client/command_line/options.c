@@ -61,10 +61,16 @@ GROUP(upload, "Reading the table");
 
 static const client_option model[] = {
     OPTION("family", "NAME", TEXT, "/model/family", "The likelihood.",
-           "linear, logistic, binomial, poisson, negative_binomial, softmax, gaussian, "
-           "gaussian_mixture, custom, log_lik"),
+           "linear, logistic, binomial, poisson, negative_binomial, softmax, ordinal, gamma, "
+           "lognormal, weibull, student_t, beta, zero_inflated_poisson, "
+           "zero_inflated_negative_binomial, hurdle_poisson, hurdle_negative_binomial, "
+           "hurdle_gamma, hurdle_lognormal, gaussian, gaussian_mixture, custom, log_lik"),
+    OPTION("link", "NAME", TEXT, "/model/link", "logistic, binomial, ordinal: the link.",
+           "logit, probit, cloglog"),
     OPTION("formula", "TEXT", TEXT, "/model/formula",
            "R's formula, such as 'log(price) ~ log(carat) * cut'."),
+    OPTION("formulas", "NAME=TEXT", MEMBER, "/model/formulas",
+           "A formula for an own parameter, such as 'zi=~ age'. May be repeated."),
     OPTION("response", "COLUMN", TEXT, "/model/response", "The response, if there is no formula."),
     OPTION("predictors", "A,B,...", NAMES, "/model/predictors",
            "The predictors (default: every column with no other role)."),
@@ -171,6 +177,8 @@ GROUP(dpmm, "The mixture");
 static const client_option predict[] = {
     OPTION("fit", "JOB", TEXT, "/fit", "A finished posterior or dpmm job."),
     OPTION("draws", "N", INTEGER, "/draws", "How many of a posterior's draws to average over."),
+    OPTION("times", "A,B,...", NUMBERS, "/times",
+           "Survival: where to give the chance of surviving."),
 };
 GROUP(predict, "The fit");
 

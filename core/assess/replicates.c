@@ -1,6 +1,7 @@
 #include "core/assess/replicates.h"
 
 #include "core/assess/bins.h"
+#include "core/model/families/survival.h"
 
 #include <math.h>
 #include <string.h>
@@ -126,8 +127,11 @@ static void replicate_numbers(replicator *self, const bc_rows *chunk, size_t dra
     for (size_t i = 0; i < chunk->count; i++) {
         double weight = chunk->weights[i] / self->copies[i];
         for (size_t copy = 0; copy < self->copies[i]; copy++) {
+            bc_random *random = &self->streams[i];
             double y =
-                model->family->simulate(model, chunk, i, theta, self->means[i], &self->streams[i]);
+                model->start_at >= 0
+                    ? bc_response_after_start(model, chunk, i, theta, random)
+                    : model->family->simulate(model, chunk, i, theta, self->means[i], random);
             tally(self, draw, i, y, weight);
         }
     }
@@ -182,6 +186,10 @@ static bc_status add(bc_block *block, const bc_rows *chunk, bc_error *error) {
         self->stratum[i] = bc_stratum_of(block->data, &self->strata, chunk->ids[i]);
         self->copies[i] = (size_t)fmax(ceil(chunk->weights[i] / self->settings.unit), 1);
         block->sums[self->stratum[i]] += chunk->weights[i];
+        if (model->censoring_at >= 0) {
+            self->observed[i] =
+                bc_complete_response(model, chunk, i, self->draws.thetas, &self->streams[i]);
+        }
         tally(self, self->draws.count, i, self->observed[i], chunk->weights[i]);
     }
     for (size_t s = 0; s < self->draws.count; s++) {

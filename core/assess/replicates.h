@@ -1,5 +1,6 @@
 /* Posterior predictive checks: each draw gives every row a new response, and statistics of those
- * replicates are set beside the observed ones. */
+ * replicates are set beside the observed ones. A censored response is first completed by one draw
+ * within its bounds. */
 #pragma once
 
 #include "core/assess/census.h"

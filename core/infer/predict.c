@@ -1,7 +1,9 @@
 #include "core/infer/predict.h"
 
+#include "core/base/products.h"
 #include "core/base/simd.h"
 #include "core/infer/intervals.h"
+#include "core/model/families/survival.h"
 
 #include <string.h>
 
@@ -11,16 +13,19 @@ enum { PREDICTED, SCORED, LOG_DENSITY, CORRECT, SQUARED_ERROR, SUM_COUNT };
 /* A number has its mean, and then these bounds at 90% and again at the chosen interval. */
 enum { MEAN_BOUNDS, NEW_BOUNDS = 2, BOUNDS = 4, NUMBER_WIDTH = 1 + 2 * BOUNDS };
 
-/* The pass's input is this and then the draws. A record is a row's number and then its values. */
+enum { SUMMARY_WIDTH = 3 };
+
+/* The pass's input is this, the times and the draws. A record is a row's number and then its
+ * values. */
 typedef struct {
-    uint64_t seed, draws;
+    uint64_t seed, draws, time_count;
     bc_tail tails[2];
 } predict_header;
 
 typedef struct {
     const bc_model *model;
-    const double *thetas;
-    size_t draws, record_width;
+    const double *thetas, *times;
+    size_t draws, time_count, record_width;
     bc_random random;
     double *work;
     bc_rows batch;
@@ -43,21 +48,24 @@ bc_prediction_kind bc_prediction_kind_of(const bc_model *model) {
     }
 }
 
-size_t bc_prediction_width(const bc_model *model) {
-    return bc_prediction_kind_of(model) == BC_PREDICT_NUMBER ? NUMBER_WIDTH
-                                                             : 1 + model->classes.count;
+size_t bc_prediction_width(const bc_model *model, size_t time_count) {
+    if (bc_prediction_kind_of(model) != BC_PREDICT_NUMBER) {
+        return 1 + model->classes.count;
+    }
+    return NUMBER_WIDTH + (bc_has_tails(model) ? SUMMARY_WIDTH * (1 + time_count) : 0);
 }
 
 static size_t table_columns(const bc_model *model, size_t draws) {
     return bc_prediction_kind_of(model) == BC_PREDICT_NUMBER ? draws : model->classes.count;
 }
 
-size_t bc_predict_memory(const bc_model *model, size_t draws, int64_t rows, size_t threads) {
+size_t bc_predict_memory(const bc_model *model, size_t draws, size_t time_count, int64_t rows,
+                         size_t threads) {
     size_t batch = table_columns(model, draws) + BC_CHUNK_DRAWS + model->classes.count;
     size_t block = BATCH_ROWS * batch + (BATCH_ROWS + BC_CHUNK_ROWS) * (model->width + 2) +
                    5 * draws + model->work_size;
     /* A pass keeps two blocks' records a thread, in buffers that grow by doubling. */
-    size_t records = 4 * (size_t)bc_block_rows(rows) * (1 + bc_prediction_width(model));
+    size_t records = 4 * (size_t)bc_block_rows(rows) * (1 + bc_prediction_width(model, time_count));
     return (draws * model->dimension + threads * (block + records)) * sizeof(double);
 }
 
@@ -70,7 +78,8 @@ static bc_status begin(bc_block *block, bc_error *error) {
     bc_arena *arena = block->arena;
     bc_reader input = block->input;
     const predict_header *header = BC_TAKE(&input, predict_header, 1);
-    size_t draws = header ? header->draws : 0;
+    size_t draws = header ? header->draws : 0, time_count = header ? header->time_count : 0;
+    const double *times = bc_reader_take(&input, time_count, sizeof(double));
     const double *thetas = bc_reader_take(&input, draws, model->dimension * sizeof(double));
     BC_TRY(bc_reader_status(&input, error));
     bool has_own = model->family->exact_interval && model->predictor_count == 2 &&
@@ -79,7 +88,9 @@ static bc_status begin(bc_block *block, bc_error *error) {
         .model = model,
         .thetas = thetas,
         .draws = draws,
-        .record_width = 1 + bc_prediction_width(model),
+        .times = times,
+        .time_count = time_count,
+        .record_width = 1 + bc_prediction_width(model, time_count),
         .random = bc_random_stream(header ? header->seed : 0, "new observation", 0),
         .work = block->work,
         .batch = bc_rows_new(arena, BATCH_ROWS, model->width),
@@ -105,7 +116,7 @@ static bc_status begin(bc_block *block, bc_error *error) {
 static uint64_t row_key(const bc_model *model, const bc_rows *rows, size_t index) {
     uint64_t key = 0;
     for (size_t c = 0; c < rows->width; c++) {
-        if ((ptrdiff_t)c != model->response_at) {
+        if (!bc_is_outcome_column(model, (ptrdiff_t)c)) {
             uint64_t bits = 0;
             memcpy(&bits, bc_rows_column(rows, c) + index, sizeof bits);
             key = (key ^ bits) * 0x9E3779B97F4A7C15U;
@@ -133,8 +144,8 @@ static void bound_new_observation(predictor *p, size_t index, const double *mean
         p->simulated[s] =
             model->family->simulate(model, &p->batch, index, theta, means[s], &p->random);
     }
-    bc_sample_interval(p->simulated, p->draws, tail, model->family->response != BC_RESPONSE_REAL,
-                       p->spare, bounds);
+    bc_sample_interval(p->simulated, p->draws, tail, bc_has_whole_response(model->family), p->spare,
+                       bounds);
 }
 
 static void bound(predictor *p, size_t index, bool finite, bc_tail tail, double *bounds) {
@@ -146,14 +157,27 @@ static void bound(predictor *p, size_t index, bool finite, bc_tail tail, double 
     }
 }
 
-static void predict_numbers(predictor *p, double *records) {
-    const bc_model *model = p->model;
+/* Later quantities are the chances of being above each time. */
+enum { MEANS, MEDIANS, FIRST_SURVIVAL };
+
+static void find_quantity(const predictor *p, size_t quantity, const double *theta, double *out) {
+    if (quantity == MEANS) {
+        p->model->family->predict_mean(p->model, &p->batch, theta, out, p->work);
+    } else if (quantity == MEDIANS) {
+        bc_find_medians(p->model, &p->batch, theta, out, p->work);
+    } else {
+        bc_find_survival(p->model, &p->batch, theta, p->times[quantity - FIRST_SURVIVAL], out,
+                         p->work);
+    }
+}
+
+static void fill_table(predictor *p, size_t quantity) {
     size_t n = p->batch.count;
     for (size_t first = 0; first < p->draws; first += BC_CHUNK_DRAWS) {
         size_t count = bc_min(BC_CHUNK_DRAWS, p->draws - first);
         for (size_t s = 0; s < count; s++) {
-            const double *theta = p->thetas + (first + s) * model->dimension;
-            model->family->predict_mean(model, &p->batch, theta, p->values + s * n, p->work);
+            find_quantity(p, quantity, p->thetas + (first + s) * p->model->dimension,
+                          p->values + s * n);
         }
         for (size_t i = 0; i < n; i++) {
             for (size_t s = 0; s < count; s++) {
@@ -161,13 +185,26 @@ static void predict_numbers(predictor *p, double *records) {
             }
         }
     }
-    for (size_t i = 0; i < n; i++) {
-        const double *means = p->table + i * p->draws;
-        double *out = records + i * p->record_width + 1, sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (size_t s = 0; s < p->draws; s++) {
-            sum += means[s];
+}
+
+static void predict_survival(predictor *p, double *records) {
+    for (size_t quantity = MEDIANS; quantity < FIRST_SURVIVAL + p->time_count; quantity++) {
+        fill_table(p, quantity);
+        for (size_t i = 0; i < p->batch.count; i++) {
+            const double *values = p->table + i * p->draws;
+            double *out = records + i * p->record_width + 1 + NUMBER_WIDTH +
+                          (quantity - MEDIANS) * SUMMARY_WIDTH;
+            out[0] = bc_sum(values, p->draws) / p->draws;
+            bc_sample_interval(values, p->draws, p->tails[1], false, p->spare, out + 1);
         }
+    }
+}
+
+static void predict_numbers(predictor *p, double *records) {
+    fill_table(p, MEANS);
+    for (size_t i = 0; i < p->batch.count; i++) {
+        double sum = bc_sum(p->table + i * p->draws, p->draws);
+        double *out = records + i * p->record_width + 1;
         *out++ = sum / p->draws;
         bound(p, i, isfinite(sum), p->tails[0], out);
         memcpy(out + BOUNDS, out, BOUNDS * sizeof *out);
@@ -302,6 +339,9 @@ static bc_status add(bc_block *block, const bc_rows *chunk, bc_error *error) {
         } else if (kind == BC_PREDICT_CLASS) {
             predict_classes(p, records);
         }
+        if (bc_has_tails(p->model)) {
+            predict_survival(p, records);
+        }
         score(p, &rows, records, block->sums);
         block->sums[PREDICTED] += rows.count;
     }
@@ -317,7 +357,7 @@ typedef struct {
 
 static bc_status deliver(void *context, const void *records, size_t size, bc_error *error) {
     const delivery *to = context;
-    size_t width = 1 + bc_prediction_width(to->data->model);
+    size_t width = 1 + bc_prediction_width(to->data->model, to->prediction->time_count);
     const double *record = records, *end = record + size / sizeof *record / width * width;
     int64_t row = 0;
     for (; record < end; record += width) {
@@ -332,9 +372,13 @@ bc_status bc_predict(const bc_data *data, const bc_prediction *prediction,
                      bc_prediction_scores *scores, bc_error *error) {
     predict_header header = {.seed = prediction->seed,
                              .draws = prediction->draws,
+                             .time_count = prediction->time_count,
                              .tails = {bc_tail_of(0.9), bc_tail_of(prediction->interval)}};
     BC_SCRATCH_BUFFER(input);
     bc_buffer_append(&input, &header, sizeof header);
+    if (prediction->time_count > 0) {
+        bc_buffer_append(&input, prediction->times, prediction->time_count * sizeof(double));
+    }
     bc_buffer_append(&input, prediction->thetas,
                      prediction->draws * data->model->dimension * sizeof(double));
     BC_TRY(bc_buffer_status(&input, error));

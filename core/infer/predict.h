@@ -5,7 +5,8 @@
 
 typedef enum {
     /* The mean, its 5% and 95% quantiles and those of a new observation, and then the same four for
-       `interval`. */
+       `interval`. A family with tails then has its median, and its chance of being above each of
+       `times`: each as a mean and the bounds of `interval`. */
     BC_PREDICT_NUMBER,
     BC_PREDICT_CLASS,  /* the likeliest class, then the chance of each */
     BC_PREDICT_DENSITY /* the log predictive density */
@@ -13,7 +14,7 @@ typedef enum {
 
 bc_prediction_kind bc_prediction_kind_of(const bc_model *model);
 /* How many values a row gets. */
-size_t bc_prediction_width(const bc_model *model);
+size_t bc_prediction_width(const bc_model *model, size_t time_count);
 
 /* A log density of standardised values, less this, is one in the data's units. */
 double bc_log_density_scale(const bc_model *model);
@@ -23,6 +24,8 @@ typedef struct {
     size_t draws;
     uint64_t seed;
     double interval;
+    const double *times;
+    size_t time_count;
     /* Takes each row that misses no value, in order, on the calling thread. */
     void (*take)(void *context, int64_t row, const double *values);
     void *context;
@@ -39,6 +42,7 @@ typedef struct {
 bc_status bc_predict(const bc_data *data, const bc_prediction *prediction,
                      bc_prediction_scores *scores, bc_error *error);
 /* The bytes that it allocates, which stop growing with `rows` at a few million. */
-size_t bc_predict_memory(const bc_model *model, size_t draws, int64_t rows, size_t threads);
+size_t bc_predict_memory(const bc_model *model, size_t draws, size_t time_count, int64_t rows,
+                         size_t threads);
 
 extern const bc_pass_kind bc_predict_pass;

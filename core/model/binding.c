@@ -1,5 +1,6 @@
 #include "core/model/binding.h"
 
+#include "core/model/design/censoring.h"
 #include "core/model/design/groupings.h"
 #include "core/model/design/sweep.h"
 
@@ -145,6 +146,23 @@ static void load_list(const bc_binding *binding, size_t index, const bc_row_subs
     }
 }
 
+static void load_censoring(const bc_binding *binding, const bc_row_subset *selected, bc_rows *rows,
+                           double *work) {
+    const bc_model *model = binding->model;
+    const ptrdiff_t bounds[][2] = {{model->design->upper, model->upper_at},
+                                   {model->design->start, model->start_at}};
+    bc_read_censoring(&binding->reader, selected, bc_rows_column(rows, (size_t)model->censoring_at),
+                      work);
+    for (size_t b = 0; b < BC_COUNT(bounds); b++) {
+        if (bounds[b][0] >= 0) {
+            load_variable(&binding->reader, bounds[b][0], model->response_center,
+                          1 / model->response_scale, selected,
+                          bc_rows_column(rows, (size_t)bounds[b][1]), work);
+        }
+    }
+    bc_settle_censored_rows(model, rows);
+}
+
 void bc_binding_read(const bc_binding *binding, bc_row_subset wanted, bc_rows *rows, double *work) {
     const bc_model *model = binding->model;
     const bc_design *design = model->design;
@@ -179,6 +197,9 @@ void bc_binding_read(const bc_binding *binding, bc_row_subset wanted, bc_rows *r
     if (model->response_at >= 0) {
         load_variable(reader, design->response, model->response_center, factor, &selected,
                       bc_rows_column(rows, (size_t)model->response_at), work);
+    }
+    if (model->censoring_at >= 0) {
+        load_censoring(binding, &selected, rows, work);
     }
     if (model->trials_at >= 0) {
         load_variable(reader, design->trials, 0, 1, &selected,

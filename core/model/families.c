@@ -8,6 +8,18 @@ extern const bc_family bc_poisson_family;
 extern const bc_family bc_negative_binomial_family;
 extern const bc_family bc_binomial_family;
 extern const bc_family bc_softmax_family;
+extern const bc_family bc_ordinal_family;
+extern const bc_family bc_gamma_family;
+extern const bc_family bc_lognormal_family;
+extern const bc_family bc_weibull_family;
+extern const bc_family bc_student_t_family;
+extern const bc_family bc_beta_family;
+extern const bc_family bc_zero_inflated_poisson_family;
+extern const bc_family bc_zero_inflated_negative_binomial_family;
+extern const bc_family bc_hurdle_poisson_family;
+extern const bc_family bc_hurdle_negative_binomial_family;
+extern const bc_family bc_hurdle_gamma_family;
+extern const bc_family bc_hurdle_lognormal_family;
 extern const bc_family bc_gaussian_family;
 extern const bc_family bc_gaussian_mixture_family;
 extern const bc_family bc_custom_family;
@@ -20,6 +32,18 @@ const bc_family *const bc_families[] = {
     &bc_negative_binomial_family,
     &bc_binomial_family,
     &bc_softmax_family,
+    &bc_ordinal_family,
+    &bc_gamma_family,
+    &bc_lognormal_family,
+    &bc_weibull_family,
+    &bc_student_t_family,
+    &bc_beta_family,
+    &bc_zero_inflated_poisson_family,
+    &bc_zero_inflated_negative_binomial_family,
+    &bc_hurdle_poisson_family,
+    &bc_hurdle_negative_binomial_family,
+    &bc_hurdle_gamma_family,
+    &bc_hurdle_lognormal_family,
     &bc_gaussian_family,
     &bc_gaussian_mixture_family,
     &bc_custom_family,

@@ -24,11 +24,18 @@ typedef enum {
 typedef enum {
     BC_RESPONSE_NONE,
     BC_RESPONSE_REAL,      /* standardised */
+    BC_RESPONSE_POSITIVE,  /* above 0 */
+    BC_RESPONSE_AMOUNT,    /* at least 0 */
+    BC_RESPONSE_SHARE,     /* between 0 and 1, and neither */
     BC_RESPONSE_COUNT,     /* a whole number, at least 0 */
     BC_RESPONSE_SUCCESSES, /* a count, at most `trials` */
     BC_RESPONSE_BINARY,    /* position in model->classes: 0 or 1 */
     BC_RESPONSE_CLASS      /* position in model->classes */
 } bc_response;
+
+/* What a row's response says, in brms's codes. A censored one is a bound, and in an interval the
+ * lower one. */
+enum { BC_LEFT_CENSORED = -1, BC_UNCENSORED, BC_RIGHT_CENSORED, BC_INTERVAL_CENSORED };
 
 /* Sums over weighted rows. The family adds to each. */
 typedef struct {
@@ -48,8 +55,11 @@ typedef struct {
     double *work;      /* 2 × draws doubles */
 } bc_predictive;
 
-typedef struct {
+typedef struct bc_family {
     const char *name;
+    const char *link; /* of a regression's main predictor */
+    /* Optional: the family of this name that has its next link, and the one for censored rows. */
+    const struct bc_family *next_link, *censored;
     bc_input input;
     bc_response response;
     const struct bc_distribution
@@ -109,6 +119,14 @@ typedef struct {
 extern const bc_family *const bc_families[];
 /* NULL if there is no such family. */
 const bc_family *bc_family_named(const char *name);
+
+static inline bool bc_has_continuous_response(const bc_family *family) {
+    return family->response >= BC_RESPONSE_REAL && family->response <= BC_RESPONSE_SHARE;
+}
+
+static inline bool bc_has_whole_response(const bc_family *family) {
+    return family->response == BC_RESPONSE_COUNT || family->response == BC_RESPONSE_SUCCESSES;
+}
 
 /* Numeric columns with no likelihood, for methods that bring their own. Not in bc_families. */
 extern const bc_family bc_points_family;

@@ -5,6 +5,8 @@
 #include "core/model/design/margins.h"
 #include "core/model/priors.h"
 
+#include <string.h>
+
 /* What a plan may see of a table, which is what a saved model keeps of it. */
 static bc_table header_of(const bc_table *table, bc_arena *arena) {
     bc_column *columns = BC_NEW(arena, bc_column, table->column_count);
@@ -20,13 +22,35 @@ static bc_table header_of(const bc_table *table, bc_arena *arena) {
     return (bc_table){.columns = columns, .column_count = table->column_count};
 }
 
+static bc_status choose_link(const char *link, const bc_family **family, bc_error *error) {
+    const bc_family *first = *family;
+    for (const bc_family *next = first; next; next = next->next_link) {
+        if (!link || (next->link && strcmp(next->link, link) == 0)) {
+            *family = next;
+            return BC_OK;
+        }
+    }
+    return first->next_link
+               ? BC_FAIL_FIELD(
+                     error, BC_ERR_FIELD, "/link",
+                     "There is no link \"%.100s\". The choices are logit, probit and cloglog.",
+                     link)
+               : BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, "/link",
+                               "A %s model has the %s link, and no other. Leave `link` out.",
+                               first->name, first->link);
+}
+
 static bc_status begin(const bc_family *family, const bc_model_spec *spec, bc_table header,
                        bc_arena *arena, bc_model **model, bc_design **design, bc_error *error) {
     *model = BC_NEW(arena, bc_model, 1);
     *design = BC_NEW(arena, bc_design, 1);
     BC_TRY(bc_arena_status(arena, error));
+    BC_TRY(choose_link(spec->link, &family, error));
     **model = (bc_model){.family = family, .spec = spec, .design = *design};
     BC_TRY(bc_design_plan(family, spec, &header, arena, *design, error));
+    if ((*design)->censoring >= 0 && family->censored) {
+        (*model)->family = family->censored;
+    }
     (*design)->summary.header = header;
     return BC_OK;
 }

@@ -47,7 +47,8 @@ typedef struct {
     bool correlated;
 } bc_term_list;
 
-typedef enum { BC_IDENTITY, BC_LOG, BC_LOGIT } bc_link;
+/* With BC_STEP, the reported value is that of the parameter before it, plus exp(u). */
+typedef enum { BC_IDENTITY, BC_LOG, BC_LOGIT, BC_STEP } bc_link;
 typedef enum { BC_NORMAL_PRIOR, BC_HALF_T_PRIOR, BC_GROUP_PRIOR } bc_default_prior;
 
 /* θ[j]. On its link, the reported value is u = shift + scale · θ[j] + mix(θ) + the u of `base`.
@@ -74,6 +75,7 @@ struct bc_model {
     const struct bc_design *design; /* how columns become rows */
     int64_t rows_used;
     double total_weight;
+    bool weighted; /* by a column */
     /* The first list is the main formula's, with `term_count` terms. Where those are all dense,
      * term j is a row's column j. */
     const bc_term *terms;
@@ -84,6 +86,10 @@ struct bc_model {
     ptrdiff_t response_at, offset_at, trials_at; /* a row's column, or -1 */
     double response_center, response_scale;      /* 0 and 1 unless it is standardised. The offset
                                                     in a row is divided by response_scale */
+    /* Columns too, or -1: BC_UNCENSORED or its like; an interval's upper bound; and the start that
+     * a row is known to outlast. The bounds are in the response's units. */
+    ptrdiff_t censoring_at, upper_at, start_at;
+    double typical_eta; /* of a positive response: its mean log, less its offset. Or else 0 */
     bc_strings classes;
 
     /* Set by the family's layout. A regression's θ holds each predictor's coefficients in term
@@ -116,6 +122,11 @@ void bc_model_add_log_prior(const bc_model *model, const double *theta, bc_deriv
                             double *work);
 /* The values of model->names at θ, in the data's units. */
 void bc_model_report(const bc_model *model, const double *theta, double *reported);
+/* Whether a row's column is its response, or says how that is censored. */
+static inline bool bc_is_outcome_column(const bc_model *model, ptrdiff_t column) {
+    return column == model->response_at || column == model->censoring_at ||
+           column == model->upper_at || column == model->start_at;
+}
 /* The term's standardised value in each row, which for an indexed term is centred too. */
 void bc_term_values(const bc_term *term, const bc_rows *rows, double *values);
 /* u, as bc_parameter defines it. */

@@ -1,4 +1,5 @@
 /* The prior density of θ, and the values that are reported for it. */
+#include "core/model/families/distribution.h"
 #include "core/model/groups.h"
 #include "core/model/priors.h"
 #include "core/model/special.h"
@@ -58,6 +59,37 @@ double bc_parameter_value(const bc_model *model, size_t parameter, const double 
                      : u;
 }
 
+/* The first threshold, which is θ[0]'s, and the steps up to θ[j]. */
+static double threshold_value(const bc_model *model, size_t j, const double *theta) {
+    double value = bc_parameter_value(model, 0, theta);
+    for (size_t k = 1; k <= j; k++) {
+        value += exp(theta[k]);
+    }
+    return value;
+}
+
+/* Adds f of threshold j as add_through does, with the Jacobian exp(θ[j]). */
+static void add_through_steps(const bc_model *model, size_t j, const double *theta,
+                              const double f[3], bc_derivatives *sums) {
+    size_t at[BC_MOST_ORDERED_CLASSES];
+    double steps[BC_MOST_ORDERED_CLASSES];
+    for (size_t k = 0; k < j; k++) {
+        at[k] = k + 1;
+        steps[k] = exp(theta[k + 1]);
+        if (sums->curvature) {
+            bc_add_curvature(model, sums, k + 1, k + 1, -f[1] * steps[k]);
+        }
+    }
+    linear_form form = {0};
+    add_part(&form, 0, model->parameters->scale, model->parameters->mix);
+    form.parts[form.count++] = (bc_mix){j, at, steps};
+    add_through(model, &form, f, sums);
+    sums->value += theta[j];
+    if (sums->gradient) {
+        sums->gradient[j] += 1;
+    }
+}
+
 /* θ → u is linear, so its Jacobian is a constant. */
 static void add_named_prior(const bc_model *model, size_t j, const bc_prior *prior,
                             const double *theta, bc_derivatives *sums, double *work) {
@@ -65,11 +97,16 @@ static void add_named_prior(const bc_model *model, size_t j, const bc_prior *pri
     const bc_differentiated *density =
         &prior->densities[order == 2 ? BC_ROUNDED_PRIOR : BC_EXACT_PRIOR];
     const bc_program *program = &density->programs[order];
-    double u = bc_parameter_value(model, j, theta), derivatives[3] = {0};
+    bool step = model->parameters[j].link == BC_STEP;
+    double u = (step ? threshold_value : bc_parameter_value)(model, j, theta), derivatives[3] = {0};
     bc_frame frame = bc_frame_of(1, &u, 1, &u, work);
     bc_program_run(program, &frame);
     for (size_t d = 0; d <= order && d < density->count; d++) {
         derivatives[d] = *bc_program_output(program, &frame, d);
+    }
+    if (step) {
+        add_through_steps(model, j, theta, derivatives, sums);
+        return;
     }
     linear_form form = {0};
     for (const bc_parameter *p = &model->parameters[j]; p; p = p->base) {
@@ -135,7 +172,8 @@ void bc_model_report(const bc_model *model, const double *theta, double *reporte
     for (size_t j = 0; j < model->names.count; j++) {
         double u = bc_parameter_value(model, j, theta);
         bc_link link = model->parameters[j].link;
-        reported[j] = link == BC_IDENTITY ? u : (link == BC_LOG ? exp(u) : bc_inv_logit(u));
+        reported[j] = link == BC_IDENTITY ? u : (link == BC_LOGIT ? bc_inv_logit(u) : exp(u));
+        reported[j] += link == BC_STEP ? reported[j - 1] : 0;
     }
     for (size_t g = 0; g < model->group_count; g++) {
         bc_group_report(&model->groups[g], theta, reported);

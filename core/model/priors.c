@@ -48,13 +48,16 @@ static bc_status find_parameter(const bc_model *model, const char *name, const c
                          suggestion_for(name, names));
 }
 
-static bc_status find_density(const bc_syntax *call, bool positive, const bc_function **density,
+static bc_status find_density(const bc_syntax *call, bc_link link, const bc_function **density,
                               bc_error *error) {
     char name[64];
     snprintf(name, sizeof name, "%.50s_lpdf", call->text);
     *density = call->kind == BC_SYNTAX_CALL ? bc_function_named(name, call->count + 1) : NULL;
     bc_density_domain support = *density ? (*density)->support : BC_NOT_A_DENSITY;
-    if (support != BC_ON_REALS && !(positive && support == BC_ON_POSITIVES)) {
+    bool positive = link == BC_LOG || link == BC_LOGIT;
+    bool of_chance = link == BC_LOGIT && strcmp(name, "beta_lpdf") == 0;
+    if (support != BC_ON_REALS && !(positive && support == BC_ON_POSITIVES) &&
+        !(support && of_chance)) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
                           "%s Use normal, student_t, cauchy, logistic%s, as in \"normal(0, 1)\".%s",
                           support ? "This distribution rules out values that the parameter can "
@@ -63,7 +66,9 @@ static bc_status find_density(const bc_syntax *call, bool positive, const bc_fun
                           positive ? ", double_exponential, lognormal, exponential, gamma, "
                                      "inv_gamma or weibull"
                                    : " or double_exponential",
-                          positive ? " On a positive parameter, that is a half-normal." : "");
+                          link == BC_LOGIT ? " A chance also takes beta."
+                          : positive       ? " On a positive parameter, that is a half-normal."
+                                           : "");
     }
     if (!bc_function_takes(*density, call->count + 1)) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
@@ -79,18 +84,18 @@ static bc_status compile_prior(const char *text, const char *pointer, bc_link li
     bc_syntax *call;
     const bc_function *density;
     BC_TRY(bc_parse(text, pointer, arena, &call, error));
-    bool positive = link != BC_IDENTITY;
-    BC_TRY(find_density(call, positive, &density, error));
+    bool positive = link == BC_LOG || link == BC_LOGIT;
+    BC_TRY(find_density(call, link, &density, error));
     *prior = (bc_prior){text, call->text, .argument_count = call->count};
-    bc_node *args[BC_MAX_ARGUMENTS] = {bc_graph_constant(&graph, 1)};
+    bc_node *args[BC_MAX_ARGUMENTS] = {bc_graph_constant(&graph, link == BC_LOGIT ? 0.5 : 1)};
     for (size_t a = 0; a < call->count; a++) {
         BC_TRY(bc_graph_lower(&graph, call->args[a], NULL, &args[a + 1], error));
         prior->arguments[a] = args[a + 1]->value;
     }
-    /* Every density here allows the outcome 1. */
-    double at_one = bc_graph_call(&graph, density, args)->value;
+    /* Every density here allows that outcome. */
+    double at_outcome = bc_graph_call(&graph, density, args)->value;
     BC_TRY(bc_graph_status(&graph, error));
-    if (!isfinite(at_one)) {
+    if (!isfinite(at_outcome)) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
                           "These numbers give no distribution. Each must be finite, and a scale, "
                           "rate or shape must be positive.");

@@ -27,7 +27,7 @@ typedef struct {
 } bc_custom_parameter;
 
 typedef struct {
-    const char *family;
+    const char *family, *link;
     const char *formula, *response, *offset, *trials, *weights;
     const bc_own_formula *formulas;
     size_t formula_count;

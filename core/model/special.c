@@ -21,16 +21,22 @@ BC_INLINE double stirling_tail(double z) {
     return inverse * series(terms, inverse * inverse);
 }
 
-/* Γ(x) = Γ(x + SHIFT) / (x (x + 1) … (x + SHIFT - 1)) */
-BC_INLINE double log_gamma(double x) {
+/* Γ(x) = Γ(shifted(x)) / this */
+BC_INLINE double skipped_product(double x) {
     double product = x;
 #pragma GCC unroll 10
     for (int k = 1; k < SHIFT; k++) {
         product *= x + k;
     }
-    double z = shifted(x);
-    double value = (z - 0.5) * (log(z) - 1) + (BC_LOG_2PI - 1) / 2 + stirling_tail(z);
-    value -= log(x < SHIFT ? product : 1);
+    return x < SHIFT ? product : 1;
+}
+
+BC_INLINE double stirling(double z) {
+    return (z - 0.5) * (log(z) - 1) + (BC_LOG_2PI - 1) / 2 + stirling_tail(z);
+}
+
+BC_INLINE double log_gamma(double x) {
+    double value = stirling(shifted(x)) - log(skipped_product(x));
     return x < 0 ? NAN : value;
 }
 
@@ -79,6 +85,14 @@ BC_KERNEL void bc_log_gamma_each(const double *x, size_t count, double *out) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         out[i] = log_gamma(x[i]);
+    }
+}
+
+BC_KERNEL void bc_log_gamma_pairs(const double *a, const double *b, size_t count, double *out) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        out[i] = stirling(shifted(a[i])) + stirling(shifted(b[i])) -
+                 log(skipped_product(a[i]) * skipped_product(b[i]));
     }
 }
 

@@ -72,7 +72,7 @@ bc_status bc_quality_check(const bc_reference *reference, const bc_data *coreset
  * large may stand in for all rows, which saves a pass. */
 static bool can_stand_in(const bc_reference *reference, size_t size) {
     return 100 * size <= STAND_IN_ROWS && bc_is_long(reference->data) &&
-           !reference->data->model->spec->weights && reference->normality == BC_GAUSSIAN;
+           !reference->data->model->weighted && reference->normality == BC_GAUSSIAN;
 }
 
 bc_status bc_uniform_kl(const bc_reference *reference, const bc_rows *coreset, double *kl,

@@ -290,7 +290,7 @@ NORMAL = "normal_lpdf(carat, a, 1)"
     (SIMPLE | {"formula": "price ~ " + "(" * 10000}, "formula", ["nested more than 64"]),
     (SIMPLE | {"formula": "price ~ carat" + " " * 100000}, "formula", ["100000 bytes"]),
     (SIMPLE | {"family": "normal"}, "family", ['use "linear"']),
-    (SIMPLE | {"family": "Gamma"}, "family", ['use "custom"']),
+    (SIMPLE | {"family": "Gamma"}, "family", ['"gamma"']),
     (SIMPLE | {"family": "gaussian"}, "formula", ["use the linear family"]),
     (SIMPLE | {"family": "binomial"}, "trials", ["use the logistic family"]),
     (with_prior("sigma", "half_normal(1)"), "prior/parameters/sigma", ["is a half-normal"]),

@@ -21,6 +21,13 @@ MODELS = [
     {"family": "negative_binomial", "formula": "k ~ x"},
     {"family": "binomial", "response": "k", "predictors": ["x"], "trials": "n"},
     {"family": "softmax", "formula": "k ~ x"},
+    {"family": "ordinal", "link": "probit", "formula": "k ~ x"},
+    {"family": "weibull", "formula": "Surv(z, k > 0) ~ x", "formulas": {"shape": "~ g"}},
+    {"family": "gamma", "formula": "z | cens(k == 0) ~ x"},
+    *({"family": family, "formula": "z ~ x"} for family in (
+        "lognormal", "student_t", "beta", "hurdle_gamma", "hurdle_lognormal")),
+    *({"family": f"{zeros}_{counts}", "formula": "k ~ x"} for zeros in ("zero_inflated", "hurdle")
+      for counts in ("poisson", "negative_binomial")),
     {"family": "gaussian", "columns": ["x", "z"], "variance": 1},
     {"family": "gaussian_mixture", "columns": ["x"], "components": 2},
     {"family": "custom", "parameters": [{"name": "a"}, {"name": "s", "lower": 0, "start": 1}],
@@ -93,6 +100,8 @@ def run_every_job(daemon):
                    partition={"strategy": "random", "count": 2}),
         daemon.run("posterior", dataset=dataset, model=MODELS[2], method="laplace",
                    derived={"ratio": "exp(x)"}, **QUICK)]
+    times = daemon.run("posterior", dataset=dataset, model=MODELS[7], method="laplace", **QUICK)
+    results.append(daemon.run("predict", dataset=dataset, fit=times["job"], times=[0.5]))
     results += run_after_a_fit(daemon, dataset)
     for spec in ({"responsibilities": True}, {"covariance": "diagonal", "coreset_size": 50},
                  {"covariance": "fixed", "variance": 1, "prior": {"mean": [4, 0]}, "moves": False}):

@@ -91,7 +91,7 @@ typedef struct {
     size_t variable_count;
     bc_spread *cells;
     size_t cell_count;
-    bc_spread response; /* of a real response, less its offset */
+    bc_spread response; /* of a continuous response on its link, less its offset */
     bc_numbers *keys;   /* for each effect list: the combinations of a group's factors, ascending */
     size_t list_count;
     bc_numbers margins; /* for each term that has margins: its scale, and then their weights */
@@ -108,6 +108,8 @@ typedef struct bc_design {
     bc_effect_list *lists; /* the main formula's first */
     size_t list_count;
     ptrdiff_t response, offset, trials, weights; /* a variable, or -1 */
+    ptrdiff_t censoring, upper, start;           /* likewise; see censoring.h */
+    bool events;                                 /* `censoring` is of Surv(), not of cens() */
     bc_case_rule case_rule;
     size_t work_size; /* for reading a chunk */
 
@@ -147,6 +149,13 @@ bc_status bc_design_combine_levels(bc_design *design, const bc_table *table,
 /* Sets all of the model that comes from the table, but for the margins. */
 bc_status bc_design_set_terms(bc_model *model, bc_design *design, bc_arena *arena,
                               bc_strings *warnings, bc_error *error);
+
+/* Whether a variable is the response, or says how that is censored. New rows need none of them. */
+static inline bool bc_is_outcome(const bc_design *design, size_t variable) {
+    ptrdiff_t v = (ptrdiff_t)variable;
+    return v == design->response || v == design->censoring || v == design->upper ||
+           v == design->start;
+}
 
 /* How many cells a part multiplies its effect's by. */
 static inline size_t bc_part_width(const bc_design *design, bc_effect_part part) {

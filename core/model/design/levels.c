@@ -2,6 +2,7 @@
 
 #include "core/model/design/names.h"
 #include "core/model/design/notices.h"
+#include "core/model/families/distribution.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -113,8 +114,8 @@ static const char *key_in(const level_list *list, const char *text, bc_arena *ar
                          : bc_number_text(arena, number);
 }
 
-static bc_status put_in_given_order(level_list *list, bc_arena *arena, bc_strings *levels,
-                                    bc_strings *warnings, bc_error *error) {
+static bc_status put_in_given_order(level_list *list, bool keep_unused, bc_arena *arena,
+                                    bc_strings *levels, bc_strings *warnings, bc_error *error) {
     BC_SCRATCH(scratch);
     const bc_strings *given = &list->variable->order->levels;
     const char *column = list->variable->sources->column, *unused = NULL;
@@ -128,7 +129,9 @@ static bc_status put_in_given_order(level_list *list, bc_arena *arena, bc_string
         level wanted = {.key = key_in(list, given->items[g], &scratch)};
         BC_TRY(bc_arena_status(&scratch, error));
         level *found = bsearch(&wanted, list->items, list->count, sizeof(level), by_key);
-        if (!found) {
+        if (!found && keep_unused) {
+            bc_strings_add(levels, arena, "%s", list->text ? given->items[g] : wanted.key);
+        } else if (!found) {
             unused = unused_count++ ? unused : given->items[g];
         } else if (!found->listed) {
             found->listed = true;
@@ -223,6 +226,90 @@ static bc_status check_classes(const bc_model *model, const level_list *list, bc
     return BC_OK;
 }
 
+/* A declared level keeps its threshold even if no row has it. */
+static bc_status settle_ordered(level_list *list, bc_arena *arena, bc_strings *levels,
+                                bc_strings *warnings, bc_error *error) {
+    BC_SCRATCH(scratch);
+    const bc_variable *response = list->variable;
+    const bc_column *column = list->text;
+    bc_variable declared = *response;
+    bc_level_order of_upload = {0};
+    if (!response->order && column && column->places) {
+        level *all = BC_NEW(&scratch, level, column->level_count);
+        BC_TRY(bc_arena_status(&scratch, error));
+        for (size_t l = 0; l < column->level_count; l++) {
+            all[l] = (level){column->levels[l], column->levels[l], .number = column->places[l]};
+        }
+        qsort(all, column->level_count, sizeof(level), by_natural_order);
+        for (size_t l = 0; l < column->level_count; l++) {
+            bc_strings_add(&of_upload.levels, &scratch, "%s", all[l].text);
+        }
+        BC_TRY(bc_arena_status(&scratch, error));
+        declared.order = &of_upload;
+    }
+    const level *last = &list->items[list->count - 1];
+    if (declared.order) {
+        level_list ordered = *list;
+        ordered.variable = &declared;
+        BC_TRY(put_in_given_order(&ordered, true, arena, levels, warnings, error));
+    } else if (isnan(last->number) && list->count > 2) {
+        return BC_FAIL_DATA(
+            error, BC_ERR_AMBIGUOUS, "/levels", -1, response->sources->column,
+            "The classes of \"%.100s\" are text, such as \"%.100s\", so their order "
+            "is not known. List them in `levels`, from lowest to highest.",
+            response->label, last->text);
+    }
+    for (size_t l = 0; l < list->count && !declared.order; l++) {
+        bc_strings_add(levels, arena, "%s", list->items[l].text);
+    }
+    if (levels->count > BC_MOST_ORDERED_CLASSES) {
+        return BC_FAIL_DATA(
+            error, BC_ERR_LIMIT, response->pointer, -1, response->sources->column,
+            "The response \"%.100s\" has %zu classes, and an ordinal model may have "
+            "%d. Merge some, or use a family for numbers.",
+            response->label, levels->count, BC_MOST_ORDERED_CLASSES);
+    }
+    if (levels->count > list->count) {
+        bc_strings_add(warnings, arena,
+                       "No used row has %zu of the declared levels of \"%s\". Each keeps its "
+                       "threshold, and only the prior says how rare it is.",
+                       levels->count - list->count, response->label);
+    }
+    return bc_arena_status(arena, error);
+}
+
+/* As in R, events are 1 and 2 if any is 2. `list` has nothing but 0, 1 and 2, or FALSE and TRUE. */
+static bc_status check_events(const level_list *list, const bc_column *column, bc_arena *arena,
+                              bc_strings *warnings, bc_error *error) {
+    const bc_variable *event = list->variable;
+    const level *zero = NULL, *two = NULL;
+    for (const level *l = list->items; l < list->items + list->count; l++) {
+        zero = bc_text_number(l->text) == 0 || bc_text_truth(l->text) == 0 ? l : zero;
+        two = bc_text_number(l->text) == 2 ? l : two;
+    }
+    if (zero && two) {
+        return BC_FAIL_DATA(error, BC_ERR_DATA, event->pointer,
+                            (zero->rows < two->rows ? zero : two)->first_row, column->name,
+                            "\"%.100s\" has both 0 and 2. Censored rows and events are 0 and 1, or "
+                            "1 and 2. Say which is the event, as in Surv(time, %.100s == 2).",
+                            event->label, event->label);
+    }
+    bool only_ones = !zero && !two;
+    if (only_ones && !event->program && column->summary && column->summary->most == 2) {
+        return BC_FAIL_DATA(error, BC_ERR_AMBIGUOUS, event->pointer, -1, column->name,
+                            "\"%.100s\" is 1 in every used row and 2 in others, so 1 may mean "
+                            "censored. Say which is the event, as in Surv(time, %.100s == 2).",
+                            event->label, event->label);
+    }
+    if (zero && list->count == 1) {
+        bc_strings_add(warnings, arena,
+                       "\"%s\" has no event in any used row, so only the prior says how long the "
+                       "times are.",
+                       event->label);
+    }
+    return bc_arena_status(arena, error);
+}
+
 static bool are_dates(const level_list *list) {
     bool dates = true;
     for (size_t l = 0; l < list->count && dates; l++) {
@@ -300,7 +387,8 @@ bc_status bc_settle_levels(const bc_model *model, const bc_table_reader *reader,
         }
     }
     BC_TRY(bc_arena_status(&scratch, error));
-    if (column && !numerals && list.rule != BC_CASE_KEEP) {
+    bool codes = (ptrdiff_t)variable == design->censoring;
+    if (column && !numerals && !codes && list.rule != BC_CASE_KEEP) {
         BC_TRY(merge_cases(&list, response, &scratch, error));
     }
     qsort(list.items, list.count, sizeof(level), by_natural_order);
@@ -313,15 +401,22 @@ bc_status bc_settle_levels(const bc_model *model, const bc_table_reader *reader,
     }
     BC_TRY(response ? check_classes(model, &list, error)
                     : check_predictor(&list, design->summary.rows, arena, warnings, error));
-    if (list.variable->order) {
-        BC_TRY(put_in_given_order(&list, arena, levels, warnings, error));
+    if (response && model->family->distribution->thresholds) {
+        return settle_ordered(&list, arena, levels, warnings, error);
+    }
+    if (codes && design->events) {
+        BC_TRY(check_events(&list, reader->variables[variable].sources->column, arena, warnings,
+                            error));
+    }
+    if (list.variable->order && !codes) {
+        BC_TRY(put_in_given_order(&list, false, arena, levels, warnings, error));
         return bc_arena_status(arena, error);
     }
     for (size_t l = 0; l < list.count; l++) {
         bc_strings_add(levels, arena, "%s", list.items[l].text);
     }
     BC_TRY(bc_arena_status(arena, error));
-    if (column && !numerals && !column->places && !list.variable->grouping) {
+    if (column && !numerals && !column->places && !codes && !list.variable->grouping) {
         bc_notice_levels(design, variable, levels, arena, warnings);
     }
     return bc_arena_status(arena, error);

@@ -1,5 +1,6 @@
 /* Opening a reader: a design's columns are matched to a table's by name, and its levels by text. */
 #include "core/base/numerals.h"
+#include "core/model/design/censoring.h"
 #include "core/model/design/levels.h"
 #include "core/model/design/names.h"
 
@@ -81,7 +82,8 @@ static bc_status bind_source(const bc_table_reader *reader, const bc_variable *v
 static bc_status bind_variable(bc_table_reader *reader, size_t index, const bc_runtime *runtime,
                                bc_arena *arena, bc_error *error) {
     const bc_variable *variable = &reader->design->variables[index];
-    bool response = reader->predicting && (ptrdiff_t)index == reader->design->response;
+    bool response = reader->predicting && bc_is_outcome(reader->design, index);
+    bool optional = response || (ptrdiff_t)index == reader->design->upper;
     bool trials = reader->predicting && variable->sums_response;
     bc_bound_source *sources = BC_NEW(arena, bc_bound_source, variable->source_count);
     BC_TRY(bc_arena_status(arena, error));
@@ -102,7 +104,7 @@ static bc_status bind_variable(bc_table_reader *reader, size_t index, const bc_r
     for (size_t s = 0; s < variable->source_count; s++) {
         const bc_column *column = sources[s].column;
         bool *used = &reader->used[column - reader->table->columns];
-        if (!*used && column->missing && !response) {
+        if (!*used && column->missing && !optional) {
             reader->incomplete[reader->incomplete_count++] = column;
         }
         *used = true;
@@ -195,9 +197,9 @@ bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool pr
     if (table->source) {
         BC_TRY(use_numerals(reader, runtime, arena, error));
     }
-    /* The response goes last, so that a column which it shares is marked as needed first. */
+    /* The outcomes go last, so that a column which they share is marked as needed first. */
     for (size_t v = 0; v < design->variable_count; v++) {
-        if ((ptrdiff_t)v != design->response && !(predicting && (ptrdiff_t)v == design->weights)) {
+        if (!bc_is_outcome(design, v) && !(predicting && (ptrdiff_t)v == design->weights)) {
             BC_TRY(bind_variable(reader, v, runtime, arena, error));
         }
     }
@@ -205,6 +207,13 @@ bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool pr
         !(design->trials >= 0 && reader->variables[design->trials].one_trial)) {
         BC_TRY(bind_variable(reader, (size_t)design->response, runtime, arena, error));
     }
+    const ptrdiff_t of_censoring[] = {design->censoring, design->start, design->upper};
+    for (size_t k = 0; k < BC_COUNT(of_censoring); k++) {
+        if (of_censoring[k] >= 0) {
+            BC_TRY(bind_variable(reader, (size_t)of_censoring[k], runtime, arena, error));
+        }
+    }
+    BC_TRY(bc_match_censoring(reader, arena, error));
     return design->weights >= 0 && !predicting ? bind_weights(reader, error) : BC_OK;
 }
 
@@ -266,7 +275,7 @@ bc_status bc_reader_match_levels(bc_table_reader *reader, bc_arena *arena, bc_er
     for (size_t v = 0; v < design->variable_count; v++) {
         const bc_variable *variable = &design->variables[v];
         bc_bound_variable *bound = &reader->variables[v];
-        if (!variable->factor || !bound->sources) {
+        if (!variable->factor || !bound->sources || (ptrdiff_t)v == design->censoring) {
             continue;
         }
         if (bc_text_column(reader, v)) {

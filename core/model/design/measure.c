@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     bc_table_reader reader;
-    bool real_response;
+    const bc_family *family;
     size_t width;       /* the cells, and then the response */
     shifted_sums *sums; /* [blocks × width] */
 } measurer;
@@ -48,19 +48,36 @@ static void add_to_cells(size_t count, bc_effect_values effect, const double *we
     }
 }
 
-static void add_response(const bc_table_reader *reader, const bc_row_subset *rows,
-                         const double *weights, double *work, shifted_sums *sums) {
+BC_KERNEL static void take_link(bool of_shares, size_t count, double *values) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        values[i] = log(of_shares ? values[i] / (1 - values[i]) : values[i]);
+    }
+}
+
+/* On its link, so without the zeros of a positive one. `weights` lose those rows too. */
+static void add_response(const measurer *m, const bc_row_subset *rows, double *weights,
+                         double *work, shifted_sums *sums) {
+    const bc_table_reader *reader = &m->reader;
     const bc_design *design = reader->design;
     double values[BC_CHUNK_ROWS];
     bc_rescale(rows->count, bc_read_values(reader, (size_t)design->response, rows, work), 0, 1,
                values);
-    if (design->offset >= 0) {
-        const double *offsets = bc_read_values(reader, (size_t)design->offset, rows, work);
-        for (size_t i = 0; i < rows->count; i++) {
-            values[i] -= offsets[i];
-        }
+    if (m->family->response != BC_RESPONSE_REAL) {
+        take_link(m->family->response == BC_RESPONSE_SHARE, rows->count, values);
     }
-    add_column(rows->count, values, weights, sums);
+    const double *offsets =
+        design->offset < 0 ? NULL : bc_read_values(reader, (size_t)design->offset, rows, work);
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        bool positive = values[i] > -INFINITY;
+        values[kept] = values[i] - (offsets ? offsets[i] : 0);
+        weights[kept] = weights[i];
+        kept += positive;
+    }
+    if (kept > 0) {
+        add_column(kept, values, weights, sums);
+    }
 }
 
 static const bc_column_summary *known_effect(const bc_table_reader *reader,
@@ -71,7 +88,7 @@ static const bc_column_summary *known_effect(const bc_table_reader *reader,
 
 static const bc_column_summary *known_response(const measurer *m) {
     const bc_design *design = m->reader.design;
-    bool plain = m->real_response && design->offset < 0;
+    bool plain = m->family->response == BC_RESPONSE_REAL && design->offset < 0;
     return plain ? bc_known_summary(&m->reader, (size_t)design->response) : NULL;
 }
 
@@ -108,8 +125,8 @@ static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows
             add_column(rows->count, effect.values, weights, sums + e->first_cell);
         }
     }
-    if (m->real_response && !known_response(m)) {
-        add_response(reader, rows, weights, work, sums + design->cell_count);
+    if (bc_has_continuous_response(m->family) && !known_response(m)) {
+        add_response(m, rows, weights, work, sums + design->cell_count);
     }
     return BC_OK;
 }
@@ -139,7 +156,7 @@ static bc_spread spread_of(const measurer *m, size_t cell) {
             rows += sums.rows;
         }
     }
-    if (rows < summary->rows) { /* the cell is 0 in the others */
+    if (rows < summary->rows && cell + 1 < m->width) { /* the cell is 0 in the others */
         all = joined(all, (moments){.weight = fmax(summary->weight - all.weight, 0)});
     }
     return (bc_spread){all.mean, all.squares <= 0 ? 0 : sqrt(all.squares / all.weight)};
@@ -148,8 +165,7 @@ static bc_spread spread_of(const measurer *m, size_t cell) {
 bc_status bc_design_measure(const bc_model *model, bc_design *design, const bc_table *table,
                             const bc_runtime *runtime, bc_arena *arena, bc_error *error) {
     BC_SCRATCH(scratch);
-    measurer m = {.real_response = model->family->response == BC_RESPONSE_REAL,
-                  .width = design->cell_count + 1};
+    measurer m = {.family = model->family, .width = design->cell_count + 1};
     m.sums = BC_NEW(&scratch, shifted_sums, bc_sweep_blocks(table) * m.width);
     BC_TRY(bc_reader_open(design, table, false, runtime, &scratch, &m.reader, error));
     BC_TRY(bc_reader_match_levels(&m.reader, &scratch, error));

@@ -109,8 +109,14 @@ static bc_status plan_expressions(bc_planner *p) {
 bc_status bc_design_plan(const bc_family *family, const bc_model_spec *spec, const bc_table *table,
                          bc_arena *arena, bc_design *design, bc_error *error) {
     BC_SCRATCH(scratch);
-    *design = (bc_design){
-        .response = -1, .offset = -1, .trials = -1, .weights = -1, .case_rule = spec->case_rule};
+    *design = (bc_design){.response = -1,
+                          .offset = -1,
+                          .trials = -1,
+                          .weights = -1,
+                          .censoring = -1,
+                          .upper = -1,
+                          .start = -1,
+                          .case_rule = spec->case_rule};
     bc_planner p = {family,        spec, table, design, .arena = arena, .scratch = &scratch,
                     .error = error};
     p.by_default = BC_NEW(&scratch, bool, table->column_count);
@@ -118,8 +124,7 @@ bc_status bc_design_plan(const bc_family *family, const bc_model_spec *spec, con
     p.orders = BC_NEW(&scratch, const bc_level_order *, table->column_count);
     BC_TRY(bc_arena_status(&scratch, error));
     BC_TRY(read_declarations(&p));
-    bc_syntax *weights;
-    BC_TRY(bc_plan_role_name(&p, spec->weights, "/weights", &weights));
+    BC_TRY(bc_plan_role_name(&p, spec->weights, "/weights", &p.weights));
     if (family->input == BC_INPUT_REGRESSION) {
         BC_TRY(bc_plan_regression(&p));
     } else {
@@ -130,7 +135,7 @@ bc_status bc_design_plan(const bc_family *family, const bc_model_spec *spec, con
         design->lists = BC_COPY(arena, bc_effect_list, &columns, ++design->list_count);
         BC_TRY(bc_arena_status(arena, error));
     }
-    BC_TRY(bc_plan_variable(&p, weights, BC_AS_NUMBER, &design->weights));
+    BC_TRY(bc_plan_variable(&p, p.weights, BC_AS_NUMBER, &design->weights));
     design->work_size = bc_reader_work_size(design);
     return BC_OK;
 }

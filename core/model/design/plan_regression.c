@@ -215,6 +215,7 @@ static bc_status expand_formulas(bc_planner *p, const bc_sides *sides, formula_s
     BC_TRY(bc_plan_role_name(p, spec->offset, "/offset", &offset));
     BC_TRY(expand_formula(p, NULL, sides->right, set));
     bc_formula *main_formula = &set->items->population;
+    main_formula->intercept |= p->family->distribution->thresholds; /* the first threshold */
     if (offset && main_formula->offset) {
         return BC_FAIL_FIELD(p->error, BC_ERR_UNSUPPORTED, "/offset",
                              "The formula has an offset already. Put both in the formula.");
@@ -228,6 +229,16 @@ static bc_status expand_formulas(bc_planner *p, const bc_sides *sides, formula_s
         BC_TRY(expand_own_formula(p, &spec->formulas[f], sides->known_sd != NULL, set));
     }
     return sides->known_sd ? add_known_sd(p, sides->known_sd, set) : BC_OK;
+}
+
+static bc_status add_censoring(bc_planner *p, const bc_sides *sides) {
+    bc_design *design = p->design;
+    BC_TRY(bc_plan_variable(p, sides->censoring, BC_AS_FACTOR, &design->censoring));
+    if (sides->censoring) {
+        design->variables[design->censoring].binary = true;
+    }
+    BC_TRY(bc_plan_variable(p, sides->start, BC_AS_NUMBER_OR_CONSTANT, &design->start));
+    return bc_plan_variable(p, sides->upper, BC_AS_NUMBER_OR_CONSTANT, &design->upper);
 }
 
 bc_status bc_plan_regression(bc_planner *p) {
@@ -253,5 +264,5 @@ bc_status bc_plan_regression(bc_planner *p) {
         design->variables[design->trials].counts = true;
         design->variables[design->trials].sums_response = sides.pair;
     }
-    return BC_OK;
+    return add_censoring(p, &sides);
 }

@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-/* The response, offset, trials and weights. */
-enum { ROLE_COUNT = 4 };
+/* The response, offset, trials and weights, and the three of censoring. */
+enum { ROLE_COUNT = 7 };
 
 bc_status bc_plan_reserve(bc_planner *p, size_t variables, size_t effects) {
     p->design->variables = BC_NEW(p->arena, bc_variable, variables + ROLE_COUNT);

@@ -10,6 +10,7 @@ typedef struct {
     const bc_model_spec *spec;
     const bc_table *table;
     bc_design *design;
+    bc_syntax *weights; /* or NULL */
     /* For each column: */
     bool *by_default, *categorical;
     const bc_level_order **orders;
@@ -17,7 +18,7 @@ typedef struct {
     bc_error *error;
 } bc_planner;
 
-/* Makes room for this many, and for the response, offset, trials and weights. */
+/* Makes room for this many, and for the response and the other roles. */
 bc_status bc_plan_reserve(bc_planner *p, size_t variables, size_t effects);
 
 /* Each sets `node` to the name of a column that a field gives. */
@@ -33,8 +34,9 @@ bc_status bc_plan_variable(bc_planner *p, bc_syntax *tree, bc_usage use, ptrdiff
 /* A regression's two sides, from its formula or its lists. The left is taken apart. */
 typedef struct {
     bc_syntax *response, *right;
-    bc_syntax *trials, *known_sd; /* or NULL */
-    bool pair;                    /* it was written cbind(successes, failures) */
+    bc_syntax *trials, *known_sd;         /* or NULL */
+    bc_syntax *censoring, *upper, *start; /* likewise */
+    bool pair;                            /* it was written cbind(successes, failures) */
 } bc_sides;
 
 bc_status bc_plan_sides(bc_planner *p, bc_sides *sides);

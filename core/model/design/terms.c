@@ -108,6 +108,23 @@ static bc_status fail_overflow(const bc_variable *variable, const char *name, bc
                         "The values of \"%.200s\" are too large to square. Rescale them.", name);
 }
 
+static bc_status set_bounded_response(bc_model *model, const bc_variable *response,
+                                      bc_spread spread, bc_error *error) {
+    if (!isfinite(spread.sd) || !isfinite(spread.mean)) {
+        return fail_overflow(response, response->label, error);
+    }
+    if (is_constant(spread.mean, spread.sd)) {
+        return BC_FAIL_DATA(error, BC_ERR_DATA, response->pointer, -1, response->sources->column,
+                            "The response \"%.100s\" needs two different values above 0 in the "
+                            "used rows, or a %s model has no spread to fit.",
+                            response->label, model->family->name);
+    }
+    if (model->spec->standardize && model->family->response != BC_RESPONSE_SHARE) {
+        model->typical_eta = spread.mean;
+    }
+    return BC_OK;
+}
+
 static bc_status set_response(bc_model *model, const bc_design *design, bc_error *error) {
     model->response_scale = 1;
     if (design->response < 0) {
@@ -116,8 +133,11 @@ static bc_status set_response(bc_model *model, const bc_design *design, bc_error
     const bc_variable *response = &design->variables[design->response];
     bc_spread spread = design->summary.response;
     model->classes = response->levels;
-    if (model->family->response != BC_RESPONSE_REAL) {
+    if (!bc_has_continuous_response(model->family)) {
         return BC_OK;
+    }
+    if (model->family->response != BC_RESPONSE_REAL) {
+        return set_bounded_response(model, response, spread, error);
     }
     if (!isfinite(spread.sd) || !isfinite(spread.mean)) {
         return fail_overflow(response, response->label, error);
@@ -261,6 +281,9 @@ static bc_status add_list(builder *b, size_t index, bc_term_list *list) {
     list->level_at = new_column(model, plan->factor_count > 0);
     if (index == 0) {
         model->trials_at = new_column(model, b->design->trials >= 0);
+        model->censoring_at = new_column(model, b->design->censoring >= 0);
+        model->upper_at = new_column(model, b->design->upper >= 0);
+        model->start_at = new_column(model, b->design->start >= 0);
     }
     return plan->group ? bc_settle_group(b->design, index, b->arena, list, b->error) : BC_OK;
 }
@@ -292,6 +315,7 @@ bc_status bc_design_set_terms(bc_model *model, bc_design *design, bc_arena *aren
     const bc_table_summary *summary = &design->summary;
     bool normalize = model->spec->normalize_weights;
     model->rows_used = summary->rows;
+    model->weighted = design->weights >= 0;
     model->total_weight = normalize ? (double)summary->rows : summary->weight;
     design->weight_scale = model->total_weight / summary->weight;
 

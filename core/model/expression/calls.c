@@ -20,7 +20,7 @@ static const struct {
     {" offset ", "It can only be a whole term of a formula."},
     {" cut ", "Write each step as a comparison: I(x > 1) + I(x > 2)."},
     {" bs ns s te rcs ", "Write a spline's pieces out: x + pmax(x - 1, 0)."},
-    {" Surv ", "Censored times need a custom model, with weibull_lccdf or the like."},
+    {" Surv ", "It can only be the whole left side of a formula."},
     {" is.na ", "Rows that miss a value are left out. Add such a column to the table."},
     {" mean median sd var sum lag diff ",
      "An expression sees one row at a time. Write the number itself, or add a column."},
@@ -69,7 +69,7 @@ static bc_status fail_unknown(const bc_syntax *call, bc_error *error) {
 
 bc_status bc_check_call(const bc_syntax *call, bc_error *error) {
     const bc_function *function = bc_function_named(call->text, call->count);
-    if (!function || function->internal) {
+    if (!function || (function->internal && call->source)) {
         return fail_unknown(call, error);
     }
     size_t arity = strlen(function->arguments);

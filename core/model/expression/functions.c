@@ -38,6 +38,8 @@ const bc_function bc_functions[] = {
     [BC_OP_LGAMMA] = {"lgamma", "x", .partials = {"digamma(x)"}},
     [BC_OP_DIGAMMA] = {"digamma", "x", .partials = {"trigamma(x)"}, .internal = true},
     [BC_OP_TRIGAMMA] = {"trigamma", "x", .internal = true},
+    [BC_OP_LOG_GAMMA_P] = {"log_gamma_p", "xy", .internal = true},
+    [BC_OP_LOG_GAMMA_Q] = {"log_gamma_q", "xy", .internal = true},
 
     {"+", "x", .definition = "x"},
     {">", "xy", .definition = "y < x"},

@@ -38,6 +38,8 @@ typedef enum {
     BC_OP_LGAMMA,
     BC_OP_DIGAMMA,
     BC_OP_TRIGAMMA,
+    BC_OP_LOG_GAMMA_P, /* the tails of a gamma distribution with the shape x, at y */
+    BC_OP_LOG_GAMMA_Q,
     /* Leaves, which have no entry in bc_functions. */
     BC_OP_CONSTANT,
     BC_OP_DATA,
@@ -61,7 +63,7 @@ typedef struct {
     /* Optional: a smooth stand-in for a definition with a corner, and nowhere above it. */
     const char *rounded;
     bc_density_domain support;
-    bool internal; /* only for definitions and partials */
+    bool internal; /* not for text that a user wrote */
     bool folds;    /* f(a, b, c) is f(f(a, b), c) */
 } bc_function;
 

@@ -1,4 +1,5 @@
 #include "core/model/expression/functions.h"
+#include "core/model/incomplete_gamma.h"
 #include "core/model/special.h"
 
 #define EACH(value)                                                                                \
@@ -106,6 +107,13 @@ BC_KERNEL void bc_op_apply(bc_op op, size_t count, const double *x, const double
         return;
     case BC_OP_TRIGAMMA:
         bc_trigamma_each(x, count, out);
+        return;
+    case BC_OP_LOG_GAMMA_P:
+    case BC_OP_LOG_GAMMA_Q:
+        for (size_t i = 0; i < count; i++) {
+            bc_log_gamma_tails(x + i, y + i, &(double){op == BC_OP_LOG_GAMMA_P ? 1 : -1}, 1,
+                               out + i, NULL, NULL);
+        }
         return;
     default:
         apply_rare(op, count, x, y, out);

@@ -32,7 +32,10 @@ static void give_meaning(bc_density_writer *writer, bc_syntax *name) {
     const struct {
         const char *name;
         ptrdiff_t column;
-    } roles[] = {{"y", model->response_at}, {"trials", model->trials_at}};
+    } roles[] = {{"y", model->response_at},
+                 {"trials", model->trials_at},
+                 {"upper", model->upper_at},
+                 {"start", model->start_at}};
     for (size_t r = 0; r < BC_COUNT(roles); r++) {
         if (strcmp(name->text, roles[r].name) == 0) {
             name->meaning = BC_MEANS_DATA;
@@ -56,6 +59,7 @@ static void give_meanings(bc_density_writer *writer, bc_syntax *tree) {
         give_meaning(writer, tree);
         return;
     }
+    tree->source = NULL; /* no user wrote it */
     for (size_t a = 0; a < tree->count; a++) {
         give_meanings(writer, tree->args[a]);
     }
@@ -76,6 +80,13 @@ void bc_density_add(bc_density_writer *writer, bc_row_condition rows, const char
         give_meanings(writer, tree);
         bc_buffer_append(&writer->parts, &(bc_density_part){rows, tree}, sizeof(bc_density_part));
     }
+}
+
+const char *bc_density_text(bc_density_writer *writer, const bc_buffer *piece) {
+    if (writer->status == BC_OK) {
+        writer->status = bc_buffer_status(piece, writer->error);
+    }
+    return writer->status == BC_OK ? piece->bytes : "";
 }
 
 static void free_writer(bc_density_writer *writer) {

@@ -32,5 +32,7 @@ bool bc_row_meets(bc_row_condition condition, const bc_rows *rows, size_t index)
 typedef struct bc_density_writer bc_density_writer;
 void bc_density_add(bc_density_writer *writer, bc_row_condition rows, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* The text of a part's piece, or "" if writing it failed. */
+const char *bc_density_text(bc_density_writer *writer, const bc_buffer *piece);
 
 #define BC_EVERY_ROW ((bc_row_condition){.column = -1})

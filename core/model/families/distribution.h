@@ -5,6 +5,11 @@
 
 #include "core/model/families/density.h"
 
+enum { BC_MOST_ORDERED_CLASSES = 128 };
+
+/* P(Z ≤ z) is 1 / (1 + e⁻ᶻ), Φ(z) or 1 - exp(-eᶻ). */
+typedef enum { BC_LOGISTIC_LAW, BC_NORMAL_LAW, BC_EXTREME_LAW } bc_law;
+
 typedef struct {
     const char *name;
     bc_link link;
@@ -13,6 +18,11 @@ typedef struct {
     double prior_mean, prior_sd; /* on the link */
     const char *brms;            /* its name there, if that is another */
 } bc_own_parameter;
+
+/* NULL where the model has no such column. */
+static inline const double *bc_column_or_null(const bc_rows *rows, ptrdiff_t at) {
+    return at < 0 ? NULL : bc_rows_column(rows, (size_t)at);
+}
 
 /* A chunk's responses and predictors, at some draws. */
 typedef struct {
@@ -23,6 +33,7 @@ typedef struct {
     const double *log_factorials; /* for bc_log_factorials */
     double *eta;                  /* read it with bc_eta. A distribution may overwrite it */
     double *work;                 /* two arrays of `count` for each predictor */
+    double *spare;                /* its `spare_arrays`, of BC_CHUNK_ROWS each */
 } bc_outcomes;
 
 /* Predictor k of each row, at draw s. */
@@ -32,6 +43,11 @@ static inline double *bc_eta(const bc_outcomes *outcomes, size_t k, size_t s) {
 
 static inline bool bc_varies(const bc_outcomes *outcomes, size_t k) {
     return outcomes->model->predictors[k].varies;
+}
+
+/* How many of a hoisted predictor's rows are set. */
+static inline size_t bc_distinct_count(const bc_outcomes *outcomes, size_t k) {
+    return bc_varies(outcomes, k) ? outcomes->count : bc_min(outcomes->count, 1);
 }
 
 /* ℓ = log p(y | η) and its derivatives, unweighted, in arrays of one value a row. */
@@ -44,16 +60,28 @@ typedef struct {
 
 typedef struct bc_distribution {
     bool predictor_a_class;
+    /* The main predictor's constant is minus the first threshold between ordered classes, and each
+     * later threshold has a constant predictor: the log of its step from the one before. */
+    bool thresholds;
     const bc_own_parameter *own;
     size_t own_count;
     /* A predictor that does not vary need only be set in its first row. */
     bool hoists_constants;
     /* It is normal, so sums of squares and products are the whole likelihood. */
     bool normal;
+    size_t spare_arrays;
 
-    /* ℓ in the expression language, for the exports. Its names are `y`, `trials`, the own
-     * parameters, and `eta` for the first predictor or `eta1`, `eta2`, … for a later one. */
+    /* For the shared functions of tails.h, location.h and zeros.h. */
+    bc_law law;
+    const struct bc_location *location;
+    const bc_family *rest;
+    bool hurdle;
+
+    /* ℓ in the expression language, for the exports. Its names are `y`, `trials`, `upper`,
+     * `start`, the own parameters, and `eta` for the first predictor or `eta1`, `eta2`, … for a
+     * later one. */
     const char *density;
+    const char *log_zero; /* ℓ at y = 0, for a count that can have zeros added */
     /* In place of that, where ℓ has a part for some of the rows. */
     void (*write_density)(const bc_model *model, bc_density_writer *writer);
     /* The brms family that has the same predictors, on the same links. NULL if there is none. */

@@ -5,6 +5,7 @@
 
 #include "core/model/special.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -69,4 +70,25 @@ BC_INLINE double bc_log_chance(double z) {
 BC_INLINE double bc_log_chance_of(double successes, double failures, double z) {
     double log_sum = bc_log1p_fraction(bc_exp_fraction(-fabs(z)));
     return (z < 0 ? successes : -failures) * z - (successes + failures) * log_sum;
+}
+
+BC_INLINE void bc_repeat_first(double *values, size_t count) {
+    double first = count > 0 ? values[0] : 0;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        values[i] = first;
+    }
+}
+
+/* out[i] = exp(power · φ_i), from φ's first row alone unless it `varies`. */
+BC_INLINE void bc_exp_own(const double *phi, bool varies, double power, size_t count, double *out) {
+    if (!varies || count == 0) {
+        out[0] = count > 0 ? exp(power * phi[0]) : 0;
+        bc_repeat_first(out, count);
+        return;
+    }
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        out[i] = bc_exp(power * phi[i]);
+    }
 }

@@ -3,7 +3,9 @@
 #include "core/linalg/factor.h"
 #include "core/model/evaluate.h"
 #include "core/model/families/elementary.h"
+#include "core/model/families/links.h"
 #include "core/model/families/regression.h"
+#include "core/model/families/scaled.h"
 
 #include <float.h>
 
@@ -147,13 +149,6 @@ static bc_status start(const bc_model *model, const bc_rows *sample, bc_random *
     return BC_OK;
 }
 
-static void mean(const bc_outcomes *outcomes, double *out) {
-    const bc_model *model = outcomes->model;
-    for (size_t i = 0; i < outcomes->count; i++) {
-        out[i] = model->response_center + model->response_scale * outcomes->eta[i];
-    }
-}
-
 static double noise_sd(const bc_model *model, const double *theta) {
     return model->response_scale * exp(theta[model->predictors[1].intercept]);
 }
@@ -176,10 +171,32 @@ static const bc_distribution normal = {.density = "normal_lpdf(y, eta, sigma)",
                                        .values = values,
                                        .add_sums = add_sums,
                                        .derivatives = derivatives,
-                                       .mean = mean};
+                                       .mean = bc_identity_mean};
+
+static const bc_location location = {bc_normal_density, bc_normal_tails,
+                                     "normal_lcdf(%s, eta, sigma)", "normal_lccdf(%s, eta, sigma)"};
+
+static const bc_distribution censored_normal = {.density = "normal_lpdf(y, eta, sigma)",
+                                                .own = own,
+                                                .own_count = BC_COUNT(own),
+                                                BC_LOCATION(&location),
+                                                .start = bc_identity_start,
+                                                .mean = bc_identity_mean};
+
+static const bc_family censored = {
+    .name = "linear",
+    .link = "identity",
+    .concave = true,
+    .response = BC_RESPONSE_REAL,
+    BC_REGRESSION(&censored_normal),
+    .takes_offset = true,
+    .simulate = simulate,
+};
 
 const bc_family bc_linear_family = {
     .name = "linear",
+    .link = "identity",
+    .censored = &censored,
     .concave = true,
     .response = BC_RESPONSE_REAL,
     BC_REGRESSION_ENTRIES(&normal),

@@ -1,7 +1,8 @@
-/* y ~ Bernoulli(1 / (1 + exp(-η))) */
+/* y ~ Bernoulli(1 / (1 + exp(-η))), or with another link as in successes.h. */
 #include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
+#include "core/model/families/successes.h"
 
 BC_KERNEL static void values(const bc_outcomes *outcomes, double *out) {
     const double *y = outcomes->y, *eta = outcomes->eta;
@@ -82,16 +83,18 @@ BC_KERNEL static void find_mean(const bc_outcomes *outcomes, double *mean) {
 
 static const bc_distribution bernoulli = {.density = "bernoulli_logit_lpmf(y, eta)",
                                           .brms = "bernoulli()",
-                                          .start = bc_logit_start,
+                                          .start = bc_chance_start,
                                           .values = values,
                                           .add_sums = add_sums,
                                           .derivatives = derivatives,
                                           .mean = find_mean};
 
-const bc_family bc_logistic_family = {
-    .name = "logistic",
-    .concave = true,
-    .response = BC_RESPONSE_BINARY,
-    BC_REGRESSION(&bernoulli),
-    .takes_offset = true,
-};
+#define LOGISTIC(of, link_name, next)                                                              \
+    {                                                                                              \
+        .name = "logistic", .link = (link_name), .next_link = (next), .concave = true,             \
+        .response = BC_RESPONSE_BINARY, BC_REGRESSION(of), .takes_offset = true                    \
+    }
+
+static const bc_family cloglog = LOGISTIC(&bc_bernoulli_cloglog, "cloglog", NULL);
+static const bc_family probit = LOGISTIC(&bc_bernoulli_probit, "probit", &cloglog);
+const bc_family bc_logistic_family = LOGISTIC(&bernoulli, "logit", &probit);

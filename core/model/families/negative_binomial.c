@@ -11,6 +11,7 @@
 #include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
+#include "core/model/families/zeros.h"
 
 typedef struct {
     size_t count;
@@ -162,10 +163,14 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
     return bc_random_negative_binomial(random, mean, shape);
 }
 
-static const bc_own_parameter own[] = {{"shape", BC_LOG, .spread = true, .prior_sd = 2.5}};
+#define SHAPE                                                                                      \
+    { "shape", BC_LOG, .spread = true, .prior_sd = 2.5 }
+
+static const bc_own_parameter own[] = {SHAPE};
 
 static const bc_distribution negative_binomial = {.density =
                                                       "neg_binomial_2_log_lpmf(y, eta, shape)",
+                                                  .log_zero = "-shape * log1p_exp(eta - eta1)",
                                                   .brms = "negbinomial()",
                                                   .own = own,
                                                   .own_count = BC_COUNT(own),
@@ -178,9 +183,29 @@ static const bc_distribution negative_binomial = {.density =
 
 const bc_family bc_negative_binomial_family = {
     .name = "negative_binomial",
+    .link = "log",
     .response = BC_RESPONSE_COUNT,
     BC_REGRESSION(&negative_binomial),
     .takes_offset = true,
     .simulate = simulate,
     .exact_interval = bc_negative_binomial_mixture_interval,
 };
+
+static const bc_own_parameter inflated_own[] = {SHAPE, BC_INFLATION_PARAMETER};
+static const bc_distribution inflated = {BC_WITH_ZEROS(&bc_negative_binomial_family, inflated_own),
+                                         .brms = "zero_inflated_negbinomial()"};
+
+const bc_family bc_zero_inflated_negative_binomial_family = {.name =
+                                                                 "zero_inflated_negative_binomial",
+                                                             .link = "log",
+                                                             .response = BC_RESPONSE_COUNT,
+                                                             BC_ZEROS_REGRESSION(&inflated)};
+
+static const bc_own_parameter hurdle_own[] = {SHAPE, BC_HURDLE_PARAMETER};
+static const bc_distribution hurdle = {BC_WITH_ZEROS(&bc_negative_binomial_family, hurdle_own),
+                                       .hurdle = true, .brms = "hurdle_negbinomial()"};
+
+const bc_family bc_hurdle_negative_binomial_family = {.name = "hurdle_negative_binomial",
+                                                      .link = "log",
+                                                      .response = BC_RESPONSE_COUNT,
+                                                      BC_ZEROS_REGRESSION(&hurdle)};

@@ -4,6 +4,7 @@
 #include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
+#include "core/model/families/zeros.h"
 
 BC_KERNEL static void values(const bc_outcomes *outcomes, double *out) {
     const double *y = outcomes->y, *eta = outcomes->eta;
@@ -55,6 +56,7 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
 }
 
 static const bc_distribution poisson = {.density = "poisson_log_lpmf(y, eta)",
+                                        .log_zero = "-exp(eta)",
                                         .brms = "poisson()",
                                         .start = bc_log_start,
                                         .values = values,
@@ -64,6 +66,7 @@ static const bc_distribution poisson = {.density = "poisson_log_lpmf(y, eta)",
 
 const bc_family bc_poisson_family = {
     .name = "poisson",
+    .link = "log",
     .concave = true,
     .response = BC_RESPONSE_COUNT,
     BC_REGRESSION(&poisson),
@@ -72,3 +75,22 @@ const bc_family bc_poisson_family = {
     .simulate = simulate,
     .exact_interval = bc_poisson_mixture_interval,
 };
+
+static const bc_own_parameter inflated_own[] = {BC_INFLATION_PARAMETER};
+static const bc_distribution inflated = {BC_WITH_ZEROS(&bc_poisson_family, inflated_own),
+                                         .brms = "zero_inflated_poisson()"};
+
+const bc_family bc_zero_inflated_poisson_family = {.name = "zero_inflated_poisson",
+                                                   .link = "log",
+                                                   .response = BC_RESPONSE_COUNT,
+                                                   BC_ZEROS_REGRESSION(&inflated)};
+
+static const bc_own_parameter hurdle_own[] = {BC_HURDLE_PARAMETER};
+static const bc_distribution hurdle = {BC_WITH_ZEROS(&bc_poisson_family, hurdle_own),
+                                       .hurdle = true, .brms = "hurdle_poisson()"};
+
+const bc_family bc_hurdle_poisson_family = {.name = "hurdle_poisson",
+                                            .link = "log",
+                                            .concave = true,
+                                            .response = BC_RESPONSE_COUNT,
+                                            BC_ZEROS_REGRESSION(&hurdle)};

@@ -9,6 +9,10 @@
 /* `work` holds arrays of a chunk's length: the distribution's own, then the predictors. For
  * derivatives, those are followed by one pair's curvature, bc_row_derivatives and the tiles' work.
  */
+static size_t own_arrays(const bc_model *model) {
+    return 2 * model->predictor_count + model->family->distribution->spare_arrays;
+}
+
 static size_t predictor_arrays(const bc_model *model) {
     return bc_max(BC_CHUNK_DRAWS, model->predictor_count);
 }
@@ -20,12 +24,9 @@ static size_t curvature_arrays(const bc_model *model) {
 
 size_t bc_regression_work(const bc_model *model) {
     size_t k = model->predictor_count;
-    return BC_CHUNK_ROWS * (3 * k + predictor_arrays(model) + 2 + curvature_arrays(model)) +
+    return BC_CHUNK_ROWS *
+               (own_arrays(model) + k + predictor_arrays(model) + 2 + curvature_arrays(model)) +
            bc_tiles_work(model);
-}
-
-static const double *column_or_null(const bc_rows *rows, ptrdiff_t at) {
-    return at < 0 ? NULL : bc_rows_column(rows, (size_t)at);
 }
 
 bc_outcomes bc_regression_outcomes(const bc_model *model, const bc_rows *rows, const double *thetas,
@@ -34,12 +35,13 @@ bc_outcomes bc_regression_outcomes(const bc_model *model, const bc_rows *rows, c
                             .rows = rows,
                             .count = rows->count,
                             .draws = draws,
-                            .y = column_or_null(rows, model->response_at),
+                            .y = bc_column_or_null(rows, model->response_at),
                             .weights = rows->weights,
-                            .trials = column_or_null(rows, model->trials_at),
+                            .trials = bc_column_or_null(rows, model->trials_at),
                             .log_factorials = model->family_state,
-                            .eta = work + 2 * model->predictor_count * BC_CHUNK_ROWS,
-                            .work = work};
+                            .eta = work + own_arrays(model) * BC_CHUNK_ROWS,
+                            .work = work,
+                            .spare = work + 2 * model->predictor_count * BC_CHUNK_ROWS};
     for (size_t k = 0; thetas && k < model->predictor_count; k++) {
         const bc_predictor *predictor = &model->predictors[k];
         if (predictor->varies || !model->family->distribution->hoists_constants) {

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define INTERCEPT_PRIOR_SD 10.0
+#define LOG_STEP_PRIOR_SD 2.5
 
 typedef struct {
     bc_model *model;
@@ -21,7 +22,15 @@ static const bc_own_parameter *own_of(const layout *l, size_t k) {
     return k < l->mains ? NULL : &l->model->family->distribution->own[k - l->mains];
 }
 
+/* The thresholds after the first. */
+static size_t step_count(const layout *l) {
+    return l->model->family->distribution->thresholds ? l->mains - 1 : 0;
+}
+
 static bool belongs(const layout *l, const bc_term_list *list, size_t k) {
+    if (k > 0 && k <= step_count(l)) {
+        return false;
+    }
     const bc_own_parameter *own = own_of(l, k);
     return own ? list->parameter && strcmp(list->parameter, own->name) == 0 : !list->parameter;
 }
@@ -47,8 +56,8 @@ static bc_predictor_units units_of(const layout *l, size_t k) {
     const char *prefix = model->family->distribution->predictor_a_class
                              ? bc_arena_printf(l->arena, "%s/", model->classes.items[k + 1])
                              : "";
-    return (bc_predictor_units){prefix, model->response_center, model->response_scale, 0,
-                                INTERCEPT_PRIOR_SD};
+    return (bc_predictor_units){prefix, model->response_center, model->response_scale,
+                                model->typical_eta, INTERCEPT_PRIOR_SD};
 }
 
 /* Places the groups after `fixed` other parameters, and gives the dimension. */
@@ -156,9 +165,59 @@ static size_t coefficient_count(const layout *l, size_t k) {
     return list ? list->term_count : 1;
 }
 
+/* θ starts with the thresholds: the constant, and then the steps. The main predictor has been laid
+ * out after as many places as there are steps, so only its constant has to move. */
+static bc_status add_thresholds(const layout *l, bc_predictor *predictors, bc_error *error) {
+    bc_model *model = l->model;
+    size_t steps = step_count(l), count = predictors->block_count;
+    bc_row_block *constants = BC_NEW(l->arena, bc_row_block, steps + 1 + count);
+    BC_TRY(bc_arena_status(l->arena, error));
+    bc_parameter *first = model->parameters;
+    *first = model->parameters[steps];
+    first->scale = -1;
+    for (size_t k = 0; k < first->mix.count; k++) {
+        first->mix.weights[k] *= -1;
+    }
+    for (size_t k = 0; k <= steps; k++) {
+        constants[steps - k] = (bc_row_block){k, 1, 1, -1, -1, NULL};
+        model->names.items[k] = bc_arena_printf(l->arena, "threshold[%zu]", k + 1);
+        if (k > 0) {
+            predictors[k] = (bc_predictor){&constants[steps - k], 1, .offset_at = -1,
+                                           .intercept = (ptrdiff_t)k};
+            model->parameters[k] =
+                (bc_parameter){.prior_sd = LOG_STEP_PRIOR_SD, .scale = 1, .link = BC_STEP};
+        }
+    }
+    bc_row_block *blocks = constants + steps, rest = predictors->blocks[0];
+    rest.first++, rest.values_at++, rest.width--;
+    predictors->block_count = 1;
+    for (size_t b = rest.width == 0; b < count; b++) {
+        blocks[predictors->block_count++] = b == 0 ? rest : predictors->blocks[b];
+    }
+    predictors->blocks = blocks;
+    predictors->intercept = 0;
+    return bc_arena_status(l->arena, error);
+}
+
+static bc_status add_predictors(const layout *l, bc_predictor *predictors, bc_error *error) {
+    bc_model *model = l->model;
+    if (model->family->distribution->thresholds) {
+        for (size_t k = 0; k < step_count(l); k++) {
+            bc_strings_add(&model->names, l->arena, "threshold");
+        }
+        BC_TRY(add_predictor(l, 0, step_count(l), predictors, error));
+        return add_thresholds(l, predictors, error);
+    }
+    for (size_t k = 0, first = 0; k < model->predictor_count; first += coefficient_count(l, k++)) {
+        BC_TRY(add_predictor(l, k, first, &predictors[k], error));
+    }
+    return BC_OK;
+}
+
 bc_status bc_regression_layout(bc_model *model, bc_arena *arena, bc_error *error) {
     const bc_distribution *distribution = model->family->distribution;
-    layout l = {model, distribution->predictor_a_class ? model->classes.count - 1 : 1, arena};
+    bool by_class = distribution->predictor_a_class || distribution->thresholds;
+    layout l = {model, by_class ? model->classes.count - 1 : 1, arena};
     size_t count = model->predictor_count = l.mains + distribution->own_count, fixed = 0;
     if (count > BC_MAX_PARAMETERS) {
         return BC_FAIL(error, BC_ERR_LIMIT,
@@ -176,9 +235,7 @@ bc_status bc_regression_layout(bc_model *model, bc_arena *arena, bc_error *error
     }
     const char *remedy = "Use fewer predictors, or merge rare levels or classes.";
     BC_TRY(bc_allocate_parameters(model, place_groups(&l, fixed), remedy, arena, error));
-    for (size_t k = 0, first = 0; k < count; first += coefficient_count(&l, k++)) {
-        BC_TRY(add_predictor(&l, k, first, &predictors[k], error));
-    }
+    BC_TRY(add_predictors(&l, predictors, error));
     bc_lay_out_groups(model, units, arena);
     BC_TRY(bc_tiles_lay_out(model, arena, error));
     if (!model->pivots && model->dimension > BC_MAX_DENSE_PARAMETERS) {
@@ -186,8 +243,7 @@ bc_status bc_regression_layout(bc_model *model, bc_arena *arena, bc_error *error
                        "This %s model has %zu parameters, and the limit is %d. %s",
                        model->family->name, model->dimension, BC_MAX_DENSE_PARAMETERS, remedy);
     }
-    bc_response response = model->family->response;
-    if (response == BC_RESPONSE_COUNT || response == BC_RESPONSE_SUCCESSES) {
+    if (bc_has_whole_response(model->family)) {
         model->family_state = bc_log_factorial_table(arena);
     }
     model->work_size = bc_regression_work(model);

@@ -100,6 +100,7 @@ static const bc_distribution categorical = {.write_density = write_density,
 
 const bc_family bc_softmax_family = {
     .name = "softmax",
+    .link = "logit",
     .concave = true,
     .response = BC_RESPONSE_CLASS,
     BC_REGRESSION(&categorical),

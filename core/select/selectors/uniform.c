@@ -47,7 +47,7 @@ static bc_status select_uniformly(const bc_selection_problem *problem, bc_arena 
     BC_SCRATCH(scratch);
     bc_random random = bc_random_stream(problem->seed, "uniform", 0);
     bc_rows sample;
-    BC_TRY(problem->data->model->spec->weights
+    BC_TRY(problem->data->model->weighted
                ? sample_by_weight(problem, &random, &scratch, &sample, error)
                : bc_data_sample(problem->data, problem->size, &random, &scratch, &sample, error));
     *selection = (bc_selection){.stop_reason = BC_STOP_SIZE};

@@ -26,7 +26,7 @@ static predictions predict(const bc_model_spec *spec, const bc_table *fitted, co
     settings.warmup = 100;
     settings.draws = draws;
     predictions kept = {.values = bc_arena_alloc(arena, fresh->rows, sizeof *kept.values),
-                        .width = bc_prediction_width(data.model)};
+                        .width = bc_prediction_width(data.model, 0)};
     bc_prediction prediction = {.interval = 0.9,
                                 .thetas = sampled(&data, &laplace, &settings, arena).thetas,
                                 .draws = draws,

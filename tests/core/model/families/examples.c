@@ -1,5 +1,6 @@
 #include "tests/core/model/families/examples.h"
 
+#include "core/model/families/distribution.h"
 #include "core/model/special.h"
 #include "tests/support/check.h"
 
@@ -85,20 +86,21 @@ static double mixture(const example *self, const double *reported, size_t row) {
     return bc_log_sum_exp(terms, components);
 }
 
-static const example_kind kinds[] = {
-    {"linear", "real", 0, 0, linear},
-    {"logistic", "binary", 0, 0, logistic},
-    {"poisson", "count", 0, 0, poisson},
-    {"poisson", "large", 0, 0, poisson},
-    {"negative_binomial", "count", 0, 0, negative_binomial},
-    {"negative_binomial", "large", 0, 0, negative_binomial},
-    {"binomial", "count", 0, 0, binomial},
-    {"binomial", "large", 0, 0, binomial},
-    {"softmax", "class", 0, 0, softmax},
-    {"gaussian", NULL, 0, 0, gaussian},
-    {"gaussian", NULL, 1.7, 0, gaussian},
-    {"gaussian_mixture", NULL, 0, 1, mixture},
-    {"gaussian_mixture", NULL, 0, 3, mixture},
+const example_kind basic_kinds[] = {
+    {"linear", "real", 0, 0, .log_density = linear},
+    {"logistic", "binary", 0, 0, .log_density = logistic},
+    {"poisson", "count", 0, 0, .log_density = poisson},
+    {"poisson", "large", 0, 0, .log_density = poisson},
+    {"negative_binomial", "count", 0, 0, .log_density = negative_binomial},
+    {"negative_binomial", "large", 0, 0, .log_density = negative_binomial},
+    {"binomial", "count", 0, 0, .log_density = binomial},
+    {"binomial", "large", 0, 0, .log_density = binomial},
+    {"softmax", "class", 0, 0, .log_density = softmax},
+    {"gaussian", NULL, 0, 0, .log_density = gaussian},
+    {"gaussian", NULL, 1.7, 0, .log_density = gaussian},
+    {"gaussian_mixture", NULL, 0, 1, .log_density = mixture},
+    {"gaussian_mixture", NULL, 0, 3, .log_density = mixture},
+    {0},
 };
 
 static double draw_response(const char *kind, size_t row, bc_random *random) {
@@ -108,12 +110,19 @@ static double draw_response(const char *kind, size_t row, bc_random *random) {
     if (strcmp(kind, "large") == 0 && row % 50 == 7) {
         return 1000.0 + row;
     }
+    if (strcmp(kind, "positive") == 0 || strcmp(kind, "amount") == 0) {
+        return *kind == 'a' && row % 3 == 2 ? 0 : exp(0.5 + 0.7 * bc_random_normal(random));
+    }
+    if (strcmp(kind, "share") == 0) {
+        return bc_random_uniform(random);
+    }
     bool binary = strcmp(kind, "binary") == 0, class = strcmp(kind, "class") == 0;
     return bc_random_below(random, binary ? 2 : class ? CLASSES : 15);
 }
 
 static void fill_table(example *self, bc_random *random) {
-    const char *names[] = {"a", "b", "c", "group", "offset", "trials", "y", "w"};
+    const char *names[] = {"a", "b", "c",    "group", "offset", "trials",
+                           "y", "w", "code", "upper", "start"};
     double *columns[BC_COUNT(names)];
     self->table.rows = EXAMPLE_ROWS;
     for (size_t j = 0; j < BC_COUNT(names); j++) {
@@ -128,7 +137,12 @@ static void fill_table(example *self, bc_random *random) {
         columns[6][i] = draw_response(self->kind->response, i, random);
         columns[5][i] = columns[6][i] + bc_random_below(random, 9);
         columns[7][i] = 0.25 + 2 * bc_random_uniform(random);
+        columns[8][i] = (double)(i % 4) - 1;
+        columns[9][i] = i % 4 == 3 ? columns[6][i] + 0.1 + columns[4][i] : -1;
+        columns[10][i] =
+            i % 3 == 0 && columns[6][i] > 0 ? 0 : columns[6][i] - fabs(columns[6][i]) * 0.6;
     }
+    self->code = columns[8], self->upper = columns[9], self->start = columns[10];
     self->a = columns[0], self->b = columns[1], self->c = columns[2], self->group = columns[3];
     self->offset = columns[4], self->trials = columns[5], self->y = columns[6];
 }
@@ -142,17 +156,30 @@ static bc_model_spec spec_of(example *self) {
         spec.predictors = name_list(&self->arena, "a", "b", "group", NULL);
         spec.categorical = name_list(&self->arena, "group", NULL);
         spec.offset = kind->log_density == softmax ? NULL : "offset";
-        spec.trials = kind->log_density == binomial ? "trials" : NULL;
+        spec.trials = strcmp(kind->family, "binomial") == 0 ? "trials" : NULL;
+        spec.link = kind->link;
     } else {
         spec.columns = name_list(&self->arena, "a", "b", "c", NULL);
         spec.variance = kind->variance;
         spec.components = kind->components;
     }
+    if (kind->left) {
+        spec.formula = bc_arena_printf(&self->arena, "%s ~ a + b + group", kind->left);
+        spec.response = NULL;
+        spec.predictors = (bc_strings){0};
+    }
+    const bc_distribution *distribution = bc_family_named(kind->family)->distribution;
+    bc_own_formula *formulas = BC_NEW(&self->arena, bc_own_formula, 2);
+    for (size_t k = 0; kind->varies && k < distribution->own_count; k++) {
+        formulas[spec.formula_count++] =
+            (bc_own_formula){distribution->own[k].name, "~ c + offset(-offset)"};
+    }
+    spec.formulas = formulas;
     return spec;
 }
 
-void for_each_example(void (*check)(example *self)) {
-    for (size_t at = 0; at < 2 * BC_COUNT(kinds); at++) {
+void for_each_of(const example_kind *kinds, void (*check)(example *self)) {
+    for (size_t at = 0; kinds[at / 2].family; at++) {
         bc_random random = bc_random_stream(1, "family examples", at);
         example self = {.kind = &kinds[at / 2]};
         fill_table(&self, &random);
@@ -165,9 +192,14 @@ void for_each_example(void (*check)(example *self)) {
         self.thetas = BC_NEW(&self.arena, double, values);
         self.work = BC_NEW(&self.arena, double, self.model->work_size);
         for (size_t j = 0; j < values; j++) {
-            self.thetas[j] = 0.4 * bc_random_normal(&random);
+            self.thetas[j] = (kinds == basic_kinds ? 0.4 : 0.15) * bc_random_normal(&random);
         }
         check(&self);
         bc_arena_free(&self.arena);
     }
+}
+
+void for_each_example(void (*check)(example *self)) {
+    for_each_of(basic_kinds, check);
+    for_each_of(applied_kinds, check);
 }

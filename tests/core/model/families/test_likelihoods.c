@@ -157,7 +157,7 @@ static void check_extremes(example *self) {
 
 static void predictors_in_the_millions_do_not_overflow(void **state) {
     (void)state;
-    for_each_example(check_extremes);
+    for_each_of(basic_kinds, check_extremes);
 }
 
 static void check_derivatives(example *self) {
@@ -261,7 +261,7 @@ static void check_start(example *self) {
 
 static void a_start_fits_the_first_parameter(void **state) {
     (void)state;
-    for_each_example(check_start);
+    for_each_of(basic_kinds, check_start);
 }
 
 int main(void) {

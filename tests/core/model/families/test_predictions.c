@@ -59,7 +59,7 @@ static void check_numbers(example *self) {
 
 static void numeric_responses_have_the_stated_mean_and_variance(void **state) {
     (void)state;
-    for_each_example(check_numbers);
+    for_each_of(basic_kinds, check_numbers);
 }
 
 static void check_classes(example *self) {
@@ -139,7 +139,7 @@ static void check_names(example *self) {
 
 static void values_have_their_documented_names(void **state) {
     (void)state;
-    for_each_example(check_names);
+    for_each_of(basic_kinds, check_names);
 }
 
 int main(void) {
