@@ -2,8 +2,8 @@
 SERVER_LIBS += $(call flags_of,--libs,libnats openssl libcurl)
 
 # The figures of docs/deployment.md. bench-workers needs root, for its network namespaces, and
-# bench-large 160 bytes a row of disk in TMPDIR.
-LARGE_ROWS ?= 200000000
+# bench-large 80 bytes a row of disk in TMPDIR.
+LARGE_ROWS ?= 400000000
 
 .PHONY: bench-workers bench-speedup bench-large
 bench-workers: $(BUILD)/bcored

@@ -15,8 +15,35 @@ typedef struct {
     size_t count;
 } column_list;
 
-/* One row from each of `count` equal stretches of the table: distinct, ascending, and not in step
- * with any period in the data. The same for every job on the table. */
+/* One position from each of `count` equal stretches: distinct, ascending, and not in step with any
+ * period in the data. */
+static void spread_positions(size_t from, size_t span, size_t count, bc_random *random,
+                             int64_t *positions) {
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i * span / count, end = (i + 1) * span / count;
+        positions[i] = (int64_t)(from + first + bc_random_below(random, end - first));
+    }
+}
+
+/* In a large table each row would cost a page fault a column, and perhaps a seek. So a few rows
+ * share each page's worth. */
+static void choose_positions(size_t rows, size_t count, int64_t *positions) {
+    enum { LARGE_ROWS = 1 << 21, PAGE_ROWS = 512, ROWS_A_PAGE = 6 };
+    bc_random random = bc_random_stream(0, "plots", 0);
+    if (rows < LARGE_ROWS) {
+        spread_positions(0, rows, count, &random, positions);
+        return;
+    }
+    size_t pages = (count + ROWS_A_PAGE - 1) / ROWS_A_PAGE;
+    int64_t chosen[MOST_ROWS];
+    spread_positions(0, rows / PAGE_ROWS, pages, &random, chosen);
+    for (size_t p = 0, at = 0; p < pages; p++, at += ROWS_A_PAGE) {
+        spread_positions((size_t)chosen[p] * PAGE_ROWS, PAGE_ROWS, bc_min(ROWS_A_PAGE, count - at),
+                         &random, positions + at);
+    }
+}
+
+/* The same for every job on the table. */
 static bc_status sample_rows(const bc_data *data, size_t columns, bc_arena *arena, bc_rows *sample,
                              bc_error *error) {
     size_t rows = (size_t)bc_data_span(data);
@@ -24,11 +51,7 @@ static bc_status sample_rows(const bc_data *data, size_t columns, bc_arena *aren
     count = bc_min(count, bc_max((size_t)10 * MOST_VALUES / bc_max(data->model->width, 1), 1));
     int64_t *positions = BC_NEW(arena, int64_t, count);
     BC_TRY(bc_arena_status(arena, error));
-    bc_random random = bc_random_stream(0, "plots", 0);
-    for (size_t i = 0; i < count; i++) {
-        size_t first = i * rows / count, end = (i + 1) * rows / count;
-        positions[i] = (int64_t)(first + bc_random_below(&random, end - first));
-    }
+    choose_positions(rows, count, positions);
     return bc_data_gather(data, positions, count, arena, sample, error);
 }
 

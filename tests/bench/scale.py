@@ -18,20 +18,19 @@ from harness import Daemon
 from measure import LOGISTIC, Figure, cpu_seconds, logistic_table, peak_megabytes, report, running
 from network import ADDRESS, Network
 
-PIECE_ROWS, ROW_BYTES = 250_000, 80
+PIECE_ROWS, SEGMENT_ROWS, ROW_BYTES = 250_000, 20_000_000, 80
 WORKERS, CACHE_SHARE = 4, 0.4
 LARGE_MEMORY = 256 << 20
 
 
-def npy_pieces(rows: int) -> Iterator[bytes]:
+def npy_pieces(rows: int, random: np.random.Generator, slopes: np.ndarray) -> Iterator[bytes]:
     """As logistic_table, in little time and memory: each piece pairs the same predictors' values
     anew, and draws its own responses."""
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(
         header, {"descr": "<f8", "fortran_order": False, "shape": (rows, 10)})
     yield header.getvalue()
-    random = np.random.default_rng(7)
-    slopes, columns = random.normal(0, 0.6, 9), logistic_table(PIECE_ROWS).T.copy()
+    columns = logistic_table(PIECE_ROWS).T.copy()
     for first in range(0, rows, PIECE_ROWS):
         for c in range(7):
             columns[c] = np.roll(columns[c], random.integers(PIECE_ROWS))
@@ -40,7 +39,14 @@ def npy_pieces(rows: int) -> Iterator[bytes]:
 
 
 def upload(daemon: Daemon, rows: int) -> str:
-    return daemon.upload(npy_pieces(rows), content_type="application/x-npy")
+    """By appending, as a huge table would come."""
+    random = np.random.default_rng(7)
+    slopes = random.normal(0, 0.6, 9)
+    base: dict[str, str] = {}
+    for first in range(0, rows, SEGMENT_ROWS):
+        body = npy_pieces(min(SEGMENT_ROWS, rows - first), random, slopes)
+        base["extends"] = daemon.upload(body, content_type="application/x-npy", **base)
+    return base["extends"]
 
 
 class Run(NamedTuple):
@@ -104,9 +110,14 @@ def spread(rows: int) -> Iterator[Figure]:
                      "the same numbers")
 
 
+def disk_bytes_read(daemon: Daemon) -> int:
+    counts = Path(f"/proc/{daemon.process.pid}/io").read_text()
+    return int(counts.split("read_bytes:")[1].split()[0])
+
+
 def large(rows: int) -> Iterator[Figure]:
     size = rows * ROW_BYTES
-    with running("--max-memory", LARGE_MEMORY, "--max-upload", 2 * size) as daemon:
+    with running("--max-memory", LARGE_MEMORY) as daemon:
         start, datasets, runs = time.perf_counter(), [], []
         peak = peak_megabytes(daemon, lambda: datasets.append(upload(daemon, rows)))
         yield Figure("upload, processor seconds", cpu_seconds(daemon),
@@ -115,7 +126,8 @@ def large(rows: int) -> Iterator[Figure]:
         peak = peak_megabytes(daemon, lambda: runs.append(run(daemon, [], datasets[0], 0)))
         quality = runs[0].numbers["quality"]
         yield Figure("coreset, processor seconds", runs[0].own_cpu,
-                     f"{runs[0].seconds:.0f} s; verdict {quality['verdict']}")
+                     f"{runs[0].seconds:.0f} s; verdict {quality['verdict']}; "
+                     f"{disk_bytes_read(daemon) / 1e9:.0f} GB read from disk")
         yield Figure("coreset, MB of memory", peak, "that no file backs", LARGE_MEMORY / 1e6)
 
 
