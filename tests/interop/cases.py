@@ -18,6 +18,12 @@ def table():
                        "site": f"s{source.randrange(6)}", "rater": source.randrange(4),
                        "shop": f"shop {source.randrange(20)}",
                        HOSTILE: source.choice(["TRUE", "it's \\ <1>\n\x1b"])})
+        time = source.gammavariate(3, math.exp(0.3 * record["z"]))
+        record.update({"time": time, "until": time * source.uniform(1.2, 2),
+                       "entry": time * source.choice([0, 0.2, 0.6]), "event": source.randrange(2),
+                       "seen": source.choice(["none", "none", "left", "right", "interval"]),
+                       "grade": min(int(time / 1.5), 3), "cost": time * (source.random() < 0.7),
+                       "visits": int(time ** 2 / 3) * (source.random() < 0.7)})
     return records
 
 
@@ -74,6 +80,32 @@ MODELS = {
                           priors={"r/Intercept": "normal(1, 0.5)"}),
     "multilevel": regression("linear", "real ~ x + (1 + z | site)", scale=2.5),
     "known_errors": regression("linear", "z | se(hours) ~ (1 | site)"),
+    "ordinal": regression("ordinal", "grade ~ z + shop + offset(share)",
+                          priors={"threshold[2]": "normal(1, 0.2)"}),
+    "ordinal_probit": regression("ordinal", "grade ~ z + (1 | rater)", link="probit"),
+    "ordinal_cloglog": regression("ordinal", "grade ~ z", link="cloglog"),
+    "probit": regression("logistic", "flag ~ x", link="probit"),
+    "cloglog": regression("binomial", "won ~ x", trials="tries", link="cloglog"),
+    "gamma": regression("gamma", "time ~ z", formulas={"shape": "~ share"}),
+    "gamma_censored": regression("gamma", "time | cens(seen, until) ~ z"),
+    "lognormal": regression("lognormal", "time ~ z + offset(share)"),
+    "lognormal_censored": regression("lognormal", "Surv(time, event) ~ z"),
+    "weibull": regression("weibull", "Surv(entry, time, event) ~ z", formulas={"shape": "~ group"}),
+    "linear_censored": regression("linear", "time | cens(seen, until) ~ z",
+                                  formulas={"sigma": "~ z + offset(share)"}),
+    "student_t": regression("student_t", "real ~ x", priors={"nu": "gamma(2, 0.1)"}),
+    "beta": regression("beta", "share ~ z", formulas={"precision": "~ x"}),
+    "zero_inflated_poisson": regression("zero_inflated_poisson", "visits ~ z",
+                                        priors={"zi": "beta(20, 30)"}),
+    "zero_inflated_negative_binomial": regression(
+        "zero_inflated_negative_binomial", "visits ~ z + (1 | rater)",
+        formulas={"zi": "~ x + (1 | rater)"}, scale=0.5),
+    "hurdle_poisson": regression("hurdle_poisson", "visits ~ z", formulas={"hu": "~ x"}),
+    "hurdle_negative_binomial": regression("hurdle_negative_binomial", "visits ~ z"),
+    "hurdle_gamma": regression("hurdle_gamma", "cost ~ z"),
+    "hurdle_lognormal": regression("hurdle_lognormal", "cost ~ z"),
+    "smooth": regression("poisson", "count ~ s(x) + ns(z, 2) + group", scale=1, where="share < 0.8",
+                         reference={"group": "b"}, priors={"group": "flat"}),
     "gaussian": {"family": "gaussian", "columns": ["x", "real"], "prior": {"scale": 0.05}},
     "gaussian_known": {"family": "gaussian", "columns": ["x"], "variance": 9,
                        "prior": {"parameters": {"mean[x]": "logistic(9.5, 0.1)"}}},
@@ -85,7 +117,7 @@ MODELS = {
         "log_likelihood": "student_t_lpdf(real, nu, lambda + `a slope` * (x - 10), sigma)"
                           " + poisson_log_lpmf(count, lambda / 20)",
         "log_prior": "normal_lpdf(lambda, 20, 2) + normal_lpdf(`a slope`, 35, 1)"
-                     " + exponential_lpdf(sigma, 1) + normal_lpdf(nu, 5, 0.3)"},
+                     " + exponential_lpdf(sigma, 1) - 50 * logit((nu - 2) / 7)^2"},
     "every_function": {
         "family": "custom", "parameters": [{"name": "a"}, {"name": "b"}],
         "log_likelihood": " + ".join(f"{1e-3 * (2 + math.sin(j)):.6f} * ({term})"
@@ -93,4 +125,5 @@ MODELS = {
         "log_prior": "normal_lpdf(a, 0, 0.05) + normal_lpdf(b, 0, 0.05)"},
 }
 CORRECTED = {"logistic", "negative_binomial", "binomial", "softmax", "multilevel", "known_errors",
+             "ordinal", "ordinal_probit", "weibull", "zero_inflated_negative_binomial", "smooth",
              "custom"}

@@ -56,7 +56,8 @@ class PythonDensities:
     """One process for all cases, because importing a tool takes longer than a case."""
 
     def __init__(self):
-        command = [*IN_CONDA, "PYTENSOR_FLAGS=cxx=", "python", HERE / "run_python.py"]
+        command = [*IN_CONDA, "PYTENSOR_FLAGS=cxx=,optimizer=fast_compile", "python",
+                   HERE / "run_python.py"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                         text=True)
 
