@@ -3,7 +3,7 @@
 
 ADULT ?=
 PARTS ?=
-WITH_CMDSTAN = $(and $(filter stan,$(or $(PARTS),stan)),$(shell command -v micromamba))
+WITH_CMDSTAN = $(and $(filter stan verbagg,$(or $(PARTS),stan)),$(shell command -v micromamba))
 # Peers and matrix products get one thread, as the daemons do.
 RUN_BENCHMARK = BCORE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/bench:tests/e2e \
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(PYTHON) -m

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from measure import report
 
-from . import coresets, cross_validation, mixtures, sampling, service
+from . import coresets, cross_validation, mixtures, sampling, service, verbagg
 
 PARTS = {
     "million": coresets.million_rows,
@@ -15,6 +15,7 @@ PARTS = {
     "custom": coresets.custom_model,
     "dpmm": mixtures.whole_fit,
     "stan": sampling.against_cmdstan,
+    "verbagg": verbagg.against_brms,
     "loo": cross_validation.against_r,
     "upload": service.uploads,
     "append": service.appends,
@@ -24,7 +25,7 @@ PARTS = {
 parser = argparse.ArgumentParser(prog="speed", description=__doc__)
 parser.add_argument("parts", nargs="*", help=f"by default all: {', '.join(PARTS)}")
 parser.add_argument("--adult", type=Path, help="UCI Adult as CSV with a header, or gzipped")
-parser.add_argument("--conda", type=Path, help="a conda environment with CmdStan")
+parser.add_argument("--conda", type=Path, help="a conda environment with CmdStan and brms")
 options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"no such part: {', '.join(sorted(unknown))}")

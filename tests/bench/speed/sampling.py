@@ -24,12 +24,12 @@ def in_conda(conda: Path, *command: object) -> None:
                    stdout=subprocess.DEVNULL)
 
 
-def least_ess(conda: Path, chain: Path) -> float:
-    """By CmdStan's own estimate, for both samplers."""
+def least_ess(conda: Path, chain: Path, names: str = "") -> float:
+    """By CmdStan's own estimate, for both samplers. `names` is a pattern of those that count."""
     table = chain.with_suffix(".summary")
     in_conda(conda, conda / "bin/cmdstan/bin/stansummary", "--csv_filename", table, chain)
     rows = pd.read_csv(table, comment="#")
-    return rows["ESS_bulk"][~rows["name"].str.endswith("__")].min()
+    return rows["ESS_bulk"][~rows["name"].str.endswith("__") & rows["name"].str.match(names)].min()
 
 
 def run_cmdstan(conda: Path, table: np.ndarray, chain: Path) -> float:
