@@ -24,7 +24,7 @@ fuzz-short:
 
 fuzz-programs:
 	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang CXX=clang++ \
-		CFLAGS='-O1 -g -Wno-pass-failed' SANITIZE=fuzzer-no-link,address,undefined \
+		CFLAGS='-O1 -g1 -Wno-pass-failed' SANITIZE=fuzzer-no-link,address,undefined \
 		$(FUZZ_NAMES:%=$(FUZZ_BUILD)/fuzz_%)
 
 $(FUZZ_RUNS): fuzz-%: fuzz-programs
