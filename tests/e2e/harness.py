@@ -44,6 +44,12 @@ def run_program(name, *arguments, env=None, **options):
     return done
 
 
+def obey_signals():
+    """The tests themselves may run in the background, or under nohup."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def eventually(condition, what="the condition"):
     """Polls until `condition()` is true, and gives that value."""
     deadline = time.monotonic() + PATIENCE

@@ -13,7 +13,8 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PATIENCE, environment, eventually, logistic_csv, run_program
+from harness import (BUILD, PATIENCE, environment, eventually, logistic_csv, obey_signals,
+                     run_program)
 
 MODEL = ["--family", "logistic", "--response", "y"]
 ENDLESS = ["posterior", "--all-rows", *MODEL, "--chains", "1", "--warmup", "100000"]
@@ -39,12 +40,6 @@ def scratch(tmp_path):
     """The TMPDIR of --local."""
     (tmp_path / "scratch").mkdir()
     return tmp_path / "scratch"
-
-
-def obey_signals():
-    """The tests themselves may run in the background, or under nohup."""
-    for number in (signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture

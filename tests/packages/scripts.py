@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 
-from harness import BUILD, PATIENCE, ROOT, environment
+from harness import BUILD, PATIENCE, ROOT, environment, obey_signals
 
 COMMANDS = {"python": [sys.executable], "r": ["Rscript"]}
 
@@ -17,7 +17,8 @@ def start(language, text, folder, **env):
     env = {"BCORE_DAEMON": BUILD / "bcored", "TMPDIR": folder / "tmp", **env}
     return subprocess.Popen([*COMMANDS[language], "script"], cwd=folder, env=environment(env),
                             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                            stderr=subprocess.PIPE, text=True, start_new_session=True)
+                            stderr=subprocess.PIPE, text=True, start_new_session=True,
+                            preexec_fn=obey_signals)
 
 
 def finish(process, status=0):
