@@ -1,9 +1,9 @@
 # libnats carries the work queue, over OpenSSL, and libcurl a worker's requests to its coordinator.
 SERVER_LIBS += $(call flags_of,--libs,libnats openssl libcurl)
 
-# The figures of docs/deployment.md. bench-workers needs root, for its network namespaces, and
+# The figures of docs/performance.md. bench-workers needs root, for its network namespaces, and
 # bench-large 80 bytes a row of disk in TMPDIR.
-LARGE_ROWS ?= 400000000
+LARGE_ROWS ?= 300000000
 
 .PHONY: bench-workers bench-speedup bench-large
 bench-workers: $(BUILD)/bcored
