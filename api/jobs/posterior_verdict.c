@@ -1,6 +1,7 @@
 #include "api/jobs/posterior_verdict.h"
 
 #include "api/jobs/quality.h"
+#include "core/select/reference.h"
 
 #include <math.h>
 #include <string.h>
@@ -101,7 +102,10 @@ static const char *doubt_of_draws(const api_posterior_report *report) {
     if (report->higher_mode) {
         return "the chains missed a higher mode";
     }
-    if ((double)report->divergences > failed_divergent_share * (double)total) {
+    /* A concave log density has no funnel. Its chains diverge at walls, with no mass behind them.
+     */
+    bool concave = bc_is_unimodal(model) && model->group_count == 0;
+    if (!concave && (double)report->divergences > failed_divergent_share * (double)total) {
         return "over 1% of the draws diverged";
     }
     const char *doubt = NULL;

@@ -6,12 +6,15 @@
 #include <math.h>
 #include <string.h>
 
-enum { RIDGES = 8, FIRST_STEPS = 8, LATER_STEPS = 2 };
+enum { RIDGES = 8, RIDGES_A_RISE = 4, MOST_RIDGES = 20, FIRST_STEPS = 8, LATER_STEPS = 2 };
 
 static const double nearest = 3, farthest = 1000, stride = 1.3;
 /* Ridges are sought on these spheres in turn. Near the mode, skewness decides which is highest, and
  * far out the remainder does. */
 static const double first_radii[] = {6, 24};
+/* Groups hold their levels least where their spreads are large. So more ridges are followed with
+ * all marginal parameters this many standard deviations up, each at the cost of one. */
+static const double rises[] = {0, 2, 3, 4};
 /* In nats: a fall that no chain crosses, and a difference that is more than a ripple. */
 static const double wall = 20, clear = 3;
 static const double long_run_draws = 1e5, escaped_kl = 10;
@@ -70,15 +73,16 @@ static double climb_sphere(const walker *w, double radius, int steps) {
     return height;
 }
 
-/* The fall from `top` to the pass, with z left behind it; or infinity if the ridge only falls. */
-static double follow_ridge(const walker *w, double top) {
-    double lowest = top;
-    for (int k = 0; nearest * pow(stride, k) < farthest && lowest > top - wall; k++) {
+/* The fall to the pass from `top`, of which `spent` nats lie behind `start`. It leaves z higher
+ * than the top; or gives infinity if the ridge does not lead there. */
+static double follow_ridge(const walker *w, double top, double start, double spent) {
+    double fall = spent;
+    for (int k = 0; nearest * pow(stride, k) < farthest && fall < wall; k++) {
         double height = climb_sphere(w, nearest * pow(stride, k), LATER_STEPS);
-        if (height > lowest + clear) {
-            return top - lowest;
+        if (height > top + clear) {
+            return fall;
         }
-        lowest = fmin(lowest, height);
+        fall = fmax(fall, spent + start - height);
     }
     return INFINITY;
 }
@@ -87,11 +91,11 @@ static double follow_ridge(const walker *w, double top) {
 static bc_status least_false_barrier(const bc_data *all_rows, const bc_data *coreset,
                                      const double *thetas, const double *barriers, size_t count,
                                      double *least, bc_error *error) {
-    double full[1 + RIDGES], own[1 + RIDGES];
+    double full[1 + MOST_RIDGES], own[1 + MOST_RIDGES];
     BC_TRY(bc_log_likelihood_sums(all_rows, thetas, count, full, error));
     BC_TRY(bc_log_likelihood_sums(coreset, thetas, count, own, error));
     for (size_t k = 1; k < count; k++) {
-        bool shared = (own[k] - own[0]) - (full[k] - full[0]) < clear / 2;
+        bool shared = (own[k] - own[0]) - (full[k] - full[0]) < clear;
         *least = shared ? *least : fmin(*least, barriers[k]);
     }
     return BC_OK;
@@ -111,22 +115,27 @@ bc_status bc_escape_barrier(const bc_data *all_rows, const bc_data *coreset, con
                 .trial_pull = BC_NEW(&scratch, double, d),
                 .theta = BC_NEW(&scratch, double, d),
                 .work = BC_NEW(&scratch, double, bc_log_posterior_work(coreset->model))};
-    double *thetas = BC_NEW(&scratch, double, (1 + RIDGES) * d), barriers[1 + RIDGES] = {0};
+    double *thetas = BC_NEW(&scratch, double, (1 + MOST_RIDGES) * d),
+           barriers[1 + MOST_RIDGES] = {0};
     BC_TRY(bc_arena_status(&scratch, error));
-    /* Groups hold their levels least where their spreads are large. */
-    for (size_t j = 0; j < held; j++) {
-        w.z[j] = 2 / sqrt((double)held);
-    }
     double top = height_at(&w, w.z, w.pull);
     bc_laplace_point(own, w.z, thetas);
     bc_random random = bc_random_stream(seed, "ridges", 0);
-    for (size_t ridge = 0; ridge < RIDGES; ridge++) {
+    for (size_t ridge = 0; ridge < (held > 0 ? MOST_RIDGES : RIDGES); ridge++) {
         BC_TRY(bc_checkpoint(coreset->runtime, error));
+        double rise = rises[ridge < RIDGES ? 0 : 1 + (ridge - RIDGES) / RIDGES_A_RISE];
+        for (size_t j = 0; j < d; j++) {
+            w.z[j] = j < held ? rise : 0;
+        }
+        double start = height_at(&w, w.z, w.pull);
+        double spent = fmax(top - start, 0) / (double)bc_max(held, 1);
+        /* The other parameters have more room up there, which their highest point does not show. */
+        spent = fmin(spent, rise * rise / 2);
         for (size_t j = held; j < d; j++) {
             w.z[j] = bc_random_normal(&random);
         }
         climb_sphere(&w, first_radii[ridge % BC_COUNT(first_radii)], FIRST_STEPS);
-        barriers[count] = follow_ridge(&w, top);
+        barriers[count] = follow_ridge(&w, top, start, spent);
         if (isfinite(barriers[count])) {
             bc_laplace_point(own, w.z, thetas + count++ * d);
         }

@@ -1,5 +1,6 @@
 #include "core/select/verdict.h"
 
+#include "core/select/marginals.h"
 #include "core/select/rank.h"
 
 #include <math.h>
@@ -22,7 +23,8 @@ size_t bc_comparison_draws(const bc_data *all_rows) {
 }
 
 size_t bc_comparison_memory(const bc_model *model, size_t count, size_t most) {
-    size_t values = (bc_min(count, most) + 2) * (model->dimension + 5);
+    size_t reported = model->names.count - model->effect_count;
+    size_t values = (bc_min(count, most) + 2) * (model->dimension + reported + 9);
     return values * sizeof(double) + count * (sizeof(bc_ranked) + sizeof(bool));
 }
 
@@ -123,20 +125,6 @@ static double sampled_kl(const bc_comparison *c, double log_ratio) {
     return sum / 2;
 }
 
-/* A little mass far away has a small KL, and yet ruins a mean or a standard deviation. This is the
- * largest KL between Gaussians with one parameter's two means and standard deviations. */
-static double marginal_kl(const bc_comparison *c, size_t d) {
-    double largest = 0;
-    for (size_t j = 0; j < d; j++) {
-        bc_mean_sd p = bc_weighted_mean_sd(c->thetas + j, d, c->full_weights, c->count);
-        bc_mean_sd q = bc_weighted_mean_sd(c->thetas + j, d, c->coreset_weights, c->count);
-        double shift = p.mean - q.mean, spread = p.sd / q.sd - q.sd / p.sd;
-        double kl = (spread * spread + shift * shift * (pow(p.sd, -2) + pow(q.sd, -2))) / 4;
-        largest = fmax(largest, kl);
-    }
-    return largest;
-}
-
 bc_status bc_compare_at_draws(const bc_data *all_rows, const bc_coreset_draws *draws, size_t most,
                               bc_arena *arena, bc_comparison *comparison, bc_error *error) {
     size_t d = all_rows->model->dimension, count = bc_min(draws->count, most);
@@ -157,10 +145,12 @@ bc_status bc_compare_at_draws(const bc_data *all_rows, const bc_coreset_draws *d
         c->full_weights[s] = c->coreset_weights[s] + c->errors[s];
     }
     double log_ratio = normalise(c->full_weights, count) - normalise(c->coreset_weights, count);
-    c->kl = isfinite(log_ratio) ? sampled_kl(c, log_ratio) : INFINITY;
+    c->kl = c->joint_kl = isfinite(log_ratio) ? sampled_kl(c, log_ratio) : INFINITY;
     /* Past that, too few draws carry the full posterior's weight to give its moments. */
     if (c->kl <= fair_kl) {
-        c->kl = fmax(c->kl, fmin(marginal_kl(c, d), ruled_out));
+        double of_quantiles = 0;
+        BC_TRY(bc_quantiles_kl(c, all_rows->model, &of_quantiles, error));
+        c->kl = fmax(c->kl, fmin(fmax(bc_moments_kl(c, d), of_quantiles), ruled_out));
     }
     return BC_OK;
 }

@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     /* In nats, averaged over both directions. Past 1 it is an underestimate, and it cannot count
      * mass of the full posterior that no draw comes near. */
-    double kl;
+    double joint_kl;
+    double kl;    /* that, or more if a single parameter is further off than it suggests */
     size_t count; /* of the draws that were compared */
     double *thetas;
     double *log_likelihoods; /* of all rows */

@@ -301,3 +301,45 @@ def knot(rng, change):
     x = rng.uniform(-2, 2, ROWS)
     return curve(rng, x, change * np.maximum(x - 0.3, 0), 0.7, "a + b * pmax(x - k, 0)",
                  a=0, b=(0.5, "+"), k=0)
+
+
+# Many levels, and group terms
+
+def uneven_levels(rng, count, rows):
+    shares = 1 / np.arange(1, count + 1) ** 1.3
+    return rng.choice(count, rows, p=shares / shares.sum())
+
+
+def outcomes(rng, family, link):
+    return (rng.poisson(np.exp(link)) if family == "poisson"
+            else (rng.random(len(link)) < expit(link)).astype(int))
+
+
+@kind(logistic=("logistic", -2.5), poisson=("poisson", -2))
+def rare_levels(rng, family, level):
+    x, g = rng.normal(size=6000), uneven_levels(rng, 40, 6000)
+    y = outcomes(rng, family, level + x / 2 + rng.normal(size=40)[g])
+    return {"x": x, "g": np.char.add("g", g.astype(str)), "y": y}, regression(family)
+
+
+@kind(few=("logistic", 4, 1, -1), no_spread=("logistic", 30, 0, -1),
+      rare_events=("logistic", 30, 1, -5), wide_spread=("logistic", 30, 3, 0),
+      many=("logistic", 200, 0.5, -1), counts=("poisson", 30, 1.5, -3))
+def groups(rng, family, levels, spread, level):
+    x, g = rng.normal(size=6000), uneven_levels(rng, levels, 6000)
+    y = outcomes(rng, family, level + x / 2 + spread * rng.normal(size=levels)[g])
+    return {"x": x, "g": g, "y": y}, {"family": family, "formula": "y ~ x + (1 | g)"}
+
+
+@kind()
+def group_slopes(rng):
+    x, g = rng.standard_t(3, 6000), uneven_levels(rng, 12, 6000)
+    y = outcomes(rng, "logistic", rng.normal(-2, 1, 12)[g] + x * rng.normal(0.5, 0.3, 12)[g])
+    return {"x": x, "g": g, "y": y}, {"family": "logistic", "formula": "y ~ x + (1 + x | g)"}
+
+
+@kind()
+def crossed_groups(rng):
+    a, b = uneven_levels(rng, 25, 6000), rng.integers(5, size=6000)
+    y = outcomes(rng, "logistic", rng.normal(-3, 1, 25)[a] + rng.normal(0, 0.2, 5)[b])
+    return {"a": a, "b": b, "y": y}, {"family": "logistic", "formula": "y ~ (1 | a) + (1 | b)"}

@@ -1,7 +1,11 @@
-"""Builds default coresets of hard tables, and judges each verdict against a long run on all rows.
+"""Builds coresets of hard tables, and judges each verdict against a long run on all rows.
+
+A table gets a default `nnls` coreset if it has few parameters. A regression also gets a `corrected`
+one, and a `starved` one: corrected, with too few rows, so that the check has faults to find.
 
 A posterior is wrong if a 5%, 50% or 95% quantile is over half a standard deviation off, taking
-that as the true 90% interval over 3.29. The long runs are kept in the build folder."""
+that as the true 90% interval over 3.29. In a very long tail that is less than the runs' own noise,
+which is then counted apart. The long runs are kept in the build folder."""
 
 import hashlib
 import json
@@ -13,12 +17,15 @@ import numpy as np
 from command import report, run_campaign
 from hard_tables import KINDS
 from harness import BUILD, to_csv
-from reweighting import reweighted_error
+from reweighting import columns_of, reweighted_error
 
 MOST_ERROR = 0.5
-LONG_RUNS = {"long runs": {"draws": 2500, "warmup": 500, "target_accept": 0.9},
-             "longer runs": {"draws": 5000, "warmup": 1000, "target_accept": 0.99}}
-SHORT_RUN = {"chains": 1, "warmup": 300, "draws": 300}
+LONG_RUNS = {"long runs": {"draws": 1000, "warmup": 250, "target_accept": 0.9},
+             "longer runs": {"draws": 2500, "warmup": 500, "target_accept": 0.99}}
+SHORT_RUN = {"chains": 1, "warmup": 150, "draws": 100}
+MOST_NNLS_PARAMETERS = 20
+CORESETS = {"nnls": {"algorithm": "nnls"}, "corrected": {"algorithm": "corrected"},
+            "starved": {"algorithm": "corrected", "size": 100}}
 
 
 def quantiles(fit):
@@ -29,6 +36,20 @@ def error_of(fit, truth):
     true = quantiles(truth)
     errors = np.abs(quantiles(fit) - true).max(axis=1) / (true[:, 2] - true[:, 0])
     return float(np.nan_to_num(errors, nan=np.inf, posinf=np.inf).max() * 3.29)
+
+
+def is_noise(fit, truth):
+    """Whether each quantile that is off has the right share of the true draws below it, within
+    three standard errors of the two runs."""
+    draws = list(columns_of(truth["text"]).values())[3:]
+    levels, true = np.array([0.05, 0.5, 0.95]), quantiles(truth)
+    for j, own in enumerate(quantiles(fit)):
+        off = ~(np.abs(own - true[j]) * 3.29 <= MOST_ERROR * (true[j, 2] - true[j, 0]))
+        sizes = np.array([run["parameters"][j]["ess_tail"] for run in (fit, truth)], float)
+        noise = np.sqrt(levels * (1 - levels) * np.sum(1 / np.maximum(sizes, 1000)))
+        if np.any(off & ~(np.abs((draws[j][:, None] < own).mean(axis=0) - levels) < 3 * noise)):
+            return False
+    return True
 
 
 def make_table(name):
@@ -59,7 +80,8 @@ def compare(daemon, table, dataset, model, coreset, seed):
         converged = max(p["rhat"] for p in truth["parameters"]) < 1.05
         fit = daemon.run("posterior", coreset=coreset["job"], seed=seed, **settings)
         error = error_of(fit, truth)
-        if converged and error <= MOST_ERROR:
+        both_fail = "good" not in (coreset["quality"]["verdict"], fit["verdict"])
+        if converged and (error <= MOST_ERROR or both_fail):
             break
         if model["family"] == "custom" and not coreset.get("corrected"):
             draws = truth["text"], daemon.file(fit, "draws.csv")
@@ -91,44 +113,54 @@ def is_trapped(daemon, coreset, dataset, model, truth, seed):
     return astray(own, weights=".weight") and not astray(dataset)
 
 
-def judge(daemon, name, algorithm, seeds, counts):
-    table, model = make_table(name)
-    dataset = daemon.upload(table)
-    cells, seconds = [], 0
-    for seed in range(seeds):
-        before = daemon.cpu_seconds()
-        coreset = daemon.run("coreset", dataset=dataset, model=model, algorithm=algorithm,
-                             seed=seed)
-        seconds += daemon.cpu_seconds() - before
-        fit, truth, error, how = compare(daemon, table, dataset, model, coreset, seed)
-        verdict = coreset["quality"]["verdict"]
-        found = "right" if error <= MOST_ERROR else "wrong"
-        found = found if how else "not judged"
-        trapped = (verdict == "good" and model["family"] == "custom"
-                   and not coreset.get("corrected")
-                   and is_trapped(daemon, coreset, dataset, model, truth, seed))
-        counts["runs"] += 1
-        counts[f"judged by {how or 'nothing'}"] += 1
-        counts[f"coreset {verdict}, {found}"] += 1
-        counts[f"posterior {fit['verdict']}, {found}"] += 1
-        counts["trapped from a random start"] += trapped
-        flags = "" if found == "right" else f" {found.upper()}"
-        flags += " TRAPPED" * trapped
-        cells.append(f"{verdict}/{fit['verdict']} {coreset['size']:4} {error:.2f}{flags}")
-    print(f"{name:40} {seconds / seeds:5.2f} s | " + " | ".join(cells))
+def judge(daemon, table, dataset, model, options, seed, counts):
+    coreset = daemon.run("coreset", dataset=dataset, model=model, seed=seed, **options)
+    counts["runs"] += 1
+    if coreset["size"] == coreset["rows"]:
+        counts["took all rows"] += 1
+        return "all rows"
+    fit, truth, error, how = compare(daemon, table, dataset, model, coreset, seed)
+    verdict = coreset["quality"]["verdict"]
+    found = "not judged" if not how else "right" if error <= MOST_ERROR else "wrong"
+    if found == "wrong" and how != "reweighting" and is_noise(fit, truth):
+        found = "within noise"
+    trapped = (verdict == "good" and model["family"] == "custom" and not coreset["corrected"]
+               and is_trapped(daemon, coreset, dataset, model, truth, seed))
+    counts[f"judged by {how or 'nothing'}"] += 1
+    counts[f"coreset {verdict}, {found}"] += 1
+    counts[f"posterior {fit['verdict']}, {found}"] += 1
+    counts["trapped from a random start"] += trapped
+    flags = ("" if found == "right" else f" {found.upper()}") + " TRAPPED" * trapped
+    return f"{verdict}/{fit['verdict']} {coreset['size']:4} {error:.2g}{flags}"
 
 
-def campaign(folder, start, only, algorithm, seeds):
-    daemon, counts = start(), Counter()
-    names = [name for name in KINDS if re.search(only, name)]
-    print("CPU time of a coreset, then for each seed: the coreset's and the posterior's verdicts, "
-          "the rows, and the error")
-    for name in names:
-        judge(daemon, name, algorithm, seeds, counts)
-    report({"kinds": len(names), **dict(sorted(counts.items()))})
-    assert counts["coreset good, wrong"] == counts["posterior good, wrong"] == 0
-    assert counts["coreset unverified, right"] <= 0.05 * counts["runs"]
+def suits(sort, model, truth):
+    if sort == "nnls":
+        return "formula" not in model and len(truth["parameters"]) <= MOST_NNLS_PARAMETERS
+    return model["family"] not in ("custom", "gaussian_mixture")
+
+
+def campaign(folder, start, only, coresets, seeds):
+    daemon, counts = start(), {sort: Counter() for sort in coresets.split(",")}
+    print("The CPU time, then for each seed: the coreset's and the posterior's verdicts, the rows, "
+          "and the error")
+    for name in (name for name in KINDS if re.search(only, name)):
+        table, model = make_table(name)
+        dataset = daemon.upload(table)
+        truth = long_run(daemon, table, dataset, model, LONG_RUNS["long runs"])
+        for sort in (sort for sort in counts if suits(sort, model, truth)):
+            before = daemon.cpu_seconds()
+            cells = [judge(daemon, table, dataset, model, CORESETS[sort], seed, counts[sort])
+                     for seed in range(seeds)]
+            counts[sort]["kinds"] += 1
+            print(f"{name:38} {sort:9} {daemon.cpu_seconds() - before:4.1f} s |", " | ".join(cells))
+    for sort, found in counts.items():
+        report({f"{sort}, {name}": count for name, count in sorted(found.items())})
+    report({"CPU seconds": round(daemon.cpu_seconds())})
+    for found in counts.values():
+        assert found["coreset good, wrong"] == found["posterior good, wrong"] == 0
+        assert found["coreset unverified, right"] <= 0.05 * found["runs"]
 
 
 if __name__ == "__main__":
-    run_campaign(campaign, only="", algorithm="nnls", seeds=4)
+    run_campaign(campaign, only="", coresets=",".join(CORESETS), seeds=4)

@@ -149,3 +149,17 @@ def test_chains_at_a_lower_mode_are_unverified(shared_daemon, rows):
 
     assert 'higher mode that no chain reached, where "b" is 2' in doubts(fit(-2))
     assert fit(2)["verdict"] == "good"
+
+
+def test_a_remainder_that_lets_a_chain_escape_is_poor_and_gets_more_rows(shared_daemon):
+    source = random.Random(4)
+    rows = [[source.gauss(0, 1), source.gauss(0, 1), int(i == 0)] for i in range(1000)]
+    job = {"dataset": shared_daemon.upload(to_csv(["a", "b", "y"], rows)), "algorithm": "corrected",
+           "model": {"family": "logistic", "response": "y"}}
+    starved = [shared_daemon.run("coreset", **job, size=20, seed=seed) for seed in range(4)]
+    warned = [one for one in starved if any("could escape" in text for text in one["warnings"])]
+    assert warned and all(one["quality"]["verdict"] != "good" for one in warned)
+    fit = shared_daemon.run("posterior", coreset=warned[0]["job"])
+    assert fit["verdict"] == "poor" and fit["quality"]["draws_kl"] > 1
+    free = shared_daemon.run("coreset", **job)
+    assert shared_daemon.run("posterior", coreset=free["job"])["verdict"] == "good"
