@@ -31,14 +31,15 @@ bc_status api_model_prepare(api_job *job, const json_t *object, bool drop_missin
     return status;
 }
 
-/* Those that the model reads, in the table's order. */
+/* Those that the model reads, but for `where`, in the table's order. */
 static json_t *used_columns(const bc_design *design) {
     BC_SCRATCH(scratch);
     const bc_table *header = &design->summary.header;
     bool *used = BC_NEW(&scratch, bool, header->column_count);
     json_t *columns = used ? json_array() : NULL;
     for (size_t v = 0; v < design->variable_count && used; v++) {
-        for (size_t s = 0; s < design->variables[v].source_count; s++) {
+        for (size_t s = 0; s < design->variables[v].source_count && !design->variables[v].filters;
+             s++) {
             used[design->variables[v].sources[s].position] = true;
         }
     }
@@ -128,6 +129,19 @@ static json_t *groups_of(const bc_model *model) {
     return groups;
 }
 
+static json_t *smooths_of(const bc_model *model) {
+    json_t *smooths = json_array();
+    for (const bc_group *g = model->groups; g < model->groups + model->group_count; g++) {
+        if (g->list->level_at < 0) {
+            api_append(&smooths,
+                       json_pack("{s:s, s:I, s:I}", "name",
+                                 model->names.items[g->first_sd] + strlen("sds_"), "first",
+                                 (json_int_t)g->first_effect, "columns", (json_int_t)g->levels));
+        }
+    }
+    return smooths;
+}
+
 static void set_role(json_t **resolved, const bc_design *design, const char *role,
                      ptrdiff_t variable) {
     if (variable >= 0) {
@@ -146,6 +160,9 @@ json_t *api_model_resolved(const bc_model *model) {
         json_pack("{s:s, s:o, s:o, s:o, s:o, s:f}", "family", family->name, "columns",
                   used_columns(design), "levels", levels_of(model), "terms", terms_of(model),
                   "parameters", api_strings(&model->names), "total_weight", model->total_weight);
+    if (model->spec->where) {
+        api_set(&resolved, "where", json_string(model->spec->where));
+    }
     set_role(&resolved, design, "response", design->response);
     set_role(&resolved, design, "offset", design->offset);
     set_role(&resolved, design, "trials", design->trials);
@@ -160,6 +177,7 @@ json_t *api_model_resolved(const bc_model *model) {
     }
     if (model->group_count) {
         api_set(&resolved, "groups", groups_of(model));
+        api_set(&resolved, "smooths", smooths_of(model));
     }
     if (model->classes.count) {
         api_set(&resolved, "classes", api_strings(&model->classes));

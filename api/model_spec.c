@@ -13,7 +13,7 @@ enum { POINTER_SIZE = sizeof(((bc_error *)NULL)->pointer) };
 /* The spec, with the fields that are objects or arrays as they came. */
 typedef struct {
     bc_model_spec spec;
-    const json_t *levels, *prior, *named_priors, *parameters, *formulas;
+    const json_t *levels, *prior, *named_priors, *parameters, *formulas, *references;
 } model_request;
 
 enum { REGRESSION = 1, COLUMNS = 2, EXPRESSION = 4, DRAWS = 8, ANY = 15 };
@@ -36,6 +36,7 @@ static const struct {
     {{"predictors", API_NAMES, AT(spec.predictors)}, .inputs = REGRESSION},
     {{"categorical", API_NAMES, AT(spec.categorical)}, .inputs = REGRESSION},
     {{"levels", API_OBJECT, AT(levels)}, .inputs = REGRESSION},
+    {{"reference", API_OBJECT, AT(references)}, .inputs = REGRESSION},
     {{"offset", API_TEXT, AT(spec.offset)}, .inputs = REGRESSION},
     {{"trials", API_TEXT, AT(spec.trials)}, .family = "binomial"},
     {{"columns", API_NAMES, AT(spec.columns)}, .inputs = COLUMNS},
@@ -48,6 +49,7 @@ static const struct {
     {{"log_prior", API_TEXT, AT(spec.log_prior)}, .inputs = EXPRESSION},
     {{"case", API_CHOICE, AT(spec.case_rule), .choices = case_rules},
      .inputs = REGRESSION | EXPRESSION},
+    {{"where", API_TEXT, AT(spec.where)}, .inputs = REGRESSION | COLUMNS | EXPRESSION},
     {{"weights", API_TEXT, AT(spec.weights)}, .inputs = ANY},
     {{"normalize_weights", API_FLAG, AT(spec.normalize_weights)}, .inputs = ANY},
     {{"prior", API_OBJECT, AT(prior)}, .inputs = REGRESSION | COLUMNS},
@@ -199,6 +201,31 @@ static bc_status read_levels(model_request *request, bc_arena *arena, bc_error *
     return BC_OK;
 }
 
+static bc_status read_references(model_request *request, bc_arena *arena, bc_error *error) {
+    bc_reference_level *references =
+        BC_NEW(arena, bc_reference_level, json_object_size(request->references));
+    BC_TRY(bc_arena_status(arena, error));
+    const char *factor;
+    json_t *level;
+    json_object_foreach((json_t *)request->references, factor, level) {
+        const char *text = json_is_number(level) ? bc_number_text(arena, json_number_value(level))
+                           : json_is_boolean(level) ? json_is_true(level) ? "TRUE" : "FALSE"
+                                                    : json_string_value(level);
+        BC_TRY(bc_arena_status(arena, error));
+        if (!text) {
+            char pointer[POINTER_SIZE];
+            api_pointer_join(pointer, sizeof pointer, "/model/reference", factor);
+            return BC_FAIL_FIELD(
+                error, BC_ERR_FIELD, pointer,
+                "The reference of \"%.100s\" must be one level: a string or a number.", factor);
+        }
+        references[request->spec.reference_count++] = (bc_reference_level){
+            bc_arena_printf(arena, "%s", factor), bc_arena_printf(arena, "%s", text)};
+    }
+    request->spec.references = references;
+    return bc_arena_status(arena, error);
+}
+
 static bc_status read_prior(model_request *request, bc_arena *arena, bc_error *error) {
     BC_TRY(api_fields_read(request->prior, "/model/prior", prior_fields, BC_COUNT(prior_fields),
                            request, arena, error));
@@ -271,6 +298,7 @@ bc_status api_model_spec_read_saved(const json_t *object, bc_arena *arena, bc_mo
     }
     BC_TRY(refuse_foreign_fields(object, *family, error));
     BC_TRY(read_levels(&request, arena, error));
+    BC_TRY(read_references(&request, arena, error));
     BC_TRY(read_formulas(&request, arena, error));
     BC_TRY(read_prior(&request, arena, error));
     BC_TRY(read_parameters(&request, arena, error));
@@ -301,9 +329,14 @@ json_t *api_model_spec_write(const bc_model_spec *spec) {
     for (size_t f = 0; f < spec->formula_count; f++) {
         api_set(&formulas, spec->formulas[f].parameter, json_string(spec->formulas[f].formula));
     }
-    model_request request = {*spec, levels, NULL, named, parameters, formulas};
+    json_auto_t *references = spec->reference_count ? json_object() : NULL;
+    for (size_t r = 0; r < spec->reference_count; r++) {
+        api_set(&references, spec->references[r].factor, json_string(spec->references[r].level));
+    }
+    model_request request = {*spec, levels, NULL, named, parameters, formulas, references};
     json_auto_t *prior = api_fields_write(prior_fields, BC_COUNT(prior_fields), &request);
-    if (!levels || !named || !parameters || !prior || (spec->formula_count && !formulas)) {
+    if (!levels || !named || !parameters || !prior || (spec->formula_count && !formulas) ||
+        (spec->reference_count && !references)) {
         return NULL;
     }
     request.prior = prior;

@@ -957,6 +957,7 @@ components:
         type: {type: string, const: dpmm}
         dataset: {type: string, description: A dataset's id.}
         columns: {$ref: "#/components/schemas/Columns"}
+        where: {$ref: "#/components/schemas/Where"}
         weights: {$ref: "#/components/schemas/Weights"}
         normalize_weights: {$ref: "#/components/schemas/NormalizeWeights"}
         covariance:
@@ -1197,6 +1198,11 @@ components:
           additionalProperties: {type: array, minItems: 1, items: {type: [string, number]}}
           description: A column's levels in order, the reference first. By default they are sorted.
           examples: [{cut: [Fair, Good]}]
+        reference:
+          type: [object, "null"]
+          additionalProperties: {type: [string, number, boolean]}
+          description: The level that a factor's others are compared with. The rest keep their order.
+          examples: [{cut: Ideal}]
         case:
           type: [string, "null"]
           enum: [refuse, fold, keep, null]
@@ -1236,6 +1242,7 @@ components:
           type: [string, "null"]
           description: Of a `custom` model, over its parameters.
           examples: ["normal_lpdf(b, 0, 10) + exponential_lpdf(sigma, 1)"]
+        where: {$ref: "#/components/schemas/Where"}
         weights: {$ref: "#/components/schemas/Weights"}
         normalize_weights: {$ref: "#/components/schemas/NormalizeWeights"}
         prior:
@@ -1256,7 +1263,7 @@ components:
             parameters:
               type: [object, "null"]
               additionalProperties: {type: string}
-              description: Priors for single parameters, by reported name and in the data's units.
+              description: Priors in the data's units, by a parameter's name or a whole factor's. Each is a distribution, or `flat`.
               examples: [{age: "normal(0.03, 0.01)"}]
     Family:
       type: string
@@ -1268,6 +1275,12 @@ components:
       type: [array, "null"]
       items: {type: string}
       description: The columns to model. By default every numeric one with no other role.
+    Where:
+      type: [string, "null"]
+      description: >-
+        A condition that keeps some rows. `.row` still counts the upload's rows, and `predict`
+        ignores it.
+      examples: ['age >= 18 & country == "KE"']
     Weights:
       type: [string, "null"]
       description: A column of frequencies. Weight 3 means three copies of the row.
@@ -1812,6 +1825,28 @@ components:
         censoring: {type: string, description: The codes of `cens()`.}
         link: {type: string}
         weights: {type: string}
+        where: {type: string}
+        groups:
+          type: array
+          description: Each group term. Its effects are the parameters from position `first`, with `terms` fastest.
+          items:
+            type: object
+            required: [name, terms, levels, first]
+            properties:
+              name: {type: string}
+              terms: {$ref: "#/components/schemas/Strings"}
+              levels: {type: integer}
+              first: {type: integer}
+        smooths:
+          type: array
+          description: Each `s(x)`. Its coefficients are `columns` parameters from position `first`.
+          items:
+            type: object
+            required: [name, first, columns]
+            properties:
+              name: {type: string}
+              first: {type: integer}
+              columns: {type: integer}
         total_weight: {type: number, description: Of the rows used.}
         levels:
           type: object

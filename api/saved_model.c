@@ -5,12 +5,21 @@
 
 #include <string.h>
 
-/* Format 1 has no `keys` or `margins`. A model from it keeps its terms and priors, and that format.
+/* Format 1 has no `keys`, `margins`, `learnt` or `constant`. A model from it keeps its terms and
+ * priors, and that format.
  */
 enum { PLAIN_FORMAT = 1, FORMAT_VERSION = 2 };
 
 static const char *const column_types[] = {
     [BC_COLUMN_NUMBER] = "number", [BC_COLUMN_CATEGORY] = "category", [BC_COLUMN_MIXED] = "mixed"};
+
+static json_t *lists_of(const bc_numbers *lists, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        api_append(&array, api_numbers(lists[i].items, lists[i].count));
+    }
+    return array;
+}
 
 json_t *api_model_save(const bc_model *model) {
     const bc_table_summary *summary = &model->design->summary;
@@ -36,11 +45,10 @@ json_t *api_model_save(const bc_model *model) {
                               levels, "cells", cells, "response", summary->response.mean,
                               summary->response.sd, "names", api_strings(&model->names));
     if (!summary->plain) {
-        json_t *keys = json_array();
-        for (size_t i = 0; i < summary->list_count; i++) {
-            api_append(&keys, api_numbers(summary->keys[i].items, summary->keys[i].count));
-        }
-        api_set(&saved, "keys", keys);
+        bc_numbers constant = summary->constant_effects;
+        api_set(&saved, "keys", lists_of(summary->keys, summary->list_count));
+        api_set(&saved, "learnt", lists_of(summary->learnt, summary->learnt_count));
+        api_set(&saved, "constant", api_numbers(constant.items, constant.count));
         api_set(&saved, "margins", api_numbers(summary->margins.items, summary->margins.count));
     }
     return saved;
@@ -85,15 +93,21 @@ static bc_numbers read_numbers(const json_t *array, bc_arena *arena) {
     return numbers;
 }
 
-static void read_keys_and_margins(const json_t *saved, bc_arena *arena, bc_table_summary *summary) {
-    const json_t *keys = json_object_get(saved, "keys");
+static bc_numbers *read_lists(const json_t *array, bc_arena *arena, size_t *count) {
+    *count = json_array_size(array);
+    bc_numbers *lists = BC_NEW(arena, bc_numbers, *count);
+    for (size_t i = 0; i < *count && lists; i++) {
+        lists[i] = read_numbers(json_array_get(array, i), arena);
+    }
+    return lists;
+}
+
+static void read_later_fields(const json_t *saved, bc_arena *arena, bc_table_summary *summary) {
     summary->plain = json_integer_value(json_object_get(saved, "version")) == PLAIN_FORMAT;
     summary->margins = read_numbers(json_object_get(saved, "margins"), arena);
-    summary->list_count = json_array_size(keys);
-    summary->keys = BC_NEW(arena, bc_numbers, summary->list_count);
-    for (size_t i = 0; i < summary->list_count && summary->keys; i++) {
-        summary->keys[i] = read_numbers(json_array_get(keys, i), arena);
-    }
+    summary->constant_effects = read_numbers(json_object_get(saved, "constant"), arena);
+    summary->keys = read_lists(json_object_get(saved, "keys"), arena, &summary->list_count);
+    summary->learnt = read_lists(json_object_get(saved, "learnt"), arena, &summary->learnt_count);
 }
 
 static bc_status read_summary(json_t *saved, bc_arena *arena, bc_table_summary *summary,
@@ -108,7 +122,7 @@ static bc_status read_summary(json_t *saved, bc_arena *arena, bc_table_summary *
                                                                    : fail_damaged(error);
     }
     summary->rows = rows;
-    read_keys_and_margins(saved, arena, summary);
+    read_later_fields(saved, arena, summary);
     summary->header.column_count = json_array_size(columns);
     summary->variable_count = json_array_size(levels);
     summary->cell_count = json_array_size(cells);
@@ -137,9 +151,9 @@ static const char *kept(bc_arena *arena, const char *text) {
 
 /* A spec that was read points into its JSON. Its lists are the arena's, and so can be changed. */
 static void keep_text(bc_model_spec *spec, bc_arena *arena) {
-    const char **texts[] = {&spec->family,   &spec->link,      &spec->formula,
-                            &spec->response, &spec->offset,    &spec->trials,
-                            &spec->weights,  &spec->log_prior, &spec->log_likelihood};
+    const char **texts[] = {&spec->family,         &spec->link,   &spec->formula, &spec->response,
+                            &spec->offset,         &spec->trials, &spec->weights, &spec->log_prior,
+                            &spec->log_likelihood, &spec->where};
     for (size_t t = 0; t < BC_COUNT(texts); t++) {
         *texts[t] = kept(arena, *texts[t]);
     }

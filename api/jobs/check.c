@@ -69,7 +69,7 @@ static bc_status carry_rows(api_job *job, check_job *state, bc_error *error) {
     if (rows->count < saved.rows.count) {
         bc_strings_add(&job->warnings, &job->arena,
                        "This model leaves out %zu of the coreset's %zu rows, which miss a value "
-                       "that it uses or have weight 0.",
+                       "that it uses, have weight 0 or fail its `where`.",
                        saved.rows.count - rows->count, saved.rows.count);
     }
     return saved.rows.remainder ? carry_remainder(job, &saved, state, error) : BC_OK;

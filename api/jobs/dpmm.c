@@ -63,12 +63,14 @@ static bc_status write_factors(api_job *job, const api_dpmm_state *state, bc_err
     return api_write_json(job, "variational.json", API_FILE_LISTED, factors, error);
 }
 
-/* Rows are labelled as a predict job would label them, those of weight 0 too. */
+/* Rows are labelled as a predict job would label them, those of weight 0 too. With `where`, only
+ * those that were fitted are. */
 static bc_status write_files(api_job *job, const api_dpmm_state *state, bool responsibilities,
                              bc_error *error) {
     api_dpmm_labels labels = {.fit = state};
-    BC_TRY(bc_model_bind(state->model, &job->dataset->table, BC_BIND_PREDICT, job->runtime,
-                         &job->arena, &labels.binding, error));
+    bc_bind_purpose purpose = state->model->spec->where ? BC_BIND_FIT : BC_BIND_PREDICT;
+    BC_TRY(bc_model_bind(state->model, &job->dataset->table, purpose, job->runtime, &job->arena,
+                         &labels.binding, error));
     BC_TRY(api_dpmm_labels_write(job, "labels.csv", &labels, error));
     BC_TRY(write_factors(job, state, error));
     if (responsibilities) {

@@ -9,7 +9,7 @@
 const char *const api_covariance_names[] = {"full", "diagonal", "fixed", NULL};
 
 typedef struct {
-    const char *type, *dataset, *weights;
+    const char *type, *dataset, *weights, *where;
     bc_strings columns;
     bool normalize_weights, responsibilities;
     api_missing missing;
@@ -25,6 +25,7 @@ static const api_field JOB_FIELDS[] = {
     API_TYPE_FIELD(fields),
     {"dataset", API_TEXT, AT(dataset), .required = true},
     {"columns", API_NAMES, .offset = AT(columns)},
+    {"where", API_TEXT, .offset = AT(where)},
     {"weights", API_TEXT, .offset = AT(weights)},
     {"normalize_weights", API_FLAG, .offset = AT(normalize_weights)},
     API_MISSING_FIELD(fields),
@@ -54,6 +55,7 @@ static bc_status bind_columns(api_job *job, const fields *read, bc_data *data, b
     BC_TRY(bc_arena_status(&job->arena, error));
     *spec = (bc_model_spec){.family = bc_points_family.name,
                             .columns = read->columns,
+                            .where = read->where,
                             .weights = read->weights,
                             .normalize_weights = read->normalize_weights,
                             .drop_missing = read->missing == API_MISSING_DROP,

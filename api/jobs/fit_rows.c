@@ -98,7 +98,7 @@ static bc_status count_rows(api_job *job, api_fit_rows *rows, bc_error *error) {
     if (rows->foreign && rows->census.rows < table->rows) {
         bc_strings_add(&job->warnings, &job->arena,
                        "%lld of this dataset's %lld rows are left out, as the fit leaves out rows "
-                       "that miss a value or have weight 0.",
+                       "that miss a value, have weight 0 or fail its `where`.",
                        (long long)(table->rows - rows->census.rows), (long long)table->rows);
     }
     const bc_strata *strata = &rows->census.strata;

@@ -77,10 +77,13 @@ static const client_option model[] = {
     OPTION("categorical", "A,B,...", NAMES, "/model/categorical", "Columns to treat as factors."),
     OPTION("levels", "COLUMN=A,B,...", LEVELS, "/model/levels",
            "The order of a factor's levels, the reference first. May be repeated."),
+    OPTION("reference", "COLUMN=LEVEL", MEMBER, "/model/reference",
+           "The level that a factor's others are compared with. May be repeated."),
     OPTION("case", "RULE", TEXT, "/model/case",
            "Merge or keep levels that differ only in letter case.", "fold, keep"),
     OPTION("offset", "COLUMN", TEXT, "/model/offset", "Added on the link scale."),
     OPTION("trials", "COLUMN", TEXT, "/model/trials", "binomial: the number of trials."),
+    OPTION("where", "CONDITION", TEXT, "/model/where", "Use only these rows, as in 'age >= 18'."),
     OPTION("weights", "COLUMN", TEXT, "/model/weights", "Frequencies: 3 means three such rows."),
     OPTION("normalize-weights", NULL, TRUE, "/model/normalize_weights",
            "Scale the weights to mean 1, as survey weights need."),
@@ -146,6 +149,7 @@ GROUP(sampler, "The sampler");
 
 static const client_option dpmm[] = {
     OPTION("columns", "A,B,...", NAMES, "/columns", "The columns (default: every numeric one)."),
+    OPTION("where", "CONDITION", TEXT, "/where", "Use only these rows, as in 'age >= 18'."),
     OPTION("weights", "COLUMN", TEXT, "/weights", "Frequencies: 3 means three such rows."),
     OPTION("normalize-weights", NULL, TRUE, "/normalize_weights", "Scale the weights to mean 1."),
     OPTION("covariance", "NAME", TEXT, "/covariance", "A cluster's shape (default: full).",

@@ -74,7 +74,9 @@ static void split(const json_t *parameters, const json_t *groups, json_t **sprea
                 list = spreads;
             }
         }
-        api_append(list, json_incref(p));
+        if (!json_is_null(p)) {
+            api_append(list, json_incref(p));
+        }
     }
 }
 
@@ -99,8 +101,21 @@ static void add_extremes(json_t **extremes, const json_t *parameters, group own,
     }
 }
 
-static void put_with_groups(bc_buffer *out, const json_t *result, const json_t *groups, bool full) {
-    const json_t *parameters = json_object_get(result, "parameters");
+/* With null in place of each smooth's coefficients, which mean nothing one by one. */
+static json_t *without_smooths(const json_t *parameters, const json_t *smooths) {
+    json_t *kept = json_copy((json_t *)parameters);
+    for (size_t s = 0; s < json_array_size(smooths); s++) {
+        const json_t *smooth = json_array_get(smooths, s);
+        size_t first = size_at(smooth, "first"), end = first + size_at(smooth, "columns");
+        for (size_t i = first; i < bc_min(end, json_array_size(kept)); i++) {
+            json_array_set(kept, i, json_null());
+        }
+    }
+    return kept;
+}
+
+static void put_with_groups(bc_buffer *out, const json_t *result, const json_t *parameters,
+                            const json_t *groups, bool full) {
     json_auto_t *spreads = json_array(), *population = json_array(), *levels = json_array();
     json_auto_t *extremes = json_array(), *named = json_object();
     split(parameters, groups, &spreads, &population, &levels);
@@ -135,11 +150,24 @@ static void put_with_groups(bc_buffer *out, const json_t *result, const json_t *
 }
 
 void client_put_parameters(bc_buffer *out, const json_t *result, bool full) {
-    const json_t *groups = json_object_get(json_object_get(result, "resolved"), "groups");
+    const json_t *resolved = json_object_get(result, "resolved");
+    const json_t *groups = json_object_get(resolved, "groups");
+    const json_t *smooths = full ? NULL : json_object_get(resolved, "smooths");
+    json_auto_t *parameters = without_smooths(json_object_get(result, "parameters"), smooths);
     if (json_array_size(groups) > 0) {
-        put_with_groups(out, result, groups, full);
+        put_with_groups(out, result, parameters, groups, full);
     } else {
-        put_list(out, result, "parameter", json_object_get(result, "parameters"), full);
+        json_auto_t *population = json_array();
+        split(parameters, NULL, NULL, &population, NULL);
+        out->failed |= !population;
+        put_list(out, result, "parameter", population, full);
+    }
+    if (json_array_size(smooths) > 0) {
+        client_begin_block(out);
+        client_put_paragraph(out, 0,
+                             "A smooth's variable has its straight line, and sds says how far the "
+                             "curve bends from that. `effects` gives the curve, and --full its "
+                             "coefficients.");
     }
     put_list(out, result, "derived", json_object_get(result, "derived"), true);
 }

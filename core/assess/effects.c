@@ -36,7 +36,8 @@ static bool feeds_mean(const bc_table_reader *reader, size_t variable, const bc_
     for (size_t s = 0; sources && s < design->variables[variable].source_count; s++) {
         found |= sources[s].column == column;
     }
-    return found && !bc_is_outcome(design, variable) && (ptrdiff_t)variable != design->weights;
+    return found && !design->variables[variable].filters && !bc_is_outcome(design, variable) &&
+           (ptrdiff_t)variable != design->weights;
 }
 
 bc_column_role bc_role_of_column(const bc_data *data, const bc_column *column) {

@@ -72,6 +72,21 @@ static double *column_of(const bc_rows *rows, const bc_term *term) {
     return bc_rows_column(rows, (size_t)term->column);
 }
 
+static void load_cells(const bc_term *terms, const ptrdiff_t *term_of_cell, bc_effect_values read,
+                       bc_rows *rows) {
+    if (!read.cells && *term_of_cell >= 0) {
+        const bc_term *term = &terms[*term_of_cell];
+        bc_rescale(rows->count, read.values, term->center, 1 / term->scale, column_of(rows, term));
+    }
+    for (size_t i = 0; read.cells && i < rows->count; i++) {
+        ptrdiff_t t = read.cells[i] >= 0 ? term_of_cell[(ptrdiff_t)read.cells[i]] : -1;
+        if (t >= 0) {
+            column_of(rows, &terms[t])[i] =
+                ((read.values ? read.values[i] : 1) - terms[t].center) * (1 / terms[t].scale);
+        }
+    }
+}
+
 static void load_effect(const bc_binding *binding, const bc_effect *effect,
                         const bc_row_subset *selected, bc_rows *rows, double *work) {
     const bc_term *terms = binding->model->terms, *first = terms + effect->first_term;
@@ -85,16 +100,12 @@ static void load_effect(const bc_binding *binding, const bc_effect *effect,
         return;
     }
     /* With factors, each cell is first filled as if it were 0, and then a row's own is set. */
-    for (const bc_term *term = first; term < first + effect->term_count; term++) {
-        bc_rescale(rows->count, read.cells ? NULL : read.values, term->center, 1 / term->scale,
-                   column_of(rows, term));
+    for (const bc_term *term = first; read.cells && term < first + effect->term_count; term++) {
+        bc_rescale(rows->count, NULL, term->center, 1 / term->scale, column_of(rows, term));
     }
-    for (size_t i = 0; read.cells && i < rows->count; i++) {
-        ptrdiff_t t = read.cells[i] >= 0 ? term_of_cell[(ptrdiff_t)read.cells[i]] : -1;
-        if (t >= 0) {
-            column_of(rows, &terms[t])[i] =
-                ((read.values ? read.values[i] : 1) - terms[t].center) * (1 / terms[t].scale);
-        }
+    for (size_t c = 0; c < read.width; c++) {
+        load_cells(terms, term_of_cell + bc_column_cell(binding->model->design, effect, c),
+                   bc_effect_column(read, c), rows);
     }
 }
 

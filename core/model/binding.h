@@ -30,7 +30,8 @@ const bc_binding *bc_binding_override(const bc_binding *binding, const struct bc
                                       bc_arena *arena);
 
 /* Fills `rows` from the `count` ≤ BC_CHUNK_ROWS rows numbered from `first`, leaving out those that
- * miss a value or have weight 0. `work` has room for model->work_size doubles. Thread-safe. */
+ * miss a value, have weight 0 or fail `where`. `work` has room for model->work_size doubles.
+ * Thread-safe. */
 void bc_binding_load(const bc_binding *binding, int64_t first, size_t count, bc_rows *rows,
                      double *work);
 /* The same for the rows with these numbers. */

@@ -108,9 +108,11 @@ bc_status bc_model_fit(const bc_family *family, const bc_model_spec *spec, const
     bc_model *made;
     bc_design *design;
     BC_TRY(begin(family, spec, header_of(table, arena), arena, &made, &design, error));
+    BC_TRY(bc_design_learn(design, table, runtime, arena, error));
     BC_TRY(bc_design_survey(made, design, table, runtime, arena, warnings, error));
     BC_TRY(bc_design_count_cells(made, design, error));
     BC_TRY(bc_design_measure(made, design, table, runtime, arena, error));
+    BC_TRY(bc_design_find_constants(made, design, table, runtime, arena, error));
     BC_TRY(bc_design_combine_levels(design, table, runtime, arena, error));
     BC_TRY(bc_design_set_terms(made, design, arena, warnings, error));
     BC_TRY(study_rows(made, design, table, runtime, arena, warnings, error));
@@ -139,6 +141,7 @@ bc_status bc_model_rebuild(const bc_family *family, const bc_model_spec *spec,
         fits = design->variables[v].factor == (summary->levels[v].count > 0);
     }
     if (fits) {
+        BC_TRY(bc_design_recall(design, arena, error));
         BC_TRY(bc_design_count_cells(made, design, error));
     }
     if (!fits || summary->cell_count != design->cell_count) {

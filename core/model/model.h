@@ -26,12 +26,13 @@ typedef struct {
 typedef struct {
     const char *name; /* "Intercept", "age", "sex[Male]", or a column's name */
     double center, scale;
-    double mean, sd;  /* weighted, in the data's units, whether or not it is standardised */
-    bool indicator;   /* 0 or 1 before the shift */
-    ptrdiff_t column; /* of a row; -1 for a group's intercept */
-    ptrdiff_t level;  /* what that column holds where an indexed term is 1; -1 if it is dense */
-    bc_mix margins;   /* of other terms' columns, by term */
-    bool in_constant; /* one of the indicators that add up to a formula's constant */
+    double mean, sd;    /* weighted, in the data's units, whether or not it is standardised */
+    bool indicator;     /* 0 or 1 before the shift */
+    ptrdiff_t column;   /* of a row; -1 for a group's intercept */
+    ptrdiff_t level;    /* what that column holds where an indexed term is 1; -1 if it is dense */
+    bc_mix margins;     /* of other terms' columns, by term */
+    const char *effect; /* the name without its levels, as "sex"; or NULL */
+    bool in_constant;   /* one of the indicators that add up to a formula's constant */
 } bc_term;
 
 /* The terms of one formula, or of one group term in it. */
@@ -63,6 +64,7 @@ typedef struct bc_parameter {
     const struct bc_parameter *base; /* an earlier one with no base, or NULL */
     bc_link link;
     bc_default_prior prior;
+    const char *whole; /* of a coefficient: the name that it shares with its effect's others */
     /* With group terms, a spread or correlation: it is fitted with the others integrated out. */
     bool marginal;
 } bc_parameter;

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 static const char *pointer_to(const char *name, bc_arena *arena) {
     BC_SCRATCH_BUFFER(pointer);
@@ -15,17 +16,6 @@ static const char *pointer_to(const char *name, bc_arena *arena) {
     }
     arena->failed |= pointer.failed;
     return bc_arena_printf(arena, "%s", pointer.failed ? "" : pointer.bytes);
-}
-
-/* For a factor's name, its first level's parameter. */
-static const char *suggestion_for(const char *name, const bc_strings *names) {
-    size_t length = strlen(name);
-    for (size_t n = 0; n < names->count; n++) {
-        if (strncmp(names->items[n], name, length) == 0 && names->items[n][length] == '[') {
-            return names->items[n];
-        }
-    }
-    return bc_nearest_name(name, names->items, names->count);
 }
 
 /* Parameters are found as columns are: in any letter case, where only one fits. */
@@ -45,7 +35,7 @@ static bc_status find_parameter(const bc_model *model, const char *name, const c
     }
     return BC_FAIL_FIELD(error, BC_ERR_UNKNOWN_FIELD, pointer,
                          "The model has no parameter \"%.100s\". Did you mean \"%.100s\"?", name,
-                         suggestion_for(name, names));
+                         bc_nearest_name(name, names->items, names->count));
 }
 
 static bc_status find_density(const bc_syntax *call, bc_link link, const bc_function **density,
@@ -58,17 +48,18 @@ static bc_status find_density(const bc_syntax *call, bc_link link, const bc_func
     bool of_chance = link == BC_LOGIT && strcmp(name, "beta_lpdf") == 0;
     if (support != BC_ON_REALS && !(positive && support == BC_ON_POSITIVES) &&
         !(support && of_chance)) {
-        return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
-                          "%s Use normal, student_t, cauchy, logistic%s, as in \"normal(0, 1)\".%s",
-                          support ? "This distribution rules out values that the parameter can "
-                                    "take, which needs a custom model with bounds."
-                                  : "This is not a distribution.",
-                          positive ? ", double_exponential, lognormal, exponential, gamma, "
-                                     "inv_gamma or weibull"
-                                   : " or double_exponential",
-                          link == BC_LOGIT ? " A chance also takes beta."
-                          : positive       ? " On a positive parameter, that is a half-normal."
-                                           : "");
+        return BC_FAIL_AT(
+            error, BC_ERR_EXPRESSION, call,
+            "%s Use flat, normal, student_t, cauchy, logistic%s, as in \"normal(0, 1)\".%s",
+            support ? "This distribution rules out values that the parameter can "
+                      "take, which needs a custom model with bounds."
+                    : "This is not a distribution.",
+            positive ? ", double_exponential, lognormal, exponential, gamma, "
+                       "inv_gamma or weibull"
+                     : " or double_exponential",
+            link == BC_LOGIT ? " A chance also takes beta."
+            : positive       ? " On a positive parameter, that is a half-normal."
+                             : "");
     }
     if (!bc_function_takes(*density, call->count + 1)) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
@@ -78,14 +69,23 @@ static bc_status find_density(const bc_syntax *call, bc_link link, const bc_func
     return BC_OK;
 }
 
+static bool is_flat(const bc_syntax *tree) {
+    return bc_syntax_is(tree, BC_SYNTAX_NAME, "flat") ||
+           (bc_syntax_is(tree, BC_SYNTAX_CALL, "flat") && tree->count == 0);
+}
+
+static bc_node *density_at(bc_graph *graph, const bc_function *density, bc_node *const *args) {
+    return density ? bc_graph_call(graph, density, args) : bc_graph_constant(graph, 0);
+}
+
 static bc_status compile_prior(const char *text, const char *pointer, bc_link link, bc_arena *arena,
                                bc_prior *prior, bc_error *error) {
     BC_SCRATCH_GRAPH(graph, pointer);
     bc_syntax *call;
-    const bc_function *density;
+    const bc_function *density = NULL; /* of a flat prior */
     BC_TRY(bc_parse(text, pointer, arena, &call, error));
     bool positive = link == BC_LOG || link == BC_LOGIT;
-    BC_TRY(find_density(call, link, &density, error));
+    BC_TRY(is_flat(call) ? BC_OK : find_density(call, link, &density, error));
     *prior = (bc_prior){text, call->text, .argument_count = call->count};
     bc_node *args[BC_MAX_ARGUMENTS] = {bc_graph_constant(&graph, link == BC_LOGIT ? 0.5 : 1)};
     for (size_t a = 0; a < call->count; a++) {
@@ -93,7 +93,7 @@ static bc_status compile_prior(const char *text, const char *pointer, bc_link li
         prior->arguments[a] = args[a + 1]->value;
     }
     /* Every density here allows that outcome. */
-    double at_outcome = bc_graph_call(&graph, density, args)->value;
+    double at_outcome = density_at(&graph, density, args)->value;
     BC_TRY(bc_graph_status(&graph, error));
     if (!isfinite(at_outcome)) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
@@ -112,7 +112,7 @@ static bc_status compile_prior(const char *text, const char *pointer, bc_link li
     }
     for (size_t form = 0; form < BC_PRIOR_FORMS; form++) {
         graph.rounds_corners = form == BC_ROUNDED_PRIOR;
-        bc_node *value = bc_graph_call(&graph, density, args);
+        bc_node *value = density_at(&graph, density, args);
         value = positive ? bc_graph_op(&graph, BC_OP_ADD, value, log_jacobian, NULL) : value;
         BC_TRY(bc_differentiate(&graph, &value, 1, arena, &prior->densities[form], error));
     }
@@ -143,6 +143,48 @@ static bc_status set_lkj(bc_model *model, const bc_named_prior *named, const cha
     return BC_OK;
 }
 
+/* As "cut" is of "cut[Good]", "x:cut" of "x:cut[Good]", and "mean" of "mean[x1]". */
+static bool is_whole_of(const bc_model *model, const char *name, size_t j) {
+    const char *whole = model->parameters[j].whole, *own = model->names.items[j];
+    size_t length = strlen(name);
+    return whole ? strcasecmp(whole, name) == 0
+                 : strncasecmp(own, name, length) == 0 && own[length] == '[';
+}
+
+static bool names_whole(const bc_model *model, const char *name) {
+    bool found = false;
+    for (size_t j = 0; j < model->dimension - model->effect_count && !found; j++) {
+        found = is_whole_of(model, name, j) && strcasecmp(name, model->names.items[j]) != 0;
+    }
+    return found && bc_strings_find(&model->names, name) < 0;
+}
+
+/* Sets priors[j], from `like` if that has the same link. */
+static bc_status give_prior(bc_model *model, const bc_named_prior *named, const char *pointer,
+                            size_t j, size_t like, bc_prior *priors, bc_arena *arena,
+                            bc_error *error) {
+    if (model->parameters[j].prior == BC_GROUP_PRIOR) {
+        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, pointer,
+                             "\"%.100s\" has its group's prior. Give one to the group's standard "
+                             "deviations, or to all its correlations, as in \"cor_g\": \"lkj(2)\".",
+                             model->names.items[j]);
+    }
+    if (priors[j].text) {
+        return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer, "\"%.100s\" has two priors. Keep one.",
+                             model->names.items[j]);
+    }
+    if (like != j && model->parameters[like].link == model->parameters[j].link) {
+        priors[j] = priors[like];
+        return BC_OK;
+    }
+    BC_TRY(compile_prior(named->distribution, pointer, model->parameters[j].link, arena, &priors[j],
+                         error));
+    for (size_t form = 0; form < BC_PRIOR_FORMS; form++) {
+        model->work_size = bc_max(model->work_size, priors[j].densities[form].registers);
+    }
+    return BC_OK;
+}
+
 static bc_status set_prior(bc_model *model, const bc_named_prior *named, bc_prior *priors,
                            bc_arena *arena, bc_error *error) {
     const char *pointer = pointer_to(named->parameter, arena);
@@ -154,20 +196,20 @@ static bc_status set_prior(bc_model *model, const bc_named_prior *named, bc_prio
         return BC_OK;
     }
     BC_TRY(find_parameter(model, named->parameter, pointer, &j, error));
-    if (model->parameters[j].prior == BC_GROUP_PRIOR) {
-        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, pointer,
-                             "\"%.100s\" has its group's prior. Give one to the group's standard "
-                             "deviations, or to all its correlations, as in \"cor_g\": \"lkj(2)\".",
-                             model->names.items[j]);
-    }
-    if (priors[j].text) {
-        return BC_FAIL_FIELD(error, BC_ERR_FIELD, pointer, "\"%.100s\" has two priors. Keep one.",
-                             model->names.items[j]);
-    }
-    BC_TRY(compile_prior(named->distribution, pointer, model->parameters[j].link, arena, &priors[j],
-                         error));
-    for (size_t form = 0; form < BC_PRIOR_FORMS; form++) {
-        model->work_size = bc_max(model->work_size, priors[j].densities[form].registers);
+    return give_prior(model, named, pointer, j, j, priors, arena, error);
+}
+
+/* For each parameter of the whole that has no prior under its own name. */
+static bc_status set_priors_of_whole(bc_model *model, const bc_named_prior *named, bc_prior *priors,
+                                     bc_arena *arena, bc_error *error) {
+    const char *pointer = pointer_to(named->parameter, arena);
+    BC_TRY(bc_arena_status(arena, error));
+    size_t first = SIZE_MAX;
+    for (size_t j = 0; j < model->dimension - model->effect_count; j++) {
+        if (!priors[j].text && is_whole_of(model, named->parameter, j)) {
+            first = bc_min(first, j);
+            BC_TRY(give_prior(model, named, pointer, j, first, priors, arena, error));
+        }
     }
     return BC_OK;
 }
@@ -184,8 +226,17 @@ bc_status bc_priors_compile(bc_model *model, bc_arena *arena, bc_error *error) {
     }
     bc_prior *priors = BC_NEW(arena, bc_prior, model->dimension - model->effect_count);
     model->priors = BC_COPY(arena, struct bc_priors, &(struct bc_priors){priors}, 1);
-    for (size_t p = 0; p < spec->prior_count; p++) {
-        BC_TRY(set_prior(model, &spec->priors[p], priors, arena, error));
+    BC_TRY(bc_arena_status(arena, error));
+    const bc_named_prior *end = spec->priors + spec->prior_count;
+    for (const bc_named_prior *named = spec->priors; named < end; named++) {
+        if (!names_whole(model, named->parameter)) {
+            BC_TRY(set_prior(model, named, priors, arena, error));
+        }
+    }
+    for (const bc_named_prior *named = spec->priors; named < end; named++) {
+        if (names_whole(model, named->parameter)) {
+            BC_TRY(set_priors_of_whole(model, named, priors, arena, error));
+        }
     }
     return BC_OK;
 }

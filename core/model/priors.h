@@ -11,7 +11,7 @@ enum { BC_EXACT_PRIOR, BC_ROUNDED_PRIOR, BC_PRIOR_FORMS };
 
 typedef struct {
     const char *text;         /* as it was written; NULL where the default holds */
-    const char *distribution; /* Stan's name, such as "student_t" */
+    const char *distribution; /* Stan's name, such as "student_t"; or "flat" */
     double arguments[BC_MAX_ARGUMENTS - 1];
     size_t argument_count;
     /* Of u, as bc_parameter defines it, with the Jacobian of its link. */

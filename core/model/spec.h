@@ -13,6 +13,10 @@ typedef struct {
 } bc_level_order;
 
 typedef struct {
+    const char *factor, *level;
+} bc_reference_level;
+
+typedef struct {
     const char *parameter, *distribution;
 } bc_named_prior;
 
@@ -34,6 +38,9 @@ typedef struct {
     bc_strings predictors, categorical, columns;
     const bc_level_order *levels;
     size_t level_count;
+    const bc_reference_level *references;
+    size_t reference_count;
+    const char *where;
     bc_case_rule case_rule;
     bool normalize_weights;
     bool drop_missing; /* go on even if more than half of the rows miss a value */

@@ -296,7 +296,7 @@ NORMAL = "normal_lpdf(carat, a, 1)"
     (with_prior("sigma", "half_normal(1)"), "prior/parameters/sigma", ["is a half-normal"]),
     (SIMPLE | {"response": "price"}, "formula", ["Leave out"]),
     (SIMPLE | {"levels": {"cut": ["Fair", "Good"]}}, "levels", ['"Ideal"']),
-    (with_prior("cut", "normal(0, 1)"), "prior/parameters/cut", ['"cut[Good]"']),
+    (with_prior("cut[Goo]", "normal(0, 1)"), "prior/parameters/cut[Goo]", ['"cut[Good]"']),
     (with_prior("sigma", "normal(0, 1))"), "prior/parameters/sigma", ["character 13"]),
     (with_prior("Intercept", "gamma(1, 1)"), "prior/parameters/Intercept", ["rules out"]),
     (custom("normal_lpdf(carat, a, sd)"), "log_likelihood", ["character 23"]),

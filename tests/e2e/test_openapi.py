@@ -28,6 +28,8 @@ MODELS = [
         "lognormal", "student_t", "beta", "hurdle_gamma", "hurdle_lognormal")),
     *({"family": f"{zeros}_{counts}", "formula": "k ~ x"} for zeros in ("zero_inflated", "hurdle")
       for counts in ("poisson", "negative_binomial")),
+    {"family": "linear", "formula": "z ~ s(x, k = 4) + g + (1 | n)", "where": "k < 2",
+     "reference": {"g": "b"}},
     {"family": "gaussian", "columns": ["x", "z"], "variance": 1},
     {"family": "gaussian_mixture", "columns": ["x"], "components": 2},
     {"family": "custom", "parameters": [{"name": "a"}, {"name": "s", "lower": 0, "start": 1}],
@@ -103,7 +105,8 @@ def run_every_job(daemon):
     times = daemon.run("posterior", dataset=dataset, model=MODELS[7], method="laplace", **QUICK)
     results.append(daemon.run("predict", dataset=dataset, fit=times["job"], times=[0.5]))
     results += run_after_a_fit(daemon, dataset)
-    for spec in ({"responsibilities": True}, {"covariance": "diagonal", "coreset_size": 50},
+    for spec in ({"responsibilities": True, "where": "k < 2"},
+                 {"covariance": "diagonal", "coreset_size": 50},
                  {"covariance": "fixed", "variance": 1, "prior": {"mean": [4, 0]}, "moves": False}):
         fit = daemon.run("dpmm", dataset=dataset, columns=["x", "z"], **spec)
         results += [fit, daemon.run("predict", dataset=dataset, fit=fit["job"])]

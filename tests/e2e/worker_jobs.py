@@ -16,6 +16,9 @@ JOBS = {
         "log_likelihood": "normal_lpdf(z, a, s)", "log_prior": "exponential_lpdf(s, 1)"}},
     "groups": {"type": "coreset", "size": 60,
                "model": {"family": "poisson", "formula": "k ~ z + (1 | g)"}},
+    "terms": {"type": "coreset", "size": 60, "model": {
+        "family": "poisson", "formula": "k ~ ns(x, 3) + cut(x, 2) + scale(z) + s(n + z, k = 4)",
+        "where": "g != 'b' & !is.na(z)"}},
     "dpmm": {"type": "dpmm", "columns": ["x", "z"], "truncation": 4, "coreset_size": 300},
     "chains": {"type": "posterior", "model": MODEL, "method": "rwmh", "warmup": 50, "draws": 50},
 }

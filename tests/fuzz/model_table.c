@@ -35,7 +35,9 @@ static bc_rows rows_of(const bc_model *model, const bc_table *table, bc_arena *a
 static void evaluate(const bc_model *model, const bc_rows *rows, bc_arena *arena) {
     size_t d = model->dimension;
     double *theta = BC_NEW(arena, double, d), *work = BC_NEW(arena, double, model->work_size);
-    bc_derivatives sums = {0, BC_NEW(arena, double, d), BC_NEW(arena, double, d *d)};
+    BC_SCRATCH_BUFFER(entries);
+    bc_derivatives sums = {0, BC_NEW(arena, double, d),
+                           BC_NEW(arena, double, model->curvature_size), &entries};
     double out[ROWS];
     model->family->log_likelihood(model, rows, theta, 1, out, work);
     model->family->partial(model, rows, theta, d - 1, out, work);

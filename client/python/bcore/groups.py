@@ -16,3 +16,9 @@ def population(resolved: Json, count: int) -> list[int]:
     for group in resolved.get("groups") or []:
         kept[positions(group)] = False
     return list(np.flatnonzero(kept))
+
+
+def of_smooths(resolved: Json) -> set[int]:
+    """The positions of the smooths' coefficients."""
+    return {smooth["first"] + column for smooth in resolved.get("smooths") or []
+            for column in range(smooth["columns"])}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from . import saving
 from .connection import Connection
-from .groups import population
+from .groups import of_smooths, population
 from .inference_data import to_arviz
 from .problems import Json
 from .results import Result, summaries, verdict_sentence, warn_of_verdict
@@ -156,12 +156,15 @@ class Fit(Result):
     def _table(self) -> pd.DataFrame:
         parameters = self.result["parameters"]
         shown = population(self.result["resolved"], len(parameters))
-        return summaries([parameters[position] for position in shown])
+        hidden = of_smooths(self.result["resolved"])
+        return summaries([parameters[position] for position in shown if position not in hidden])
 
     def _notes(self) -> list[str]:
         groups = [f"{group['name']} has {group['levels']:,} levels, whose effects are in summary()."
                   for group in self.result["resolved"].get("groups") or []]
-        return groups + super()._notes()
+        smooths = [f"{smooth['name']} is a curve: see effects()."
+                   for smooth in self.result["resolved"].get("smooths") or []]
+        return groups + smooths + super()._notes()
 
 
 def restore(archive: bytes) -> Fit:

@@ -10,11 +10,13 @@ group_list <- function(object) {
   })
 }
 
-# All parameters but the levels' effects.
+# All parameters but the levels' effects and the smooths' coefficients.
 population <- function(object) {
   parameters <- by_name(object$result$parameters)
   of_levels <- unlist(lapply(group_list(object), `[[`, "positions"))
-  parameters[setdiff(seq_len(nrow(parameters)), of_levels), , drop = FALSE]
+  smooths <- object$result$resolved[["smooths"]]
+  of_smooths <- if (length(smooths)) sequence(smooths$columns, smooths$first + 1)
+  parameters[setdiff(seq_len(nrow(parameters)), c(of_levels, of_smooths)), , drop = FALSE]
 }
 
 # As in glm(), a regression's coefficients leave out sigma and its like.
@@ -38,10 +40,11 @@ summary.bcore_fit <- function(object, ...) {
   groups <- vapply(group_list(object), function(group) {
     paste(group$name, "has", count_text(length(group$labels)), "levels: see ranef().")
   }, "")
+  smooths <- sprintf("%s is a curve: see effects().", object$result$resolved[["smooths"]]$name)
   derived <- object$result[["derived"]]
   structure(list(headline = headline, verdict = object$verdict, coefficients = population(object),
                  derived = if (length(derived)) by_name(derived),
-                 notes = c(groups, warning_notes(object))),
+                 notes = c(groups, smooths, warning_notes(object))),
             class = "summary.bcore_fit")
 }
 

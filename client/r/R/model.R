@@ -97,6 +97,7 @@ prepare_model <- function(formula, data, family, options, weights, subset) {
   if (!is.null(kept)) data <- as.data.frame(need_frame(data, "subset"))[kept, , drop = FALSE]
 
   if (!is.null(options[["formulas"]])) options$formulas <- lapply(options$formulas, formula_text)
+  if (!is.null(options[["reference"]])) options$reference <- as.list(options$reference)
   list(data = data,
        model = c(family_fields(family, formula, options), options,
                  list(formula = formula_text(formula, outside[!is_column]),

@@ -21,6 +21,7 @@ coreset(formula, data, family = stats::gaussian(), ..., weights = NULL,
 \item{family}{A family object or function of \pkg{stats} or \pkg{brms}, or the name of one of
   bcore's families, such as \code{"negative_binomial"}.}
 \item{\dots}{Fields of the API's model, coreset job or posterior job, such as \code{prior},
+  \code{reference}, \code{where},
   \code{target_kl}, \code{draws} and \code{seed}.}
 \item{weights}{Frequency weights, evaluated in \code{data}.}
 \item{subset}{The rows to use, evaluated in \code{data}.}

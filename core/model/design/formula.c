@@ -1,6 +1,7 @@
 #include "core/model/design/formula.h"
 
 #include "core/model/design/scope.h"
+#include "core/model/terms/arguments.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct {
     const bool *dot;
     bc_formula *formula;
     const char **labels; /* of the formula's variables */
+    size_t *lines;       /* for each that is s(x): the variable x */
     bool removing;       /* under an odd number of minus signs */
     size_t steps;
     bc_arena *arena, *scratch;
@@ -27,6 +29,11 @@ typedef struct {
 static bc_status expand(expander *e, bc_syntax *tree, product_list *out);
 
 bc_status bc_spell_columns(const bc_table *table, bc_syntax *tree, bool *dot, bc_error *error) {
+    if (bc_term_kind_of(tree)) { /* its other arguments are constants */
+        bc_transform term;
+        BC_TRY(bc_match_arguments(tree, &term, error));
+        return bc_spell_columns(table, term.arguments[0], dot, error);
+    }
     if (tree->kind == BC_SYNTAX_NAME) {
         BC_TRY(bc_resolve_column(table, tree, error));
         if (dot && tree->kind == BC_SYNTAX_NAME) {
@@ -152,6 +159,40 @@ static bc_status add_variable(expander *e, bc_syntax *tree, product_list *out) {
         formula->variables[formula->variable_count++] = tree;
     }
     return add_product(e, tree, (bc_product){&index, 1}, (bc_product){0}, out);
+}
+
+static bool is_smooth(const bc_syntax *tree) {
+    const bc_term_kind *kind = bc_term_kind_of(tree);
+    return kind && kind->shape == BC_GIVES_SMOOTH;
+}
+
+/* s(x, by = g) is g + s(x):g. Each variable marks its own tree, so the line gets a copy of x. */
+static bc_status add_smooth(expander *e, const bc_syntax *call, product_list *out) {
+    bc_transform term;
+    BC_TRY(bc_match_arguments(call, &term, e->error));
+    bc_syntax *by = bc_argument_named(&term, "by"), *plain = BC_COPY(e->arena, bc_syntax, call, 1);
+    bc_syntax *x = BC_COPY(e->arena, bc_syntax, term.arguments[0], 1);
+    bc_syntax **args = BC_NEW(e->arena, bc_syntax *, call->count);
+    BC_TRY(bc_arena_status(e->arena, e->error));
+    plain->args = args;
+    plain->count = 0;
+    for (size_t a = 0; a < call->count; a++) {
+        args[plain->count] = call->args[a];
+        plain->count += call->args[a] != by;
+    }
+    product_list line = {0}, smooth = {0};
+    BC_TRY(add_variable(e, x, &line));
+    BC_TRY(add_variable(e, plain, &smooth));
+    if (line.count && smooth.count) {
+        e->lines[*smooth.items->variables] = *line.items->variables;
+    }
+    if (!by) {
+        return add_all(e, call, (bc_product){0}, smooth, out);
+    }
+    product_list factor = {0};
+    BC_TRY(add_variable(e, by, &factor));
+    BC_TRY(add_all(e, call, (bc_product){0}, factor, out));
+    return add_crossed(e, call, smooth, factor, out);
 }
 
 static bc_status add_dot(expander *e, const bc_syntax *dot, product_list *out) {
@@ -336,21 +377,53 @@ static bc_status expand(expander *e, bc_syntax *tree, product_list *out) {
     if (bc_syntax_is(tree, BC_SYNTAX_CALL, "offset")) {
         return add_offset(e, tree);
     }
-    return add_variable(e, tree, out);
+    return is_smooth(tree) ? add_smooth(e, tree, out) : add_variable(e, tree, out);
+}
+
+/* Moves each product with a smooth to the formula's, and leaves its straight line in `lines`. */
+static bc_status split_smooths(expander *e, const bc_syntax *at, product_list all,
+                               product_list *lines) {
+    bc_formula *formula = e->formula;
+    formula->smooths = BC_NEW(e->arena, bc_product, all.count);
+    BC_TRY(bc_arena_status(e->arena, e->error));
+    for (size_t p = 0; p < all.count; p++) {
+        size_t rest[MAX_DEGREE], count = 0;
+        bc_product line = {0};
+        for (size_t i = 0; i < all.items[p].count; i++) {
+            size_t v = all.items[p].variables[i];
+            if (!is_smooth(formula->variables[v])) {
+                rest[count++] = v;
+            } else if (line.count || is_smooth(formula->variables[e->lines[v]])) {
+                return BC_FAIL_AT(e->error, BC_ERR_EXPRESSION, formula->variables[v],
+                                  "Two smooths cannot interact. For a surface, write ns(x, 4) * "
+                                  "ns(z, 4).");
+            } else {
+                line = (bc_product){&e->lines[v], 1};
+                formula->smooths[formula->smooth_count++] = all.items[p];
+            }
+        }
+        BC_TRY(add_product(e, at, (bc_product){rest, count}, line, lines));
+    }
+    return BC_OK;
 }
 
 bc_status bc_formula_expand(bc_syntax *right, const bc_table *table, const bool *dot,
                             bc_arena *arena, bc_formula *formula, bc_error *error) {
     BC_SCRATCH(scratch);
     *formula = (bc_formula){BC_RESERVE(arena, bc_syntax *, BC_MAX_EFFECTS), .intercept = true};
-    expander e = {table,          dot,
-                  formula,        BC_RESERVE(&scratch, const char *, BC_MAX_EFFECTS),
-                  .arena = arena, .scratch = &scratch,
+    expander e = {table,
+                  dot,
+                  formula,
+                  BC_RESERVE(&scratch, const char *, BC_MAX_EFFECTS),
+                  BC_NEW(&scratch, size_t, BC_MAX_EFFECTS),
+                  .arena = arena,
+                  .scratch = &scratch,
                   .error = error};
     BC_TRY(bc_arena_status(arena, error));
     BC_TRY(bc_arena_status(&scratch, error));
-    product_list list = {0};
-    BC_TRY(expand(&e, right, &list));
+    product_list written = {0}, list = {0};
+    BC_TRY(expand(&e, right, &written));
+    BC_TRY(split_smooths(&e, right, written, &list));
 
     formula->products = BC_NEW(arena, bc_product, list.count);
     BC_TRY(bc_arena_status(arena, error));

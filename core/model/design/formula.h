@@ -15,6 +15,8 @@ typedef struct {
     size_t variable_count;
     bc_product *products; /* in R's order: by degree, and then as written */
     size_t product_count;
+    bc_product *smooths; /* those with an s(x). `products` has each with x in its place */
+    size_t smooth_count;
     bc_syntax *offset; /* the sum of the offset() terms, or NULL */
     bool intercept;
     bc_syntax *groups[BC_MAX_GROUP_BARS]; /* the bars of its group terms */

@@ -26,6 +26,9 @@ const char *bc_level_text(const bc_table_reader *reader, size_t variable, double
     if (column) {
         return column->levels[(size_t)value];
     }
+    if (reader->design->variables[variable].transform) {
+        return reader->design->variables[variable].transform->levels.items[(size_t)value];
+    }
     if (reader->design->variables[variable].logical) {
         return value != 0 ? "TRUE" : "FALSE";
     }
@@ -420,4 +423,44 @@ bc_status bc_settle_levels(const bc_model *model, const bc_table_reader *reader,
         bc_notice_levels(design, variable, levels, arena, warnings);
     }
     return bc_arena_status(arena, error);
+}
+
+/* By its text, or else by its number, or else in any letter case where only one fits. */
+static ptrdiff_t find_level(const bc_strings *levels, const char *text, bc_arena *scratch) {
+    ptrdiff_t found = bc_strings_find(levels, text);
+    const char *wanted = bc_fold_case(scratch, text);
+    size_t alike = 0, last = 0;
+    for (size_t l = 0; l < levels->count && found < 0; l++) {
+        const char *folded = bc_fold_case(scratch, levels->items[l]);
+        if (!scratch->failed && (strcmp(folded, wanted) == 0 ||
+                                 bc_text_number(text) == bc_text_number(levels->items[l]))) {
+            alike++;
+            last = l;
+        }
+    }
+    return alike == 1 ? (ptrdiff_t)last : found;
+}
+
+bc_status bc_put_reference_first(const bc_model *model, size_t variable, bc_strings *levels,
+                                 bc_error *error) {
+    BC_SCRATCH(scratch);
+    const bc_variable *factor = &model->design->variables[variable];
+    if ((ptrdiff_t)variable == model->design->response && model->family->distribution->thresholds) {
+        return BC_FAIL_FIELD(error, BC_ERR_UNSUPPORTED, "/reference",
+                             "An ordinal response has no reference level. Order it with `levels`.");
+    }
+    ptrdiff_t found = find_level(levels, factor->reference, &scratch);
+    BC_TRY(bc_arena_status(&scratch, error));
+    if (found < 0) {
+        return BC_FAIL_DATA(
+            error, BC_ERR_DATA, "/reference", -1, factor->sources->column,
+            "\"%.100s\" is never \"%.100s\" in the used rows, so that cannot be its "
+            "reference level. The nearest is \"%.100s\".",
+            factor->label, factor->reference,
+            bc_nearest_name(factor->reference, levels->items, levels->count));
+    }
+    const char *first = levels->items[found];
+    memmove((void *)(levels->items + 1), (void *)levels->items, (size_t)found * sizeof first);
+    levels->items[0] = first;
+    return BC_OK;
 }

@@ -7,6 +7,9 @@
 bc_status bc_settle_levels(const bc_model *model, const bc_table_reader *reader, size_t variable,
                            const bc_tally *tally, bc_arena *arena, bc_strings *levels,
                            bc_strings *warnings, bc_error *error);
+/* Moves the variable's `reference` to the front of those. */
+bc_status bc_put_reference_first(const bc_model *model, size_t variable, bc_strings *levels,
+                                 bc_error *error);
 
 /* The column whose codes are the variable's values, or NULL if those are numbers. */
 const bc_column *bc_text_column(const bc_table_reader *reader, size_t variable);

@@ -67,26 +67,55 @@ static bool is_within(const footprint *part, const footprint *whole) {
     return found == part->count;
 }
 
+/* Each column of a basis is built from the same variable as the earlier ones. */
+static bool is_own_margin(const bc_design *design, const bc_effect *effect) {
+    return bc_effect_width(design, effect) > 1;
+}
+
+/* Marks the margins of order[e]. The first effect in a constant has no column of its own, so the
+ * others stand for it. A margin's margins are margins too. */
+static void mark_margins(const bc_design *design, const footprint *order, size_t e,
+                         size_t first_constant, bool *marked) {
+    bool needs_constant = false;
+    for (size_t m = 0; m < e; m++) {
+        marked[order[m].effect] = is_within(&order[m], &order[e]);
+        needs_constant |= marked[order[m].effect] && order[m].effect == first_constant;
+    }
+    for (size_t m = e; needs_constant && m-- > 0;) {
+        const bc_effect *margin = &design->effects[order[m].effect];
+        marked[order[m].effect] |= margin->in_constant;
+        for (size_t k = 0; marked[order[m].effect] && k < margin->margin_count; k++) {
+            marked[margin->margins[k]] = true;
+        }
+    }
+}
+
 static bc_status link_list(bc_design *design, const bc_effect_list *list, size_t *reduced,
                            bc_arena *arena, bc_error *error) {
     BC_SCRATCH(scratch);
     size_t count = list->effect_count;
     footprint *order = BC_NEW(&scratch, footprint, count);
     size_t *margins = BC_NEW(&scratch, size_t, count);
-    for (size_t e = 0; e < count && order; e++) {
+    bool *marked = BC_NEW(&scratch, bool, design->effect_count);
+    size_t first_constant = SIZE_MAX;
+    for (size_t e = count; order && e-- > 0;) {
         order[e] = footprint_of(design, list->first_effect + e, &scratch);
+        first_constant =
+            design->effects[order[e].effect].in_constant ? order[e].effect : first_constant;
     }
     BC_TRY(bc_arena_status(&scratch, error));
     qsort(order, count, sizeof *order, by_simplicity);
     for (size_t e = 0; e < count; e++) {
         bc_effect *effect = &design->effects[order[e].effect];
+        mark_margins(design, order, e, first_constant, marked);
         for (size_t m = 0; m < e; m++) {
-            if (is_within(&order[m], &order[e])) {
+            if (marked[order[m].effect]) {
                 margins[effect->margin_count++] = order[m].effect;
                 effect->linked = design->effects[order[m].effect].linked = true;
             }
         }
-        if (effect->margin_count > 0) {
+        if (effect->margin_count > 0 || is_own_margin(design, effect)) {
+            effect->linked = true;
             effect->margins = BC_COPY(arena, size_t, margins, effect->margin_count);
             reduced[design->reduced_count++] = order[e].effect;
         }
@@ -110,14 +139,6 @@ bc_status bc_design_link_effects(const bc_model *model, bc_design *design, bc_ar
     return BC_OK;
 }
 
-static bool spans_constant(const bc_design *design, const bc_effect *effect) {
-    bool spans = true;
-    for (size_t p = 0; p < effect->count; p++) {
-        spans &= effect->parts[p].all_levels && design->variables[effect->parts[p].variable].factor;
-    }
-    return spans;
-}
-
 bool bc_design_ignores_margins(const bc_model *model, bc_arena *arena) {
     const bc_design *design = model->design;
     if (!model->family->distribution || !model->spec->standardize || !design->summary.plain) {
@@ -126,7 +147,7 @@ bool bc_design_ignores_margins(const bc_model *model, bc_arena *arena) {
     footprint *seen = BC_NEW(arena, footprint, design->effect_count);
     for (size_t e = 0; e < design->effect_count && seen; e++) {
         seen[e] = footprint_of(design, e, arena);
-        if (!design->lists[0].intercept && spans_constant(design, &design->effects[e])) {
+        if (!design->lists[0].intercept && bc_has_only_factors(design, &design->effects[e], true)) {
             return true;
         }
         for (size_t m = 0; m < e; m++) {
@@ -152,11 +173,19 @@ static size_t margin_terms(const bc_design *design, const bc_effect *effect, siz
     return count;
 }
 
+/* How many of an effect's own terms are margins of its term j, after those of other effects. */
+static size_t own_margins(const bc_design *design, const bc_effect *effect, size_t j) {
+    return is_own_margin(design, effect) ? j : 0;
+}
+
 static size_t summary_size(const bc_design *design) {
     size_t size = 0;
     for (size_t r = 0; r < design->reduced_count; r++) {
         const bc_effect *effect = &design->effects[design->reduced[r]];
         size += effect->term_count * (1 + margin_terms(design, effect, NULL));
+        for (size_t j = 0; j < effect->term_count; j++) {
+            size += own_margins(design, effect, j);
+        }
     }
     return size;
 }
@@ -220,26 +249,37 @@ static double *column_of(const triangle *t, size_t term) {
     return t->r + t->place_of_term[term] * t->count;
 }
 
-/* Writes the term's scale and weights to `out`, and leaves in R its column as rows will hold it. A
- * term that its margins explain wholly stays as it is. */
-static void reduce_term(const triangle *t, size_t j, const size_t *margins, size_t count,
-                        const double *weights, double *out) {
+/* Writes the term's scale and weights to `out`, and leaves in R its column as rows will hold it.
+ * The `own` terms before it are margins too, if they were `reduced` and so are orthogonal. A term
+ * that its margins explain wholly stays as it is, and gives false. */
+static bool reduce_term(const triangle *t, size_t j, bc_mix margins, size_t own,
+                        const bool *reduced, double *out) {
     const bc_term *term = &t->model->terms[j];
     int m = (int)t->count;
     double *residual = memcpy(t->chunk, column_of(t, j), t->count * sizeof *residual);
-    for (size_t k = 0; k < count; k++) {
-        cblas_daxpy(m, -weights[k], column_of(t, margins[k]), 1, residual, 1);
+    double *weights = out + 1;
+    for (size_t k = 0; k < margins.count + own; k++) {
+        const double *column =
+            column_of(t, k < margins.count ? margins.at[k] : j - own + (k - margins.count));
+        if (k < margins.count) {
+            weights[k] = margins.weights[k];
+        } else if (reduced[k - margins.count]) {
+            weights[k] =
+                cblas_ddot(m, column, 1, residual, 1) / cblas_ddot(m, column, 1, column, 1);
+        }
+        cblas_daxpy(m, -weights[k], column, 1, residual, 1);
     }
     double sd = cblas_dnrm2(m, residual, 1) * term->scale;
-    out[0] = term->scale;
-    if (sd > least_residual * hypot(term->mean, term->sd)) {
-        out[0] = term->indicator ? 1 : sd;
-        for (size_t k = 0; k < count; k++) {
-            out[1 + k] = weights[k] * term->scale;
-        }
+    bool remains = sd > least_residual * hypot(term->mean, term->sd);
+    out[0] = !remains ? term->scale : term->indicator ? 1 : sd;
+    for (size_t k = 0; k < margins.count + own; k++) {
+        weights[k] = remains ? weights[k] * term->scale : 0;
+    }
+    if (remains) {
         cblas_dscal(m, term->scale / out[0], residual, 1);
         cblas_dcopy(m, residual, 1, column_of(t, j), 1);
     }
+    return remains;
 }
 
 static bc_status reduce_effect(const triangle *t, const bc_effect *effect, double **out,
@@ -256,6 +296,7 @@ static bc_status reduce_effect(const triangle *t, const bc_effect *effect, doubl
     lapack_int *pivots = BC_NEW(&scratch, lapack_int, count), rank;
     size_t room = 64 * (count + own + 1);
     double *work = BC_RESERVE(&scratch, double, room);
+    bool *reduced = BC_NEW(&scratch, bool, own);
     BC_TRY(bc_arena_status(&scratch, error));
     margin_terms(design, effect, margins);
     for (size_t k = 0; k < count; k++) {
@@ -263,8 +304,11 @@ static bc_status reduce_effect(const triangle *t, const bc_effect *effect, doubl
     }
     LAPACKE_dgelsy_work(LAPACK_COL_MAJOR, (int)m, (int)count, (int)own, basis, (int)m, weights,
                         (int)m, pivots, least_margin, &rank, work, (int)room);
-    for (size_t j = 0; j < own; j++, *out += 1 + count) {
-        reduce_term(t, effect->first_term + j, margins, count, weights + j * m, *out);
+    for (size_t j = 0; j < own; j++) {
+        size_t earlier = own_margins(design, effect, j);
+        reduced[j] = reduce_term(t, effect->first_term + j,
+                                 (bc_mix){count, margins, weights + j * m}, earlier, reduced, *out);
+        *out += 1 + count + earlier;
     }
     return BC_OK;
 }
@@ -293,13 +337,16 @@ bc_status bc_design_set_margins(bc_model *model, const bc_design *design, bc_are
     double *next = design->summary.margins.items;
     for (size_t r = 0; r < design->reduced_count; r++) {
         const bc_effect *effect = &design->effects[design->reduced[r]];
-        size_t count = margin_terms(design, effect, NULL), *at = BC_NEW(arena, size_t, count);
+        size_t count = margin_terms(design, effect, NULL),
+               *at = BC_NEW(arena, size_t, count + effect->term_count);
         BC_TRY(bc_arena_status(arena, error));
         margin_terms(design, effect, at);
-        for (size_t j = 0; j < effect->term_count; j++, next += 1 + count) {
+        for (size_t j = 0; j < effect->term_count; j++) {
             bc_term *term = (bc_term *)&model->terms[effect->first_term + j];
             term->scale = next[0];
-            term->margins = (bc_mix){count, at, next + 1};
+            term->margins = (bc_mix){count + own_margins(design, effect, j), at, next + 1};
+            at[count + j] = effect->first_term + j;
+            next += 1 + term->margins.count;
         }
     }
     return BC_OK;

@@ -35,6 +35,26 @@ static bc_status map_equality(const bc_table_reader *reader, const bc_source *so
     return bc_arena_status(&scratch, error);
 }
 
+/* Only as much is compared as the date has, so a day includes its hours. */
+static bc_status map_dates(const bc_source *source, bc_arena *arena, bc_bound_source *bound,
+                           bc_error *error) {
+    const bc_column *column = bound->column;
+    double *map = BC_NEW(arena, double, column->level_count);
+    BC_TRY(bc_arena_status(arena, error));
+    for (size_t l = 0; l < column->level_count; l++) {
+        if (!bc_is_iso_date(column->levels[l])) {
+            return BC_FAIL_DATA(error, BC_ERR_DATA, source->pointer, -1, column->name,
+                                "Column \"%.100s\" is compared with a date, and has \"%.100s\". "
+                                "Write its dates as 2024-01-31.",
+                                column->name, column->levels[l]);
+        }
+        int order = strncmp(column->levels[l], source->equals, strlen(source->equals));
+        map[l] = strchr(source->relation, order < 0 ? '<' : order > 0 ? '>' : '=') != NULL;
+    }
+    bound->map = map;
+    return BC_OK;
+}
+
 /* Numerals count as their numbers, and TRUE and FALSE as 1 and 0. */
 static bc_status map_numbers(const bc_source *source, const char *pointer, bc_arena *arena,
                              bc_bound_source *bound, bc_error *error) {
@@ -69,12 +89,15 @@ static bc_status bind_source(const bc_table_reader *reader, const bc_variable *v
         bc_find_column(reader->table, source->column, source->position, pointer, &position, error));
     BC_TRY(bc_table_load(reader->table, position, runtime, error));
     const bc_column *column = bound->column = &reader->table->columns[position];
-    if (!source->equals && (variable->program || !variable->factor)) {
+    if (!source->equals && (variable->program || (!variable->factor && !variable->filters))) {
         return column->type == BC_COLUMN_NUMBER ? BC_OK
                                                 : map_numbers(source, pointer, arena, bound, error);
     }
     if (column->too_many_levels) {
         return bc_fail_many_levels(column->name, pointer, error);
+    }
+    if (source->relation) {
+        return map_dates(source, arena, bound, error);
     }
     return source->equals ? map_equality(reader, source, arena, bound, error) : BC_OK;
 }
@@ -83,7 +106,7 @@ static bc_status bind_variable(bc_table_reader *reader, size_t index, const bc_r
                                bc_arena *arena, bc_error *error) {
     const bc_variable *variable = &reader->design->variables[index];
     bool response = reader->predicting && bc_is_outcome(reader->design, index);
-    bool optional = response || (ptrdiff_t)index == reader->design->upper;
+    bool optional = response || variable->filters || (ptrdiff_t)index == reader->design->upper;
     bool trials = reader->predicting && variable->sums_response;
     bc_bound_source *sources = BC_NEW(arena, bc_bound_source, variable->source_count);
     BC_TRY(bc_arena_status(arena, error));
@@ -117,7 +140,10 @@ static bc_number_index index_levels(const bc_variable *variable, bool plain, bc_
     double *numbers = BC_NEW(arena, double, variable->levels.count);
     for (size_t l = 0; l < variable->levels.count && numbers; l++) {
         const char *text = variable->levels.items[l];
-        numbers[l] = variable->logical ? bc_text_truth(text) : bc_text_number(text);
+        numbers[l] = variable->transform
+                         ? (double)bc_strings_find(&variable->transform->levels, text)
+                     : variable->logical ? bc_text_truth(text)
+                                         : bc_text_number(text);
         if (plain && !isnan(numbers[l])) {
             char written[BC_NUMERAL_SIZE];
             bc_write_numeral(numbers[l], written);
@@ -154,7 +180,8 @@ static bc_status use_numerals(bc_table_reader *reader, const bc_runtime *runtime
     bc_column *columns = NULL;
     for (size_t v = 0; v < design->variable_count; v++) {
         const bc_variable *variable = &design->variables[v];
-        for (size_t s = 0; s < variable->source_count; s++) {
+        bool read = !variable->filters || !reader->predicting;
+        for (size_t s = 0; s < variable->source_count && read; s++) {
             size_t position;
             const bc_column *numerals;
             BC_TRY(find_numerals(reader->table, variable, &variable->sources[s], runtime, &position,
@@ -199,7 +226,8 @@ bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool pr
     }
     /* The outcomes go last, so that a column which they share is marked as needed first. */
     for (size_t v = 0; v < design->variable_count; v++) {
-        if (!bc_is_outcome(design, v) && !(predicting && (ptrdiff_t)v == design->weights)) {
+        if (!bc_is_outcome(design, v) && !design->variables[v].filters &&
+            !(predicting && (ptrdiff_t)v == design->weights)) {
             BC_TRY(bind_variable(reader, v, runtime, arena, error));
         }
     }
@@ -212,6 +240,10 @@ bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool pr
         if (of_censoring[k] >= 0) {
             BC_TRY(bind_variable(reader, (size_t)of_censoring[k], runtime, arena, error));
         }
+    }
+    for (size_t v = 0; v < design->variable_count && !predicting; v++) {
+        BC_TRY(design->variables[v].filters ? bind_variable(reader, v, runtime, arena, error)
+                                            : BC_OK);
     }
     BC_TRY(bc_match_censoring(reader, arena, error));
     return design->weights >= 0 && !predicting ? bind_weights(reader, error) : BC_OK;

@@ -119,10 +119,13 @@ static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows
             continue;
         }
         bc_effect_values effect = bc_read_effect(reader, e, rows, work);
-        if (effect.cells) {
-            add_to_cells(rows->count, effect, weights, sums + e->first_cell);
-        } else {
-            add_column(rows->count, effect.values, weights, sums + e->first_cell);
+        for (size_t c = 0; c < effect.width; c++) {
+            shifted_sums *first = sums + e->first_cell + bc_column_cell(design, e, c);
+            if (effect.cells) {
+                add_to_cells(rows->count, bc_effect_column(effect, c), weights, first);
+            } else {
+                add_column(rows->count, bc_effect_column(effect, c).values, weights, first);
+            }
         }
     }
     if (bc_has_continuous_response(m->family) && !known_response(m)) {

@@ -41,6 +41,14 @@ double bc_text_truth(const char *text) {
     return strcasecmp(text, "true") == 0 ? 1 : strcasecmp(text, "false") == 0 ? 0 : NAN;
 }
 
+bool bc_is_iso_date(const char *text) {
+    const char *form = "0000-00-00";
+    while (*form && (*form == '-' ? *text == '-' : *text >= '0' && *text <= '9')) {
+        form++, text++;
+    }
+    return !*form;
+}
+
 static bc_status find_in_any_case(const bc_table *table, const char *name, const char *pointer,
                                   size_t *position, bc_error *error) {
     BC_SCRATCH(scratch);

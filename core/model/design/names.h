@@ -12,6 +12,8 @@ const char *bc_number_text(bc_arena *arena, double value);
 double bc_text_number(const char *text);
 /* 1 for TRUE and 0 for FALSE, in any letter case, or else NaN. */
 double bc_text_truth(const char *text);
+/* Whether it starts as 2024-01-31 does, so that its order is that of its bytes. */
+bool bc_is_iso_date(const char *text);
 
 /* The column with this name, or else the only one that differs from it in letter case. `hint` is
  * where to look first. */

@@ -160,7 +160,7 @@ void bc_notice_levels(const bc_design *design, size_t index, const bc_strings *l
     } else if (is_default(variable) && !variable->declared && levels->count > 2 &&
                (int64_t)levels->count == design->summary.rows) {
         notice_row_names(variable->label, arena, warnings);
-    } else if (levels->count <= MOST_COLLATED_LEVELS) {
+    } else if (levels->count <= MOST_COLLATED_LEVELS && !variable->reference) {
         notice_order(variable, response, levels, arena, warnings);
     }
 }

@@ -4,6 +4,8 @@
 #include "core/model/design/reader.h"
 #include "core/model/design/scope.h"
 
+#include <string.h>
+
 static bc_status read_declarations(bc_planner *p) {
     const bc_model_spec *spec = p->spec;
     bc_syntax *name;
@@ -19,7 +21,40 @@ static bc_status read_declarations(bc_planner *p) {
         p->categorical[name->index] = true;
         p->orders[name->index] = &spec->levels[i];
     }
+    for (size_t i = 0; i < spec->reference_count; i++) {
+        size_t column;
+        bc_status status =
+            bc_find_column(p->table, spec->references[i].factor, 0, "", &column, p->error);
+        if (status == BC_OK) {
+            p->categorical[column] = true;
+        } else if (status == BC_ERR_MEMORY) {
+            return status;
+        }
+    }
     return BC_OK;
+}
+
+/* A reference names a factor as the formula writes it, or by its column. */
+static bc_status set_reference(bc_planner *p, const bc_reference_level *reference) {
+    size_t column;
+    bc_status status =
+        bc_find_column(p->table, reference->factor, 0, "/reference", &column, p->error);
+    bool found = false;
+    for (size_t v = 0; v < p->design->variable_count && status != BC_ERR_MEMORY; v++) {
+        bc_variable *variable = &p->design->variables[v];
+        bool of_column = status == BC_OK && variable->sources->position == column &&
+                         variable->source_count == 1 && (!variable->program || variable->transform);
+        if (variable->factor && (of_column || strcmp(variable->label, reference->factor) == 0)) {
+            variable->reference = reference->level;
+            found = true;
+        }
+    }
+    if (!found && status == BC_OK) {
+        return BC_FAIL_FIELD(p->error, BC_ERR_FIELD, "/reference",
+                             "\"%.100s\" is no factor of this model, so it has no reference level.",
+                             reference->factor);
+    }
+    return found ? BC_OK : status;
 }
 
 /* Makes the newest variable an effect by itself. */
@@ -117,6 +152,9 @@ bc_status bc_design_plan(const bc_family *family, const bc_model_spec *spec, con
                           .upper = -1,
                           .start = -1,
                           .case_rule = spec->case_rule};
+    if (family->input == BC_INPUT_COLUMNS) { /* which has no `case` to choose */
+        design->case_rule = BC_CASE_KEEP;
+    }
     bc_planner p = {family,        spec, table, design, .arena = arena, .scratch = &scratch,
                     .error = error};
     p.by_default = BC_NEW(&scratch, bool, table->column_count);
@@ -136,6 +174,10 @@ bc_status bc_design_plan(const bc_family *family, const bc_model_spec *spec, con
         BC_TRY(bc_arena_status(arena, error));
     }
     BC_TRY(bc_plan_variable(&p, p.weights, BC_AS_NUMBER, &design->weights));
+    for (size_t i = 0; i < spec->reference_count; i++) {
+        BC_TRY(set_reference(&p, &spec->references[i]));
+    }
+    BC_TRY(spec->where ? bc_plan_where(&p) : BC_OK);
     design->work_size = bc_reader_work_size(design);
     return BC_OK;
 }

@@ -35,6 +35,11 @@ static bc_status expand_group(bc_planner *p, bc_syntax *bar, bc_formula *slopes,
                               bc_formula *factors) {
     BC_TRY(bc_formula_expand(bar->args[0], p->table, p->by_default, p->arena, slopes, p->error));
     BC_TRY(bc_formula_expand(bar->args[1], p->table, p->by_default, p->arena, factors, p->error));
+    if (slopes->smooth_count || factors->smooth_count) {
+        return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, bar,
+                          "A smooth cannot be in a group term. For a curve a level, write s(x) * g "
+                          "or (ns(x, 3) | g).");
+    }
     if (slopes->offset || factors->offset || slopes->group_count || factors->group_count ||
         !factors->product_count || (!slopes->product_count && !slopes->intercept)) {
         return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, bar,
@@ -55,8 +60,12 @@ static bc_status expand_formula(bc_planner *p, const char *parameter, bc_syntax 
     own->factors = BC_NEW(p->scratch, bc_formula, population->group_count);
     BC_TRY(bc_arena_status(p->scratch, p->error));
     set->variables += population->variable_count + 1;
-    set->effects += population->product_count;
-    set->lists++;
+    set->effects += population->product_count + population->smooth_count;
+    set->lists += 1 + population->smooth_count;
+    if (set->lists > MOST_GROUPS) {
+        return BC_FAIL_AT(p->error, BC_ERR_LIMIT, right,
+                          "A model may have %d smooths and groupings.", MOST_GROUPS);
+    }
     for (size_t g = 0; g < population->group_count; g++) {
         BC_TRY(expand_group(p, population->groups[g], &own->slopes[g], &own->factors[g]));
         set->variables += own->slopes[g].variable_count + own->factors[g].variable_count;
@@ -195,12 +204,36 @@ static bc_status add_groups(bc_planner *p, const expanded_formula *own, size_t g
     return BC_OK;
 }
 
+/* A group whose levels are a basis's columns, for every level of the factors that it is with. */
+static bc_status add_smooth(bc_planner *p, const expanded_formula *own, bc_product product,
+                            ptrdiff_t *known) {
+    bc_design *design = p->design;
+    bc_effect_list *list = &design->lists[design->list_count++];
+    bc_effect_part *parts = BC_NEW(p->arena, bc_effect_part, product.count);
+    *list = (bc_effect_list){own->parameter, design->effect_count, 1, .offset = -1};
+    for (size_t i = 0; i < product.count; i++) {
+        size_t v = product.variables[i];
+        BC_TRY(bc_arena_status(p->arena, p->error));
+        BC_TRY(find_variable(p, &own->population, v, BC_AS_ITS_TYPE, known));
+        const bc_variable *variable = &design->variables[known[v]];
+        parts[i] = (bc_effect_part){(size_t)known[v], variable->factor};
+        list->syntax = variable->syntax;
+        list->group =
+            i ? bc_arena_printf(p->arena, "%s:%s", list->group, variable->label) : variable->label;
+    }
+    design->effects[design->effect_count++] = (bc_effect){parts, .count = product.count};
+    return bc_arena_status(p->arena, p->error);
+}
+
 static bc_status add_formula(bc_planner *p, const expanded_formula *own) {
     ptrdiff_t *known = BC_NEW(p->scratch, ptrdiff_t, own->population.variable_count);
     BC_TRY(bc_arena_status(p->scratch, p->error));
     BC_TRY(add_list(p, own->parameter, &own->population, known));
     BC_TRY(bc_plan_variable(p, own->population.offset, BC_AS_NUMBER_OR_CONSTANT,
                             &p->design->lists[p->design->list_count - 1].offset));
+    for (size_t s = 0; s < own->population.smooth_count; s++) {
+        BC_TRY(add_smooth(p, own, own->population.smooths[s], known));
+    }
     for (size_t g = 0; g < own->population.group_count; g++) {
         BC_TRY(add_groups(p, own, g));
     }

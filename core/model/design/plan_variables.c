@@ -3,6 +3,7 @@
 #include "core/model/design/names.h"
 #include "core/model/design/planner.h"
 #include "core/model/design/scope.h"
+#include "core/model/terms/arguments.h"
 
 #include <string.h>
 
@@ -43,7 +44,7 @@ bc_status bc_plan_role_name(bc_planner *p, const char *name, const char *pointer
 static bc_status plan_column(bc_planner *p, const bc_syntax *name, bc_usage use,
                              bc_variable *variable) {
     const bc_column *column = &p->table->columns[name->index];
-    bc_source source = {column->name, name->index, NULL, name->pointer, NULL};
+    bc_source source = {column->name, name->index, .pointer = name->pointer};
     variable->sources = BC_COPY(p->arena, bc_source, &source, 1);
     variable->source_count = 1;
     variable->declared |= p->categorical[name->index];
@@ -69,15 +70,14 @@ static bool is_logical(const bc_syntax *tree) {
     return tree->kind == BC_SYNTAX_OPERATOR && strchr("<>=!&|", *tree->text);
 }
 
-static bc_status plan_expression(bc_planner *p, bc_syntax *tree, bc_usage use, bool may_be_constant,
-                                 bc_variable *variable) {
+bc_status bc_plan_expression(bc_planner *p, bc_syntax *tree, bc_usage use, bc_variable *variable) {
     bc_scope scope __attribute__((cleanup(bc_scope_free))) = {.table = p->table};
     BC_SCRATCH_GRAPH(graph, tree->pointer);
     bc_node *value;
     BC_TRY(bc_scope_resolve(&scope, tree, p->error));
     BC_TRY(bc_graph_lower(&graph, tree, NULL, &value, p->error));
     variable->source_count = scope.sources.size / sizeof(bc_source);
-    if (!variable->source_count && !may_be_constant) {
+    if (!variable->source_count && use != BC_AS_NUMBER_OR_CONSTANT) {
         return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, tree, "This term uses no column.");
     }
     static const bc_source none = {.column = ""};
@@ -88,8 +88,31 @@ static bc_status plan_expression(bc_planner *p, bc_syntax *tree, bc_usage use, b
     BC_TRY(bc_arena_status(p->arena, p->error));
     BC_TRY(bc_program_compile(&graph, &value, 1, p->arena, program, p->error));
     variable->program = program;
-    variable->logical = use != BC_AS_NUMBER && is_logical(tree);
+    variable->logical = (use == BC_AS_FACTOR || use == BC_AS_ITS_TYPE) && is_logical(tree);
     variable->factor = use == BC_AS_FACTOR || variable->logical;
+    return BC_OK;
+}
+
+/* A smooth's label leaves out its settings, as in mgcv. */
+static bc_status plan_transform(bc_planner *p, const bc_syntax *call, bc_usage use,
+                                bc_variable *variable) {
+    bc_transform *term = variable->transform = BC_NEW(p->arena, bc_transform, 1);
+    BC_TRY(bc_arena_status(p->arena, p->error));
+    BC_TRY(bc_match_arguments(call, term, p->error));
+    bc_term_shape shape = term->kind->shape;
+    if (use != BC_AS_ITS_TYPE &&
+        shape != (use == BC_AS_FACTOR ? BC_GIVES_LEVEL : BC_GIVES_NUMBER)) {
+        return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, call,
+                          "%s needed here, so %s() can only be among the predictors.",
+                          use == BC_AS_FACTOR ? "Levels are" : "One number a row is",
+                          term->kind->name);
+    }
+    BC_TRY(bc_plan_expression(p, term->arguments[0], BC_AS_NUMBER, variable));
+    variable->declared = variable->factor = shape == BC_GIVES_LEVEL;
+    if (shape == BC_GIVES_SMOOTH) {
+        variable->label = bc_arena_printf(p->arena, "%s(%s)", term->kind->name,
+                                          bc_variable_label(term->arguments[0], p->arena));
+    }
     return BC_OK;
 }
 
@@ -97,16 +120,15 @@ bc_status bc_plan_variable(bc_planner *p, bc_syntax *tree, bc_usage use, ptrdiff
     if (!tree) {
         return BC_OK;
     }
-    bool may_be_constant = use == BC_AS_NUMBER_OR_CONSTANT;
-    use = may_be_constant ? BC_AS_NUMBER : use;
+    bool number = use == BC_AS_NUMBER || use == BC_AS_NUMBER_OR_CONSTANT;
     *index = (ptrdiff_t)p->design->variable_count++;
     bc_variable *variable = &p->design->variables[*index];
     *variable = (bc_variable){bc_variable_label(tree, p->arena), tree->pointer, .syntax = tree};
     if (bc_syntax_is(tree, BC_SYNTAX_CALL, "factor") ||
         bc_syntax_is(tree, BC_SYNTAX_CALL, "as.factor")) {
-        if (tree->count != 1 || use == BC_AS_NUMBER) {
+        if (tree->count != 1 || number) {
             return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, tree, "%s",
-                              use == BC_AS_NUMBER
+                              number
                                   ? "Numbers are needed here, not a factor."
                                   : "factor takes one argument. Order its levels with `levels`.");
         }
@@ -114,7 +136,9 @@ bc_status bc_plan_variable(bc_planner *p, bc_syntax *tree, bc_usage use, ptrdiff
         use = BC_AS_FACTOR;
         variable->declared = true;
     }
-    BC_TRY(tree->kind == BC_SYNTAX_NAME ? plan_column(p, tree, use, variable)
-                                        : plan_expression(p, tree, use, may_be_constant, variable));
+    BC_TRY(tree->kind == BC_SYNTAX_NAME
+               ? plan_column(p, tree, number ? BC_AS_NUMBER : use, variable)
+           : bc_term_kind_of(tree) ? plan_transform(p, tree, use, variable)
+                                   : bc_plan_expression(p, tree, use, variable));
     return bc_arena_status(p->arena, p->error);
 }

@@ -28,6 +28,8 @@ bc_status bc_plan_listed_name(bc_planner *p, const char *field, const bc_strings
 /* For a field such as `weights`, which may be NULL. Its column is then no default predictor. */
 bc_status bc_plan_role_name(bc_planner *p, const char *name, const char *pointer, bc_syntax **node);
 
+/* Gives `variable` the sources and program of an expression. */
+bc_status bc_plan_expression(bc_planner *p, bc_syntax *tree, bc_usage use, bc_variable *variable);
 /* Adds a variable and sets `index` to its own, unless `tree` is NULL. */
 bc_status bc_plan_variable(bc_planner *p, bc_syntax *tree, bc_usage use, ptrdiff_t *index);
 
@@ -41,3 +43,5 @@ typedef struct {
 
 bc_status bc_plan_sides(bc_planner *p, bc_sides *sides);
 bc_status bc_plan_regression(bc_planner *p);
+/* Comes after all of the model's own variables. */
+bc_status bc_plan_where(bc_planner *p);

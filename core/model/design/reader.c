@@ -1,8 +1,11 @@
 #include "core/model/design/reader.h"
 
+#include "core/base/products.h"
 #include "core/base/simd.h"
+#include "core/model/design/condition.h"
 
-/* The columns of `work`. An expression's sources and registers follow. */
+/* The columns of `work`. An expression's sources and registers follow. At its end are an effect's
+ * columns, and a basis to multiply them by. */
 enum { CELLS, PRODUCT, LEVELS, VALUES, FIXED_COLUMNS };
 
 static double *work_column(double *work, size_t column) {
@@ -17,14 +20,19 @@ size_t bc_reader_work_size(const bc_design *design) {
             most = bc_max(most, variable->source_count + variable->program->registers);
         }
     }
-    return (FIXED_COLUMNS + most) * BC_CHUNK_ROWS;
+    size_t widest = 0;
+    for (size_t e = 0; e < design->effect_count; e++) {
+        widest = bc_max(widest, bc_effect_width(design, &design->effects[e]));
+    }
+    return (FIXED_COLUMNS + most + 2 * widest) * BC_CHUNK_ROWS;
 }
 
 const bc_column_summary *bc_known_summary(const bc_table_reader *reader, size_t variable) {
     const bc_variable *plan = &reader->design->variables[variable];
     const bc_bound_source *source = reader->variables[variable].sources;
-    if (reader->predicting || reader->incomplete_count || reader->weights || plan->program ||
-        source->map || source->column->type != BC_COLUMN_NUMBER) {
+    if (reader->predicting || reader->incomplete_count || reader->weights ||
+        reader->design->where || plan->program || source->map ||
+        source->column->type != BC_COLUMN_NUMBER) {
         return NULL;
     }
     const bc_column_summary *summary = source->column->summary;
@@ -65,8 +73,28 @@ static const double *read_column(const bc_table *table, const double *values,
     return room;
 }
 
+bc_row_subset bc_filter(const bc_table_reader *reader, bc_row_subset rows, int64_t *ids,
+                        double *work) {
+    if (!reader->design->where || reader->predicting) {
+        return rows;
+    }
+    bc_table_reader as_stored = *reader;
+    uint8_t truths[BC_CHUNK_ROWS];
+    as_stored.override = NULL;
+    bc_condition_holds(&as_stored, reader->design->where, &rows, truths, work);
+    bc_row_subset kept = {.ids = ids};
+    for (size_t i = 0; i < rows.count; i++) {
+        ids[kept.count] = bc_selected_row(&rows, i);
+        kept.count += truths[i] == BC_TRUE;
+        kept.undecided += truths[i] == BC_UNDECIDED;
+    }
+    kept.unwanted = rows.count - kept.count;
+    return kept.unwanted ? kept : rows;
+}
+
 bc_row_subset bc_select(const bc_table_reader *reader, bc_row_subset rows, int64_t *ids,
                         double *work) {
+    rows = bc_filter(reader, rows, ids, work);
     if (!reader->incomplete_count && !reader->weights) {
         return rows;
     }
@@ -79,7 +107,7 @@ bc_row_subset bc_select(const bc_table_reader *reader, bc_row_subset rows, int64
     }
     const double *weights =
         reader->weights ? read_column(reader->table, reader->weights, &rows, room) : NULL;
-    bc_row_subset kept = {.ids = ids};
+    bc_row_subset kept = {.ids = ids, .unwanted = rows.unwanted, .undecided = rows.undecided};
     for (size_t i = 0; i < rows.count; i++) {
         bool complete = probe[i] == 0, weightless = weights && weights[i] == 0;
         ids[kept.count] = bc_selected_row(&rows, i);
@@ -104,8 +132,8 @@ static const double *read_source(const bc_table_reader *reader, const bc_bound_s
     return source->map ? look_up(rows->count, values, source->map, room) : values;
 }
 
-static const double *compute(const bc_table_reader *reader, size_t variable,
-                             const bc_row_subset *rows, double *work) {
+const double *bc_read_argument(const bc_table_reader *reader, size_t variable,
+                               const bc_row_subset *rows, double *work) {
     const bc_variable *plan = &reader->design->variables[variable];
     const bc_bound_source *sources = reader->variables[variable].sources;
     if (!plan->program) {
@@ -139,8 +167,13 @@ const double *bc_read_values(const bc_table_reader *reader, size_t variable,
         bc_rescale(rows->count, NULL, -1, 1, room);
         return room;
     }
-    const double *values = compute(reader, variable, rows, work);
-    if (!reader->design->variables[variable].counts) {
+    const bc_variable *plan = &reader->design->variables[variable];
+    const double *values = bc_read_argument(reader, variable, rows, work);
+    if (plan->transform && plan->transform->width && !bc_basis_width(plan)) {
+        plan->transform->kind->evaluate(plan->transform, rows->count, values, room);
+        values = room;
+    }
+    if (!plan->counts) {
         return values;
     }
     round_counts(rows->count, values, room);
@@ -169,21 +202,50 @@ BC_KERNEL static void add_cells(size_t count, const double *levels, double first
     }
 }
 
+/* Multiplies the effect's columns by each of each basis's. */
+static void add_bases(const bc_table_reader *reader, const bc_effect *effect,
+                      const bc_row_subset *rows, double *work, bc_effect_values *out) {
+    const bc_design *design = reader->design;
+    size_t room = bc_effect_width(design, effect);
+    double *columns = work + design->work_size - 2 * room * BC_CHUNK_ROWS;
+    double *basis = work_column(columns, room);
+    for (size_t p = 0; p < effect->count; p++) {
+        const bc_variable *variable = &design->variables[effect->parts[p].variable];
+        size_t width = bc_basis_width(variable);
+        if (width == 0) {
+            continue;
+        }
+        variable->transform->kind->evaluate(
+            variable->transform, rows->count,
+            bc_read_argument(reader, effect->parts[p].variable, rows, work),
+            out->values ? basis : columns);
+        for (size_t c = width * out->width; out->values && c-- > 0;) {
+            bc_multiply(out->values + c % out->width * BC_CHUNK_ROWS,
+                        work_column(basis, c / out->width), rows->count, work_column(columns, c));
+        }
+        out->values = columns;
+        out->width *= width;
+    }
+}
+
 bc_effect_values bc_read_effect(const bc_table_reader *reader, const bc_effect *effect,
                                 const bc_row_subset *rows, double *work) {
     double *cells = work_column(work, CELLS), *product = work_column(work, PRODUCT);
-    bc_effect_values out = {0};
+    bc_effect_values out = {.width = 1};
     size_t stride = 1;
     for (size_t p = 0; p < effect->count; p++) {
         bc_effect_part part = effect->parts[p];
-        if (reader->design->variables[part.variable].factor) {
+        const bc_variable *variable = &reader->design->variables[part.variable];
+        if (variable->factor) {
             if (!out.cells) {
                 bc_rescale(rows->count, NULL, 0, 0, cells);
                 out.cells = cells;
             }
             add_cells(rows->count, bc_read_levels(reader, part.variable, rows, work),
                       !part.all_levels, stride, cells);
-            stride *= bc_part_width(reader->design, part);
+        }
+        stride *= bc_part_width(reader->design, part);
+        if (variable->factor || bc_basis_width(variable)) {
             continue;
         }
         const double *values = bc_read_values(reader, part.variable, rows, work);
@@ -196,5 +258,6 @@ bc_effect_values bc_read_effect(const bc_table_reader *reader, const bc_effect *
             out.values = product;
         }
     }
+    add_bases(reader, effect, rows, work, &out);
     return out;
 }

@@ -42,6 +42,8 @@ typedef struct {
     const int64_t *ids; /* NULL if they are consecutive from `first` */
     size_t count;
     size_t weightless; /* how many complete rows were left out for their weight of 0 */
+    size_t unwanted;   /* how many `where` left out */
+    size_t undecided;  /* of those, how many for a missing value */
 } bc_row_subset;
 
 static inline int64_t bc_selected_row(const bc_row_subset *rows, size_t index) {
@@ -60,21 +62,36 @@ const bc_column_summary *bc_known_summary(const bc_table_reader *reader, size_t 
 
 /* The functions below take `work` of that size, and what they give lasts until its next use. */
 
-/* Those of `rows` that miss no value and have weight. `ids` is room for their numbers. */
+/* Those of `rows` that `where` keeps, which for new rows is all. `ids` is room for their numbers.
+ */
+bc_row_subset bc_filter(const bc_table_reader *reader, bc_row_subset rows, int64_t *ids,
+                        double *work);
+/* Those of them that miss no value and have weight. */
 bc_row_subset bc_select(const bc_table_reader *reader, bc_row_subset rows, int64_t *ids,
                         double *work);
-/* A variable's numbers. For a text column they are the column's own codes. */
+/* A variable's numbers, before its transform. */
+const double *bc_read_argument(const bc_table_reader *reader, size_t variable,
+                               const bc_row_subset *rows, double *work);
+/* A variable's numbers. For a text column they are its own codes, and for a basis its argument. */
 const double *bc_read_values(const bc_table_reader *reader, size_t variable,
                              const bc_row_subset *rows, double *work);
 /* A factor's positions in its levels: NaN where missing, and -1 for a level that it lacks. */
 const double *bc_read_levels(const bc_table_reader *reader, size_t variable,
                              const bc_row_subset *rows, double *work);
 
-/* In each row, an effect is 0 in all of its cells but at most one. */
+/* In each row, each column of an effect is 0 in all of its cells but at most one. */
 typedef struct {
-    const double *cells;  /* that one, or a negative number; NULL if there is no factor */
-    const double *values; /* what it holds; NULL if there are only factors, and so it holds 1 */
+    /* That one, less bc_column_cell, or a negative number; NULL if there is no factor. */
+    const double *cells;
+    /* What it holds, in columns BC_CHUNK_ROWS apart; NULL if there are only factors, and so 1. */
+    const double *values;
+    size_t width;
 } bc_effect_values;
+
+static inline bc_effect_values bc_effect_column(bc_effect_values all, size_t column) {
+    return (bc_effect_values){all.cells, all.values ? all.values + column * BC_CHUNK_ROWS : NULL,
+                              1};
+}
 
 bc_effect_values bc_read_effect(const bc_table_reader *reader, const bc_effect *effect,
                                 const bc_row_subset *rows, double *work);

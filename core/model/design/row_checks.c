@@ -50,6 +50,13 @@ static bc_status check_finite(const chunk *c, bc_error *error) {
         if (isfinite(values[i]) || is_missing(c, i)) {
             continue;
         }
+        double argument = bc_read_argument(c->reader, c->variable, c->rows, c->work)[i];
+        if (variable->transform && variable->factor && isfinite(argument)) {
+            return FAIL_VALUE(error, c, i,
+                              "%.15g is in no interval of %.200s. Add a break such as -Inf or Inf, "
+                              "set include.lowest = TRUE, or leave such rows out with `where`.",
+                              argument, variable->label);
+        }
         const char *fault = isnan(values[i]) ? "not a number" : "infinite";
         if (variable->source_count != 1 || variable->sources->equals) {
             return FAIL_VALUE(error, c, i,
@@ -251,7 +258,7 @@ bc_status bc_check_rows(const bc_family *family, const bc_table_reader *reader,
     for (size_t v = 0; v < design->variable_count; v++) {
         chunk c = {reader, v, rows, work};
         if (reader->variables[v].sources && design->variables[v].program &&
-            (ptrdiff_t)v != design->upper) {
+            (ptrdiff_t)v != design->upper && !design->variables[v].filters) {
             BC_TRY(check_finite(&c, error));
         }
         if (reader->variables[v].sources && design->variables[v].factor && reader->predicting &&

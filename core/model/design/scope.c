@@ -125,7 +125,8 @@ static bc_status resolve_name(bc_scope *scope, bc_syntax *name, bc_error *error)
         bc_syntax_locate(name, error);
         return status;
     }
-    return mean_source(scope, name, (bc_source){name->text, name->index, NULL, name->pointer, name},
+    return mean_source(scope, name,
+                       (bc_source){name->text, name->index, NULL, name->pointer, .name = name},
                        error);
 }
 
@@ -139,7 +140,7 @@ static bc_status resolve_comparison(bc_scope *scope, bc_syntax *comparison, bc_s
                           name->text);
     }
     return mean_source(scope, comparison,
-                       (bc_source){name->text, name->index, text->text, name->pointer, NULL},
+                       (bc_source){name->text, name->index, text->text, .pointer = name->pointer},
                        error);
 }
 
@@ -149,8 +150,8 @@ bc_status bc_scope_resolve(bc_scope *scope, bc_syntax *tree, bc_error *error) {
     }
     if (bc_syntax_is(tree, BC_SYNTAX_OPERATOR, "%in%")) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, tree,
-                          "%%in%% only nests the terms of a formula. To test for several values, "
-                          "write x == \"a\" | x == \"b\".");
+                          "%%in%% nests the terms of a formula, or is a whole test in `where`. "
+                          "Here write x == \"a\" | x == \"b\".");
     }
     if (bc_syntax_is(tree, BC_SYNTAX_OPERATOR, "==") ||
         bc_syntax_is(tree, BC_SYNTAX_OPERATOR, "!=")) {

@@ -16,7 +16,7 @@ enum { MOST_BLOCK_LEVELS = 8000 };
 
 typedef struct {
     bc_arena arena;
-    int64_t rows, weightless;
+    int64_t rows, weightless, unwanted, undecided;
     double weight;
     bc_tally *tallies; /* one a variable */
 } block_counts;
@@ -47,6 +47,8 @@ static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows
     BC_TRY(bc_check_rows(s->model->family, &s->reader, rows, work, error));
     counts->rows += (int64_t)rows->count;
     counts->weightless += (int64_t)rows->weightless;
+    counts->unwanted += (int64_t)rows->unwanted;
+    counts->undecided += (int64_t)rows->undecided;
     double weight = (double)rows->count;
     if (design->weights >= 0) {
         const double *weights = bc_read_values(&s->reader, (size_t)design->weights, rows, work);
@@ -72,10 +74,62 @@ static int by_most_missing(const void *a, const void *b) {
     return order ? order : (first > second) - (first < second);
 }
 
-static bc_status report_missing(survey *s, int64_t lost, bc_arena *arena, bc_strings *warnings,
-                                bc_error *error) {
-    bc_table_reader *reader = &s->reader;
-    int64_t rows = reader->table->rows;
+/* Puts copies in place of the incomplete columns, which count only the rows that `where` keeps. */
+static bc_status recount_missing(bc_table_reader *reader, const bc_runtime *runtime,
+                                 bc_arena *arena, bc_error *error) {
+    const bc_table *table = reader->table;
+    size_t count = reader->incomplete_count;
+    bc_column *copies = BC_NEW(arena, bc_column, count);
+    double *work = BC_RESERVE(arena, double, reader->design->work_size);
+    BC_TRY(bc_arena_status(arena, error));
+    for (int64_t first = 0; first < table->rows; first += BC_CHUNK_ROWS) {
+        BC_TRY(bc_checkpoint(runtime, error));
+        int64_t ids[BC_CHUNK_ROWS];
+        bc_row_subset all = {.first = table->first_row + first,
+                             .count = bc_min(BC_CHUNK_ROWS, (size_t)(table->rows - first))};
+        bc_row_subset kept = bc_filter(reader, all, ids, work);
+        for (size_t c = 0; c < count; c++) {
+            const double *values = reader->incomplete[c]->values;
+            for (size_t i = 0; i < kept.count; i++) {
+                copies[c].missing +=
+                    isnan(values[bc_selected_row(&kept, i) - table->first_row]) != 0;
+            }
+        }
+    }
+    reader->incomplete_count = 0;
+    for (size_t c = 0; c < count; c++) {
+        copies[c].name = reader->incomplete[c]->name;
+        reader->incomplete[reader->incomplete_count] = &copies[c];
+        reader->incomplete_count += copies[c].missing > 0;
+    }
+    return BC_OK;
+}
+
+static bc_status report_where(const survey *s, bc_arena *arena, bc_strings *warnings,
+                              bc_error *error) {
+    const block_counts *all = &s->blocks[0];
+    if (all->unwanted == s->reader.table->rows) {
+        return BC_FAIL_FIELD(error, BC_ERR_DATA, "/where",
+                             "`where` holds in none of the %" PRId64 " rows. Change it.",
+                             all->unwanted);
+    }
+    if (all->undecided) {
+        bc_strings_add(warnings, arena,
+                       "Left out %" PRId64 " row%s in which `where` turns on a missing value. To "
+                       "keep such rows, add \"| is.na(column)\".",
+                       all->undecided, all->undecided == 1 ? "" : "s");
+    }
+    return BC_OK;
+}
+
+static bc_status report_missing(const survey *s, int64_t lost, const bc_runtime *runtime,
+                                bc_arena *arena, bc_strings *warnings, bc_error *error) {
+    BC_SCRATCH(scratch);
+    bc_table_reader copy = s->reader, *reader = &copy;
+    int64_t rows = reader->table->rows - s->blocks[0].unwanted;
+    copy.incomplete = BC_COPY(&scratch, const bc_column *, copy.incomplete, copy.incomplete_count);
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(s->blocks[0].unwanted ? recount_missing(reader, runtime, &scratch, error) : BC_OK);
     bool refused = lost == rows || (2 * lost > rows && !s->model->spec->drop_missing);
     size_t count = reader->incomplete_count;
     size_t named = refused ? bc_min(count, NAMED_IN_ERROR) : count;
@@ -136,7 +190,7 @@ static bc_status check_comparisons(const bc_table_reader *reader, size_t index, 
         const bc_source *source = &variable->sources[s];
         const bc_bound_source *bound = &reader->variables[index].sources[s];
         const bc_column *column = bound->column;
-        bool found = !source->equals;
+        bool found = !source->equals || source->relation;
         for (size_t l = 0; l < column->level_count && !found; l++) {
             found = bound->map[l] != 0;
         }
@@ -163,6 +217,8 @@ static bc_status count_rows(survey *s, const bc_runtime *runtime, bc_error *erro
     for (size_t b = 1; b < blocks; b++) {
         all->rows += s->blocks[b].rows;
         all->weightless += s->blocks[b].weightless;
+        all->unwanted += s->blocks[b].unwanted;
+        all->undecided += s->blocks[b].undecided;
         all->weight += s->blocks[b].weight;
         for (size_t v = 0; v < design->variable_count; v++) {
             bc_tally_join(&all->tallies[v], &s->blocks[b].tallies[v], MOST_BLOCK_LEVELS,
@@ -206,9 +262,10 @@ bc_status bc_design_survey(const bc_model *model, bc_design *design, const bc_ta
     }
     BC_TRY(count_rows(&s, runtime, error));
     const block_counts *all = &s.blocks[0];
-    int64_t lost = table->rows - all->rows - all->weightless;
+    BC_TRY(report_where(&s, arena, warnings, error));
+    int64_t lost = table->rows - all->unwanted - all->rows - all->weightless;
     if (lost) {
-        BC_TRY(report_missing(&s, lost, arena, warnings, error));
+        BC_TRY(report_missing(&s, lost, runtime, arena, warnings, error));
     }
     if (design->weights >= 0) {
         BC_TRY(report_weights(&s, all, arena, warnings, error));
@@ -234,6 +291,9 @@ bc_status bc_design_survey(const bc_model *model, bc_design *design, const bc_ta
             }
             BC_TRY(bc_settle_levels(model, &s.reader, v, &tally, arena, &summary->levels[v],
                                     warnings, error));
+            if (design->variables[v].reference) {
+                BC_TRY(bc_put_reference_first(model, v, &summary->levels[v], error));
+            }
             design->variables[v].levels = summary->levels[v];
         }
     }

@@ -45,11 +45,37 @@ bc_status bc_design_count_cells(const bc_model *model, bc_design *design, bc_err
             e->cell_count *= bc_part_width(design, e->parts[p]);
         }
         design->cell_count += e->cell_count;
+        if (bc_effect_width(design, e) > BC_MAX_PARAMETERS) {
+            return BC_FAIL_FIELD(error, BC_ERR_LIMIT, effects_pointer(model),
+                                 "An interaction of splines or polynomials has more than %d "
+                                 "columns. Lower their `df` or degree.",
+                                 BC_MAX_PARAMETERS);
+        }
         if (design->cell_count > MAX_CELLS && model->family->input != BC_INPUT_DRAWS) {
             return fail_too_many(model, design, MAX_CELLS, "", error);
         }
     }
+    design->work_size = bc_reader_work_size(design);
     return BC_OK;
+}
+
+size_t bc_effect_width(const bc_design *design, const bc_effect *effect) {
+    size_t width = 1;
+    for (size_t p = 0; p < effect->count && width <= MAX_CELLS; p++) {
+        width *= bc_max(bc_basis_width(&design->variables[effect->parts[p].variable]), 1);
+    }
+    return width;
+}
+
+size_t bc_column_cell(const bc_design *design, const bc_effect *effect, size_t column) {
+    size_t cell = 0, stride = 1;
+    for (size_t p = 0; column > 0; p++) {
+        size_t width = bc_max(bc_basis_width(&design->variables[effect->parts[p].variable]), 1);
+        cell += column % width * stride;
+        column /= width;
+        stride *= bc_part_width(design, effect->parts[p]);
+    }
+    return cell;
 }
 
 size_t bc_cell_level(const bc_design *design, const bc_effect *effect, size_t cell,
@@ -62,7 +88,7 @@ size_t bc_cell_level(const bc_design *design, const bc_effect *effect, size_t ce
     return cell % bc_part_width(design, part) + skips;
 }
 
-/* An effect with no cells is named without levels. */
+/* An effect with no cells is named without levels. So is a basis of one column, as in R. */
 static bc_term term_of(const bc_design *design, const bc_effect *effect, size_t cell,
                        bc_arena *arena) {
     BC_SCRATCH_BUFFER(name);
@@ -73,6 +99,8 @@ static bc_term term_of(const bc_design *design, const bc_effect *effect, size_t 
         if (variable->factor && effect->cell_count) {
             bc_buffer_printf(&name, "[%s]",
                              variable->levels.items[bc_cell_level(design, effect, cell, p)]);
+        } else if (bc_basis_width(variable) > 1 && effect->cell_count) {
+            bc_buffer_printf(&name, "[%zu]", bc_cell_level(design, effect, cell, p) + 1);
         }
         term.indicator &= variable->factor || (!variable->program && variable->sources->equals);
     }
@@ -83,6 +111,12 @@ static bc_term term_of(const bc_design *design, const bc_effect *effect, size_t 
         term.sd = design->summary.cells[effect->first_cell + cell].sd;
     }
     return term;
+}
+
+static const char *label_of(const bc_design *design, const bc_effect *effect, bc_arena *arena) {
+    bc_effect whole = *effect;
+    whole.cell_count = 0;
+    return term_of(design, &whole, 0, arena).name;
 }
 
 /* Variation at the level of rounding is none. */
@@ -188,7 +222,7 @@ static ptrdiff_t new_column(bc_model *model, bool wanted) {
     return wanted ? (ptrdiff_t)model->width++ : -1;
 }
 
-static bool has_only_factors(const bc_design *design, const bc_effect *effect, bool all_levels) {
+bool bc_has_only_factors(const bc_design *design, const bc_effect *effect, bool all_levels) {
     bool holds = true;
     for (size_t p = 0; p < effect->count; p++) {
         holds &= design->variables[effect->parts[p].variable].factor &&
@@ -197,15 +231,11 @@ static bool has_only_factors(const bc_design *design, const bc_effect *effect, b
     return holds;
 }
 
-/* The effect whose cells add up to the constant, as g's do in 0 + g + x, or NULL. Its first cell
- * then serves as an intercept, so that the fit is that of the model with one. */
-static const bc_effect *find_constant(const builder *b, const bc_effect_list *list) {
-    const bc_design *design = b->design;
-    if (list->intercept || list->group || design->summary.plain || !b->model->spec->standardize) {
-        return NULL;
-    }
+/* Where cells add up to the constant, as g's do in 0 + g + x, the first of them serves as an
+ * intercept, so that the fit is that of the model with one. This is its effect, or NULL. */
+static const bc_effect *find_constant(const bc_design *design, const bc_effect_list *list) {
     for (size_t e = list->first_effect; e < list->first_effect + list->effect_count; e++) {
-        if (has_only_factors(design, &design->effects[e], true)) {
+        if (design->effects[e].in_constant) {
             return &design->effects[e];
         }
     }
@@ -218,13 +248,13 @@ static void add_constant(builder *b, const char *name, bool has_column, bc_term_
                                      .column = new_column(b->model, has_column), .level = -1};
 }
 
-static bc_status add_terms(builder *b, bc_effect *e, bool in_constant, bc_term_list *list) {
+static bc_status add_terms(builder *b, bc_effect *e, bool wants_constant, bc_term_list *list) {
     bc_model *model = b->model;
     bc_input input = model->family->input;
     bool as_is = input == BC_INPUT_EXPRESSION || input == BC_INPUT_DRAWS;
     bool indexed = !list->group && !e->linked && !b->design->summary.plain &&
-                   e->cell_count >= FEWEST_INDEXED && has_only_factors(b->design, e, false);
-    bool wants_constant = in_constant;
+                   e->cell_count >= FEWEST_INDEXED && bc_has_only_factors(b->design, e, false);
+    const char *label = label_of(b->design, e, b->arena);
     e->first_term = b->count;
     for (size_t cell = 0; cell < bc_max(e->cell_count, 1); cell++) {
         bc_term term = term_of(b->design, e, cell, b->arena);
@@ -234,6 +264,7 @@ static bc_status add_terms(builder *b, bc_effect *e, bool in_constant, bc_term_l
         }
         if (wants_constant && term.mean > 0) {
             add_constant(b, term.name, true, list);
+            b->terms[b->count - 1].effect = label;
             wants_constant = false;
             e->first_term++;
             continue;
@@ -248,7 +279,8 @@ static bc_status add_terms(builder *b, bc_effect *e, bool in_constant, bc_term_l
             standardize(model, list, (bc_spread){term.mean, term.sd}, &term.center, &term.scale);
             term.scale = term.indicator ? 1 : term.scale;
         }
-        term.in_constant = in_constant;
+        term.effect = label;
+        term.in_constant = e->in_constant;
         term.level = indexed ? (ptrdiff_t)e->term_count : -1;
         term.column = term.level > 0 ? b->terms[b->count - 1].column : new_column(model, true);
         b->term_of_cell[e->first_cell + cell] = (ptrdiff_t)b->count;
@@ -258,10 +290,26 @@ static bc_status add_terms(builder *b, bc_effect *e, bool in_constant, bc_term_l
     return bc_buffer_status(&b->dropped.names, b->error);
 }
 
+/* A smooth's coefficients have one variance, so its columns keep their sizes beside each other. */
+static bc_status scale_smooth(builder *b, const bc_effect_list *plan, const bc_term_list *list) {
+    bc_term *terms = b->terms + list->first_term;
+    double scale = 0;
+    for (size_t t = 0; t < list->term_count; t++) {
+        scale = hypot(scale, hypot(terms[t].mean, terms[t].sd));
+    }
+    for (size_t t = 0; t < list->term_count; t++) {
+        terms[t].scale = b->model->spec->standardize ? scale : 1;
+    }
+    return list->term_count
+               ? BC_OK
+               : BC_FAIL_AT(b->error, BC_ERR_DATA, plan->syntax,
+                            "%.100s is 0 in every used row. Leave it out.", plan->group);
+}
+
 static bc_status add_list(builder *b, size_t index, bc_term_list *list) {
     bc_model *model = b->model;
     bc_effect_list *plan = &b->design->lists[index];
-    const bc_effect *spanning = find_constant(b, plan);
+    const bc_effect *spanning = find_constant(b->design, plan);
     *list = (bc_term_list){.parameter = plan->parameter,
                            .first_term = b->count,
                            .constant = spanning ? 0 : -1, /* placed when its turn comes */
@@ -284,6 +332,9 @@ static bc_status add_list(builder *b, size_t index, bc_term_list *list) {
         model->censoring_at = new_column(model, b->design->censoring >= 0);
         model->upper_at = new_column(model, b->design->upper >= 0);
         model->start_at = new_column(model, b->design->start >= 0);
+    }
+    if (plan->group && !plan->factor_count) {
+        return scale_smooth(b, plan, list);
     }
     return plan->group ? bc_settle_group(b->design, index, b->arena, list, b->error) : BC_OK;
 }
@@ -328,6 +379,7 @@ bc_status bc_design_set_terms(bc_model *model, bc_design *design, bc_arena *aren
         .error = error};
     bc_term_list *lists = BC_NEW(arena, bc_term_list, design->list_count);
     BC_TRY(bc_arena_status(arena, error));
+    BC_TRY(bc_design_mark_constants(model, design, error));
     BC_TRY(bc_design_link_effects(model, design, arena, error));
     for (size_t cell = 0; cell < design->cell_count; cell++) {
         b.term_of_cell[cell] = -1;

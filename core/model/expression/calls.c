@@ -2,6 +2,7 @@
 
 #include "core/base/strings.h"
 #include "core/model/expression/functions.h"
+#include "core/model/terms/kind.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -11,17 +12,16 @@ static const struct {
     const char *names; /* each between spaces */
     const char *advice;
 } absent[] = {
-    {" poly ", "Write the powers out: x + I(x^2)."},
-    {" scale ", "Terms are standardised already, and reported in the data's units."},
-    {" relevel ordered ", "Order the levels with `levels`: the first is the reference."},
+    {" relevel ordered ",
+     "Choose the reference level with `reference`, or an order with `levels`."},
     {" factor as.factor ", "It can only be a whole variable of a formula."},
     {" C as.character ", "For a coefficient a level, write factor(x)."},
     {" interaction ", "Write a:b."},
     {" offset ", "It can only be a whole term of a formula."},
-    {" cut ", "Write each step as a comparison: I(x > 1) + I(x > 2)."},
-    {" bs ns s te rcs ", "Write a spline's pieces out: x + pmax(x - 1, 0)."},
+    {" te ti t2 ", "Smooths are of one variable: write s(x) + s(z), or ns(x, 4) * ns(z, 4)."},
+    {" rcs pspline ", "Write ns(x, 4), or s(x)."},
     {" Surv ", "It can only be the whole left side of a formula."},
-    {" is.na ", "Rows that miss a value are left out. Add such a column to the table."},
+    {" is.na ", "It can only be a whole test in `where`. Add such a column to the table."},
     {" mean median sd var sum lag diff ",
      "An expression sees one row at a time. Write the number itself, or add a column."},
     {" min ", "For the least of a row's values, write fmin."},
@@ -39,6 +39,12 @@ static bc_status fail_unknown(const bc_syntax *call, bc_error *error) {
     if (call->kind == BC_SYNTAX_OPERATOR) {
         return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
                           "%s has a meaning only between the terms of a formula.", call->text);
+    }
+    if (bc_term_kind_of(call)) {
+        return BC_FAIL_AT(error, BC_ERR_EXPRESSION, call,
+                          "%.80s() can only be a whole variable of a formula, as in y ~ %s. Put "
+                          "arithmetic inside it, and for powers write poly(x, 2).",
+                          call->text, bc_term_kind_of(call)->example);
     }
     char word[32];
     snprintf(word, sizeof word, " %.28s ", call->text);

@@ -1,6 +1,7 @@
 /* Precedence climbing, over R's operators. */
 #include "core/base/numerals.h"
 #include "core/model/expression/syntax.h"
+#include "core/model/terms/kind.h"
 
 #include <math.h>
 #include <string.h>
@@ -117,13 +118,31 @@ static bool takes_bar(const char *function) {
                       !strcmp(suffix, "_lcdf") || !strcmp(suffix, "_lccdf"));
 }
 
+/* The keyword of `keyword = value`, or NULL. Only the kinds of term, and their seq(), have any. */
+static const char *take_keyword(parser *p, const char *function) {
+    size_t length = 0;
+    const char *name = bc_starts_name(peek(p)) ? p->source + p->at : "";
+    while (bc_continues_name(name[length])) {
+        length++;
+    }
+    const char *sign = name + length + strspn(name + length, " \t\r\n");
+    if (sign[0] != '=' || sign[1] == '=' ||
+        (!bc_term_kind_named(function) && strcmp(function, "seq") != 0)) {
+        return NULL;
+    }
+    p->at = (size_t)(sign + 1 - p->source);
+    return bc_arena_printf(p->arena, "%.*s", (int)length, name);
+}
+
 static bc_status parse_call(parser *p, const char *name, size_t at, bc_syntax **tree) {
     BC_SCRATCH_BUFFER(args);
     bool more = peek(p) != ')';
     while (more) {
         bool outcome = args.size == 0 && takes_bar(name);
         bc_syntax *arg;
+        const char *keyword = take_keyword(p, name);
         BC_TRY(parse_from(p, outcome ? AND : OR, &arg));
+        arg->keyword = keyword;
         bc_buffer_append(&args, &arg, sizeof(bc_syntax *));
         BC_TRY(bc_buffer_status(&args, p->error));
         more = take(p, ',') || (outcome && take(p, '|'));
@@ -139,6 +158,7 @@ static bc_status parse_name(parser *p, bc_syntax **tree) {
     size_t at = p->at;
     while (bc_continues_name(p->source[p->at])) {
         p->at++;
+        p->at += strncmp(p->source + p->at, "::", 2) == 0 ? 2 : 0; /* as in splines::ns */
     }
     const char *name = bc_arena_printf(p->arena, "%.*s", (int)(p->at - at), p->source + at);
     BC_TRY(bc_arena_status(p->arena, p->error));

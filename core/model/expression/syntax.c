@@ -67,7 +67,9 @@ void bc_syntax_print(const bc_syntax *node, bc_buffer *out) {
     } else {
         bc_buffer_printf(out, "%s(", node->kind == BC_SYNTAX_CALL ? node->text : "");
         for (size_t a = 0; a < node->count; a++) {
-            bc_buffer_printf(out, "%s", a ? ", " : "");
+            const char *keyword = node->args[a]->keyword;
+            bc_buffer_printf(out, "%s%s%s", a ? ", " : "", keyword ? keyword : "",
+                             keyword ? " = " : "");
             bc_syntax_print(node->args[a], out);
         }
         bc_buffer_printf(out, ")");

@@ -32,6 +32,7 @@ typedef struct bc_syntax {
     bool quoted;      /* a name in backticks */
     const char *text; /* of a number too, as it was written */
     double number;
+    const char *keyword; /* of an argument that was written as keyword = value, or NULL */
     struct bc_syntax **args;
     size_t count, height;
     bc_meaning meaning;

@@ -113,6 +113,14 @@ bc_status bc_lay_out_coefficients(bc_model *model, const bc_term_list *list,
     if (intercept) {
         *intercept = intercept_of(&e, units, first, arena);
     }
+    for (size_t j = 0; j < count; j++) {
+        if (e.terms[j].effect) {
+            parameters[j].whole =
+                j > 0 && e.terms[j].effect == e.terms[j - 1].effect
+                    ? parameters[j - 1].whole
+                    : bc_arena_printf(arena, "%s%s", units->prefix, e.terms[j].effect);
+        }
+    }
     return bc_arena_status(arena, error);
 }
 

@@ -84,6 +84,7 @@ const TAKEN_BY = {
   parameters: onlyFor('custom'),
   log_likelihood: onlyFor('custom'),
   log_prior: onlyFor('custom'),
+  where: (family) => family !== 'log_lik',
   case: (family) => isRegression(family) || family === 'custom',
   prior: (family) => isRegression(family) || OF_COLUMNS.includes(family),
 };

@@ -49,6 +49,7 @@ const PRIOR_EXAMPLES = [
   'exponential(1)',
   'gamma(2, 1)',
   'lognormal(0, 1)',
+  'flat',
 ];
 
 /**
@@ -66,10 +67,16 @@ export function modelControl(pointer, schema, columns) {
         key: { label: 'Column', suggestions: namesOf(columns) },
         value: { label: 'Levels' },
       });
+    case '/model/reference':
+      return mapControl(schema, {
+        key: { label: 'Column', suggestions: namesOf(columns) },
+        value: { label: 'Level', schema: { type: 'string' } },
+      });
     case '/model/prior/parameters': {
-      const names = columns.flatMap(
-        ({ name, levels }) => levels?.map((level) => `${name}[${level}]`) ?? name,
-      );
+      const names = columns.flatMap(({ name, levels }) => [
+        name,
+        ...(levels ?? []).map((level) => `${name}[${level}]`),
+      ]);
       return mapControl(schema, {
         key: { label: 'Parameter', suggestions: ['Intercept', ...names] },
         value: { label: 'Distribution', suggestions: PRIOR_EXAMPLES },

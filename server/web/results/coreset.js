@@ -233,7 +233,7 @@ export function coresetView({ job, result, plots }) {
           [
             'Each parameter from all rows and from the coreset, by Laplace approximation.',
             parameters.length < quality.parameters.length &&
-              ' The effects of groups’ levels are left out.',
+              ' The effects of groups’ levels and the coefficients of smooths are left out.',
           ],
           overlaidDensities(parameters),
         ),

@@ -16,14 +16,18 @@ const MOST_NAMED_LEVELS = 40,
   MOST_STROKES = 500;
 
 /**
- * Whether a parameter is anything but a level's effect, r_g[level,term].
+ * Whether a parameter is anything but a level's effect, r_g[level,term], or a smooth's coefficient.
  * @param {string} name
  * @param {Grouped} model
  */
-export function isOverall(name, { groups = [] }) {
-  return !groups.some(
+export function isOverall(name, { groups = [], smooths = [], parameters = [] }) {
+  const ofLevel = groups.some(
     (group) =>
       name.startsWith(`r_${group.name}[`) && group.terms.some((term) => name.endsWith(`,${term}]`)),
+  );
+  return (
+    !ofLevel &&
+    !smooths.some(({ first, columns }) => parameters.slice(first, first + columns).includes(name))
   );
 }
 

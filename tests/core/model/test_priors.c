@@ -105,7 +105,7 @@ static void a_wrong_prior_is_refused_at_its_field(void **state) {
         const char *words;
     } cases[] = {
         {{"agee", "normal(0, 1)"}, BC_ERR_UNKNOWN_FIELD, "Did you mean \"age\"?"},
-        {{"sex", "normal(0, 1)"}, BC_ERR_UNKNOWN_FIELD, "Did you mean \"sex[Male]\"?"},
+        {{"sex[Mal]", "normal(0, 1)"}, BC_ERR_UNKNOWN_FIELD, "Did you mean \"sex[Male]\"?"},
         {{"age", "gauss(0, 1)"}, BC_ERR_EXPRESSION, "not a distribution"},
         {{"age", "gamma(1, 1)"}, BC_ERR_EXPRESSION, "rules out values"},
         {{"age", "normal(0)"}, BC_ERR_EXPRESSION, "takes 2 numbers"},

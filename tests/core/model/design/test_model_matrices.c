@@ -102,7 +102,7 @@ static void every_matrix_is_rs(void **state) {
         take_line(&c, line);
     }
     end_formula(&c);
-    assert_int_equal(c.formulas, 27);
+    assert_int_equal(c.formulas, 40);
     fclose(file);
     bc_arena_free(&c.arena);
 }
