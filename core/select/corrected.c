@@ -2,6 +2,7 @@
 
 #include "core/infer/ordering.h"
 #include "core/select/roughness.h"
+#include "core/select/source.h"
 
 #include <math.h>
 
@@ -155,6 +156,17 @@ static size_t next_size(const search *s, size_t size, double excess, double most
     return next;
 }
 
+/* A concave posterior is no more skewed in any direction than its most skewed row. If none is, then
+ * Laplace draws see what a sampler's would, however much the many directions add up to. */
+static bc_status check(const search *s, const bc_data *chosen, bc_arena *arena, bc_quality *quality,
+                       bc_error *error) {
+    bc_reference reference = *s->reference;
+    if (s->candidates.all_mild && reference.unimodal && bc_has_reference_mode(&reference, chosen)) {
+        reference.source = &bc_laplace_source;
+    }
+    return bc_quality_check(&reference, chosen, s->attempts, arena, quality, error);
+}
+
 bc_status bc_corrected_search(const bc_coreset_settings *settings, double most_share,
                               bc_arena *arena, bc_coreset *coreset, bc_error *error) {
     const bc_reference *reference = &coreset->reference;
@@ -178,7 +190,7 @@ bc_status bc_corrected_search(const bc_coreset_settings *settings, double most_s
         }
         bc_progress(data->runtime, "check", progress);
         bc_quality *quality = &coreset->quality;
-        BC_TRY(bc_quality_check(reference, &chosen, s.attempts, &attempt, quality, error));
+        BC_TRY(check(&s, &chosen, &attempt, quality, error));
         bool reached = quality->kl <= settings->target_kl;
         if (steered && !reached && quality->doubt == BC_NO_DOUBT) {
             excess = quality->kl / (held_out_share * settings->target_kl);

@@ -15,6 +15,9 @@ static const double near = 0.1, far = 2.5;
 static const double points[POINTS] = {0, -0.1, 0.1, -2.5, 2.5};
 /* Of the sample, the share that is spread evenly, in case the scores miss something. */
 static const double even_share = 0.1, overflowed = 1e100;
+/* A row is skewed if its error is past this share of its quadratic term, and no mere rounding. For
+ * a logistic row, that is where its predictor's standard deviation passes about 0.6. */
+static const double skewed_share = 0.75, rounding = 1e-8;
 
 /* The pass's input. Then come the mode and the probes: steps from it whose squares add up to the
  * posterior's covariance. A row's chance is rate · (its roughness + floor). */
@@ -50,17 +53,22 @@ static bc_status begin(bc_block *block, bc_error *error) {
     return bc_reader_status(&input, error);
 }
 
-/* Adds the squared errors at the far points, from the values at all of a line's points. */
-BC_KERNEL static void add_errors(const double *values, size_t count, double *squares) {
-#pragma omp simd
+/* Adds the squared errors at the far points, from the values at all of a line's points. Gives the
+ * count of skewed rows. */
+BC_KERNEL static double add_errors(const double *values, size_t count, double *squares) {
+    double skewed = 0;
+#pragma omp simd reduction(+ : skewed)
     for (size_t i = 0; i < count; i++) {
         double center = values[i], behind = values[count + i], ahead = values[2 * count + i];
         double slope = (ahead - behind) * (far / near / 2);
         double curve = (ahead + behind - 2 * center) * (far * far / near / near / 2);
         double back = values[3 * count + i] - (center - slope + curve);
         double forth = values[4 * count + i] - (center + slope + curve);
+        double most = skewed_share * fabs(curve) + rounding;
         squares[i] += back * back + forth * forth;
+        skewed += (fabs(back) <= most) & (fabs(forth) <= most) ? 0 : 1;
     }
+    return skewed;
 }
 
 BC_KERNEL static void find_lengths(const double *columns, size_t count, size_t length,
@@ -106,7 +114,7 @@ static void score_predictors(const bc_block *block, const bc_rows *chunk, double
             }
             model->family->distribution->values(&at, state->table + p * n);
         }
-        add_errors(state->table, n, squares);
+        *block->sums += add_errors(state->table, n, squares);
     }
 }
 
@@ -130,7 +138,7 @@ static void score_lines(const bc_block *block, const bc_rows *chunk, double *squ
         }
         model->family->log_likelihood(model, chunk, state->thetas, POINTS, state->table,
                                       block->work);
-        add_errors(state->table, n, squares);
+        *block->sums += add_errors(state->table, n, squares);
     }
     for (size_t i = 0; i < n; i++) {
         places[i] = state->table[2 * n + i] - state->table[n + i];
@@ -148,7 +156,7 @@ static const double *widest_levels(const bc_model *model, const bc_rows *chunk) 
     return widest ? bc_rows_column(chunk, (size_t)widest->level_at) : NULL;
 }
 
-/* Records: the candidates. */
+/* Sums: the skewed rows. Records: the candidates. */
 static bc_status add(bc_block *block, const bc_rows *chunk, bc_error *error) {
     const pass_head *head = ((const pass_state *)block->state)->head;
     double squares[BC_CHUNK_ROWS] = {0}, places[BC_CHUNK_ROWS];
@@ -212,12 +220,16 @@ static void pack_input(const bc_model *model, const bc_laplace *posterior, uint6
 static bc_status run_pass(const bc_data *data, const bc_buffer *input, bc_arena *arena,
                           bc_candidates *found, bc_error *error) {
     BC_SCRATCH_BUFFER(records);
+    double skewed = 0;
     bc_pass pass = {.kind = &bc_roughness_pass,
                     .data = data,
                     .input = input->bytes,
                     .input_size = input->size,
+                    .sums = &skewed,
+                    .sum_count = 1,
                     .records = &records};
     BC_TRY(bc_pass_run(&pass, error));
+    found->all_mild = skewed == 0;
     found->count = records.size / sizeof(bc_candidate);
     found->items = BC_COPY(arena, bc_candidate, records.bytes, found->count);
     return bc_arena_status(arena, error);

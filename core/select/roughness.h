@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     bc_candidate *items; /* by id */
     size_t count;
+    bool all_mild; /* every row of the table is nearly a quadratic across the posterior */
 } bc_candidates;
 
 /* About `count` rows of a bound table, in one pass, or all of them if it has no more. */
