@@ -9,6 +9,7 @@
 #include "core/infer/sample.h"
 #include "core/model/evaluate.h"
 #include "core/model/gather.h"
+#include "core/model/series.h"
 #include "core/select/misfit.h"
 #include "core/select/partition.h"
 #include "core/select/pool.h"
@@ -18,25 +19,13 @@
 #include <string.h>
 
 static const bc_pass_kind *const passes[] = {
-    &bc_log_likelihood_pass,
-    &bc_derivatives_pass,
-    &bc_dispersion_pass,
-    &bc_gather_pass,
-    &bc_predict_pass,
-    &bc_pool_pass,
-    &bc_target_pass,
-    &bc_misfit_pass,
-    &bc_roughness_pass,
-    &bc_cluster_sweep_pass,
-    &bc_cluster_members_pass,
-    &bc_cluster_split_pass,
-    &bc_cluster_cells_pass,
-    &bc_cluster_coreset_pass,
-    &bc_cluster_count_pass,
-    &bc_cluster_label_pass,
-    &bc_loo_pass,
-    &bc_effects_pass,
-    &bc_replicate_pass,
+    &bc_log_likelihood_pass, &bc_series_pass,        &bc_derivatives_pass,
+    &bc_dispersion_pass,     &bc_gather_pass,        &bc_predict_pass,
+    &bc_pool_pass,           &bc_target_pass,        &bc_misfit_pass,
+    &bc_roughness_pass,      &bc_cluster_sweep_pass, &bc_cluster_members_pass,
+    &bc_cluster_split_pass,  &bc_cluster_cells_pass, &bc_cluster_coreset_pass,
+    &bc_cluster_count_pass,  &bc_cluster_label_pass, &bc_loo_pass,
+    &bc_effects_pass,        &bc_replicate_pass,
 };
 
 static const bc_task_kind *const tasks[] = {&bc_partition_task, &bc_chain_task};

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+enum { FIELDS_AT_ONCE = 512 };
+
 typedef struct {
     bc_data data;
     bc_coreset_settings settings;
@@ -70,10 +72,30 @@ static bc_status name_columns(api_job *job, chosen_rows *chosen, bc_error *error
     return bc_arena_status(&job->arena, error);
 }
 
+static bc_status write_some_rows(api_csv *csv, const chosen_rows *chosen, bc_rows rows,
+                                 bc_error *error) {
+    const api_dataset *dataset = chosen->job->dataset;
+    size_t columns = dataset->table.column_count;
+    BC_SCRATCH(scratch);
+    const char **fields = NULL;
+    BC_TRY(bc_checkpoint(chosen->job->runtime, error));
+    BC_TRY(dataset->row_text(dataset, rows.ids, rows.count, &scratch, &fields, error));
+    for (size_t i = 0; i < rows.count; i++) {
+        for (size_t c = 0; c < columns; c++) {
+            if (chosen->headers[c]) {
+                api_csv_text(csv, fields[i * columns + c]);
+            }
+        }
+        api_csv_integer(csv, rows.ids[i]);
+        api_csv_number(csv, rows.weights[i]);
+        api_csv_end_row(csv);
+    }
+    return BC_OK;
+}
+
 static bc_status write_rows(api_csv *csv, void *context, bc_error *error) {
     const chosen_rows *chosen = context;
-    const api_dataset *dataset = chosen->job->dataset;
-    const bc_table *table = &dataset->table;
+    const bc_table *table = &chosen->job->dataset->table;
     for (size_t c = 0; c < table->column_count; c++) {
         if (chosen->headers[c]) {
             api_csv_text(csv, chosen->headers[c]);
@@ -82,19 +104,9 @@ static bc_status write_rows(api_csv *csv, void *context, bc_error *error) {
     api_csv_text(csv, ".row");
     api_csv_text(csv, ".weight");
     api_csv_end_row(csv);
-    for (size_t i = 0; i < chosen->rows->count; i++) {
-        BC_SCRATCH(scratch);
-        const char **fields = NULL;
-        BC_TRY(bc_checkpoint(chosen->job->runtime, error));
-        BC_TRY(dataset->row_text(dataset, chosen->rows->ids[i], &scratch, &fields, error));
-        for (size_t c = 0; c < table->column_count; c++) {
-            if (chosen->headers[c]) {
-                api_csv_text(csv, fields[c]);
-            }
-        }
-        api_csv_integer(csv, chosen->rows->ids[i]);
-        api_csv_number(csv, chosen->rows->weights[i]);
-        api_csv_end_row(csv);
+    size_t at_once = FIELDS_AT_ONCE / table->column_count + 1;
+    for (size_t first = 0; first < chosen->rows->count; first += at_once) {
+        BC_TRY(write_some_rows(csv, chosen, bc_rows_slice(chosen->rows, first, at_once), error));
     }
     return BC_OK;
 }

@@ -1,5 +1,6 @@
 #include "core/model/evaluate.h"
 
+#include "core/model/series.h"
 #include "core/model/tiles.h"
 
 #include <cblas.h>
@@ -68,7 +69,8 @@ bc_status bc_log_likelihood_sums(const bc_data *data, const double *thetas, size
     size_t most = bc_max(MOST_PASS_VALUES / dimension / BC_CHUNK_DRAWS, 1) * BC_CHUNK_DRAWS;
     for (size_t first = 0; first < draws; first += most) {
         size_t count = bc_min(most, draws - first);
-        bc_pass pass = {.kind = &bc_log_likelihood_pass,
+        bc_pass pass = {.kind = bc_series_applies(data, count) ? &bc_series_pass
+                                                               : &bc_log_likelihood_pass,
                         .data = data,
                         .input = thetas + first * dimension,
                         .input_size = count * dimension * sizeof(double),

@@ -48,7 +48,7 @@ static bc_status put_in_order(bc_candidates candidates, size_t size, bc_arena *a
         for (size_t rank = 0; rank < count; rank++) {
             size_t i = (*order)[rank].place;
             double level = candidates.items[i].level, within = (double)rank / (double)count;
-            keys[i] = level + (fmod(level, 2) == 0 ? within : 1 - within);
+            keys[i] = level + ((int64_t)level % 2 == 0 ? within : 1 - within);
         }
         bc_sort_placed(keys, count, work, *order);
     }

@@ -38,21 +38,45 @@ static size_t segment_of(const stored_dataset *self, int64_t row) {
     return low;
 }
 
-static bc_status find_row(stored_dataset *self, size_t s, int64_t number, bc_buffer *block,
-                          store_row *row, bc_error *error) {
+typedef struct {
+    const store_segment *segment; /* whose text is open, or NULL */
+    store_part text;
+    store_text_cursor cursor;
+} row_reader;
+
+static void close_reader(row_reader *reader) {
+    store_part_close(&reader->text);
+    bc_buffer_free(&reader->cursor.block);
+    *reader = (row_reader){0};
+}
+
+#define ROW_READER(name) row_reader name __attribute__((cleanup(close_reader))) = {0}
+
+static bc_status find_row(stored_dataset *self, int64_t number, row_reader *reader, store_row *row,
+                          bc_error *error) {
+    if (number < 0 || number >= self->base.table.rows) {
+        return BC_FAIL(error, BC_ERR_INTERNAL, "The dataset has no row %lld.", (long long)number);
+    }
+    size_t s = segment_of(self, number);
     const store_segment *segment = &self->segments.items[s];
+    bool opened = reader->segment == segment;
+    if (!opened) {
+        close_reader(reader);
+        reader->segment = segment;
+    }
     *row = (store_row){.fields = ""};
     if (segment->facts.text_size == 0) {
         return BC_OK;
     }
-    pthread_mutex_lock(&self->mutex);
-    bc_status status = store_load_index(self, s, error);
-    pthread_mutex_unlock(&self->mutex);
-    BC_TRY(status);
-    STORE_PART(text);
-    BC_TRY(store_segment_open_text(segment, &text, error));
-    return store_text_find(&text, self->segment_states[s].index,
-                           number - (int64_t)segment->facts.first_row, block, row, error);
+    if (!opened) {
+        pthread_mutex_lock(&self->mutex);
+        bc_status status = store_load_index(self, s, error);
+        pthread_mutex_unlock(&self->mutex);
+        BC_TRY(status);
+        BC_TRY(store_segment_open_text(segment, &reader->text, error));
+    }
+    return store_text_find(&reader->text, self->segment_states[s].index,
+                           number - (int64_t)segment->facts.first_row, &reader->cursor, row, error);
 }
 
 /* One a field of the segment, in `arena`, or NULL for those that the row leaves out. */
@@ -95,39 +119,32 @@ static bc_status text_of(stored_dataset *self, const store_segment *segment, siz
     return BC_OK;
 }
 
-static bc_status check_row(const api_dataset *dataset, int64_t row, bc_error *error) {
-    return row >= 0 && row < dataset->table.rows
-               ? BC_OK
-               : BC_FAIL(error, BC_ERR_INTERNAL, "The dataset has no row %lld.", (long long)row);
-}
-
-bc_status store_row_text(const api_dataset *dataset, int64_t row, bc_arena *arena,
-                         const char ***fields, bc_error *error) {
+bc_status store_row_text(const api_dataset *dataset, const int64_t *rows, size_t count,
+                         bc_arena *arena, const char ***fields, bc_error *error) {
     stored_dataset *self = store_dataset_of(dataset->table.source);
-    BC_TRY(check_row(dataset, row, error));
-    size_t s = segment_of(self, row);
-    const store_segment *segment = &self->segments.items[s];
-    BC_SCRATCH_BUFFER(block);
-    store_row found;
-    BC_TRY(find_row(self, s, row, &block, &found, error));
-    char **uploaded = split(found, segment->facts.fields, arena);
-    *fields = BC_NEW(arena, const char *, dataset->table.column_count);
-    if (!uploaded || !*fields) {
-        return BC_FAIL_MEMORY(error);
-    }
-    for (size_t c = 0; c < dataset->table.column_count; c++) {
-        BC_TRY(text_of(self, segment, c, row, uploaded[segment->columns[c].entry.field], arena,
-                       &(*fields)[c], error));
+    size_t columns = dataset->table.column_count;
+    ROW_READER(reader);
+    *fields = BC_NEW(arena, const char *, (count * columns));
+    for (size_t i = 0; i < count; i++) {
+        store_row found;
+        BC_TRY(find_row(self, rows[i], &reader, &found, error));
+        const store_segment *segment = &self->segments.items[segment_of(self, rows[i])];
+        char **uploaded = split(found, segment->facts.fields, arena);
+        if (!uploaded || !*fields) {
+            return BC_FAIL_MEMORY(error);
+        }
+        for (size_t c = 0; c < columns; c++) {
+            BC_TRY(text_of(self, segment, c, rows[i], uploaded[segment->columns[c].entry.field],
+                           arena, &(*fields)[i * columns + c], error));
+        }
     }
     return bc_arena_status(arena, error);
 }
 
 bc_status store_line_of(const api_dataset *dataset, int64_t row, int64_t *line, bc_error *error) {
-    BC_TRY(check_row(dataset, row, error));
-    stored_dataset *self = store_dataset_of(dataset->table.source);
-    BC_SCRATCH_BUFFER(block);
-    store_row found;
-    BC_TRY(find_row(self, segment_of(self, row), row, &block, &found, error));
+    ROW_READER(reader);
+    store_row found = {0};
+    BC_TRY(find_row(store_dataset_of(dataset->table.source), row, &reader, &found, error));
     *line = found.line;
     return BC_OK;
 }

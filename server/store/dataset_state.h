@@ -68,8 +68,8 @@ bc_status store_load_column(bc_table_source *source, size_t column, const bc_run
 
 /* dataset_rows.c */
 
-bc_status store_row_text(const api_dataset *dataset, int64_t row, bc_arena *arena,
-                         const char ***fields, bc_error *error);
+bc_status store_row_text(const api_dataset *dataset, const int64_t *rows, size_t count,
+                         bc_arena *arena, const char ***fields, bc_error *error);
 bc_status store_line_of(const api_dataset *dataset, int64_t row, int64_t *line, bc_error *error);
 /* Needs the mutex. */
 bc_status store_load_index(stored_dataset *self, size_t segment, bc_error *error);

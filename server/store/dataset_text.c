@@ -136,8 +136,8 @@ static bc_status read_block(const store_part *text, store_text_index index, size
                : store_part_damaged(text, error);
 }
 
-bc_status store_text_find(const store_part *text, store_text_index index, int64_t number,
-                          bc_buffer *block, store_row *row, bc_error *error) {
+static bc_status seek_block(const store_part *text, store_text_index index, int64_t number,
+                            store_text_cursor *cursor, bc_error *error) {
     size_t low = 0;
     for (size_t high = index.count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -150,10 +150,19 @@ bc_status store_text_find(const store_part *text, store_text_index index, int64_
     if (low == index.count) {
         return store_part_damaged(text, error);
     }
-    BC_TRY(read_block(text, index, low, block, error));
-    size_t used = 0;
-    for (uint64_t at = entry_before(index, low).end_row; at <= (uint64_t)number; at++) {
-        if (!take_row(block, &used, row)) {
+    BC_TRY(read_block(text, index, low, &cursor->block, error));
+    *cursor = (store_text_cursor){cursor->block, 0, entry_before(index, low).end_row,
+                                  index.entries[low].end_row};
+    return BC_OK;
+}
+
+bc_status store_text_find(const store_part *text, store_text_index index, int64_t number,
+                          store_text_cursor *cursor, store_row *row, bc_error *error) {
+    if ((uint64_t)number < cursor->next || (uint64_t)number >= cursor->end) {
+        BC_TRY(seek_block(text, index, number, cursor, error));
+    }
+    for (; cursor->next <= (uint64_t)number; cursor->next++) {
+        if (!take_row(&cursor->block, &cursor->used, row)) {
             return store_part_damaged(text, error);
         }
     }

@@ -41,9 +41,16 @@ typedef struct {
 bc_status store_text_read_index(const store_segment *segment, bc_arena *arena, store_part *map,
                                 store_text_index *index, bc_error *error);
 
-/* Both verify the blocks that they read. The row lasts as long as `block`. */
+/* The last block that was read, and its rows from `next` up to `end`, which start at `used`. */
+typedef struct {
+    bc_buffer block;
+    size_t used;
+    uint64_t next, end;
+} store_text_cursor;
+
+/* Both verify the blocks that they read. The row lasts until the cursor moves. */
 bc_status store_text_find(const store_part *text, store_text_index index, int64_t number,
-                          bc_buffer *block, store_row *row, bc_error *error);
+                          store_text_cursor *cursor, store_row *row, bc_error *error);
 typedef bc_status store_row_visitor(void *context, int64_t number, store_row row, bc_error *error);
 bc_status store_text_visit(const store_part *text, store_text_index index, store_row_visitor *visit,
                            void *context, bc_error *error);

@@ -52,7 +52,8 @@ void fuzz_check_stored(const test_upload *upload) {
     for (int64_t row = 0; row < table->rows; row++) {
         const char **fields;
         bc_error error;
-        FUZZ_REQUIRE(dataset->row_text(dataset, row, &scratch, &fields, &error) == BC_OK);
+        FUZZ_REQUIRE(dataset->row_text(dataset, &(int64_t){row}, 1, &scratch, &fields, &error) ==
+                     BC_OK);
         for (size_t c = 0; c < table->column_count; c++) {
             check_value(&table->columns[c], table->columns[c].values[row], fields[c]);
             missing[c] += !fields[c];

@@ -5,7 +5,7 @@
 
 #include "core/model/families/density.h"
 
-enum { BC_MOST_ORDERED_CLASSES = 128 };
+enum { BC_MOST_ORDERED_CLASSES = 128, BC_SERIES_TERMS = 6 };
 
 /* P(Z ≤ z) is 1 / (1 + e⁻ᶻ), Φ(z) or 1 - exp(-eᶻ). */
 typedef enum { BC_LOGISTIC_LAW, BC_NORMAL_LAW, BC_EXTREME_LAW } bc_law;
@@ -94,6 +94,9 @@ typedef struct bc_distribution {
     void (*values)(const bc_outcomes *outcomes, double *out);
     /* Optional and faster: sums[s] += Σ_i w_i ℓ. */
     void (*add_sums)(const bc_outcomes *outcomes, double *sums);
+    /* Optional, with one predictor and one draw: sets ℓ, and series[k * BC_CHUNK_ROWS + i] to the
+     * coefficient of δ^(k + 1) in w ℓ(η + δ). */
+    void (*series)(const bc_outcomes *outcomes, double *value, float *series);
 
     /* These three are given one draw. */
     void (*derivatives)(const bc_outcomes *outcomes, const bc_row_derivatives *out);

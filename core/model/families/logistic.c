@@ -71,6 +71,25 @@ BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_deri
     }
 }
 
+/* With v = p (1 - p), each derivative past the first is a polynomial in v, times 1 - 2p if odd. */
+BC_KERNEL static void find_series(const bc_outcomes *outcomes, double *value, float *series) {
+    const double *y = outcomes->y, *eta = outcomes->eta, *w = outcomes->weights;
+    size_t count = outcomes->count, n = BC_CHUNK_ROWS;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        double sign = 2 * y[i] - 1, z = sign * eta[i], missed = bc_chance(-z), hit = bc_chance(z);
+        float v = (float)(missed * hit), even = -v * (float)w[i];
+        float odd = even * (float)(sign * (missed - hit));
+        value[i] = bc_log_chance(z);
+        series[i] = (float)(w[i] * sign * missed);
+        series[n + i] = even / 2;
+        series[2 * n + i] = odd * (1.0F / 6);
+        series[3 * n + i] = even * (1.0F / 24 - v / 4);
+        series[4 * n + i] = odd * (1.0F / 120 - v * 0.1F);
+        series[5 * n + i] = even * (1.0F / 720 + v * (v * (1.0F / 6) - 1.0F / 24));
+    }
+}
+
 BC_KERNEL static void find_mean(const bc_outcomes *outcomes, double *mean) {
     const double *eta = outcomes->eta;
     size_t count = outcomes->count;
@@ -86,6 +105,7 @@ static const bc_distribution bernoulli = {.density = "bernoulli_logit_lpmf(y, et
                                           .start = bc_chance_start,
                                           .values = values,
                                           .add_sums = add_sums,
+                                          .series = find_series,
                                           .derivatives = derivatives,
                                           .mean = find_mean};
 

@@ -49,6 +49,23 @@ BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_deri
     }
 }
 
+BC_KERNEL static void find_series(const bc_outcomes *outcomes, double *value, float *series) {
+    static const float inverse_factorials[] = {1,         1.0F / 2,   1.0F / 6,
+                                               1.0F / 24, 1.0F / 120, 1.0F / 720};
+    const double *y = outcomes->y, *eta = outcomes->eta, *w = outcomes->weights;
+    size_t count = outcomes->count;
+    bc_log_factorials(outcomes->log_factorials, y, count, value);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        double mean = bc_exp(eta[i]);
+        value[i] = y[i] * eta[i] - value[i] - mean;
+        series[i] = (float)(w[i] * (y[i] - mean));
+        BC_UNROLLED(k, BC_SERIES_TERMS - 1) {
+            series[(k + 1) * BC_CHUNK_ROWS + i] = -(float)(w[i] * mean) * inverse_factorials[k + 1];
+        }
+    }
+}
+
 static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
                        const double *theta, double mean, bc_random *random) {
     (void)model, (void)rows, (void)index, (void)theta;
@@ -61,6 +78,7 @@ static const bc_distribution poisson = {.density = "poisson_log_lpmf(y, eta)",
                                         .start = bc_log_start,
                                         .values = values,
                                         .add_sums = add_sums,
+                                        .series = find_series,
                                         .derivatives = derivatives,
                                         .mean = bc_log_mean};
 

@@ -160,7 +160,8 @@ static void too_many_levels_do_not_refuse_the_upload(void **state) {
     }
     BC_SCRATCH(scratch);
     const char **fields;
-    assert_ok(upload.dataset->row_text(upload.dataset, 8, &scratch, &fields, &upload.error),
+    assert_ok(upload.dataset->row_text(upload.dataset, &(int64_t){8}, 1, &scratch, &fields,
+                                       &upload.error),
               upload.error);
     assert_string_equal(fields[0], "p7");
     assert_warned(upload, "Column 'id' has too many");

@@ -86,7 +86,8 @@ const char *test_upload_texts(test_upload *upload) {
     for (int64_t row = 0; row < dataset->table.rows; row++) {
         BC_SCRATCH(scratch);
         const char **fields;
-        if (dataset->row_text(dataset, row, &scratch, &fields, &upload->error) != BC_OK) {
+        if (dataset->row_text(dataset, &(int64_t){row}, 1, &scratch, &fields, &upload->error) !=
+            BC_OK) {
             return upload->error.detail;
         }
         bc_buffer_printf(text, "%lld:", (long long)test_line_of(dataset, row));

@@ -32,7 +32,7 @@ static bc_status read_everything(test_upload *upload) {
     for (int64_t row = 0; status == BC_OK && row < dataset->table.rows; row++) {
         BC_SCRATCH(scratch);
         const char **fields;
-        status = dataset->row_text(dataset, row, &scratch, &fields, &upload->error);
+        status = dataset->row_text(dataset, &(int64_t){row}, 1, &scratch, &fields, &upload->error);
     }
     store_dataset_close(dataset);
     return status;
@@ -139,12 +139,14 @@ static void any_row_is_found_among_many_blocks(void **state) {
     BC_SCRATCH(scratch);
     const char **fields;
     for (int row = ROWS - 1; row >= 0; row -= row > 1100 ? 97 : 1) {
-        assert_ok(dataset->row_text(dataset, row, &scratch, &fields, &upload.error), upload.error);
+        assert_ok(dataset->row_text(dataset, &(int64_t){row}, 1, &scratch, &fields, &upload.error),
+                  upload.error);
         assert_string_equal(fields[0], bc_arena_printf(&scratch, "%07d", row));
         assert_int_equal(test_line_of(dataset, row), 2 * row + 2);
     }
-    assert_refused(dataset->row_text(dataset, ROWS, &scratch, &fields, &upload.error),
-                   BC_ERR_INTERNAL, upload.error, "no row");
+    assert_refused(
+        dataset->row_text(dataset, &(int64_t){ROWS}, 1, &scratch, &fields, &upload.error),
+        BC_ERR_INTERNAL, upload.error, "no row");
     assert_int_equal(test_line_of(dataset, -1), -1);
 }
 
