@@ -88,10 +88,9 @@ BC_KERNEL static void sum_series(const series_state *s, const float *steps, size
             }
         }
         BC_UNROLLED(t, PANEL) {
-            lanes value = {0};
-            BC_UNROLLED(k, TERMS) {
-                lanes term = series[(TERMS - 1 - k) * (BC_CHUNK_ROWS / PANEL)];
-                value = k ? value * changes[t] + term : term;
+            lanes value = series[(size_t)(TERMS - 1) * (BC_CHUNK_ROWS / PANEL)];
+            BC_UNROLLED(k, TERMS - 1) {
+                value = value * changes[t] + series[(TERMS - 2 - k) * (BC_CHUNK_ROWS / PANEL)];
             }
             totals[t] += value * changes[t];
             far[t] |= changes[t] * changes[t] > farthest * farthest;
