@@ -148,7 +148,7 @@ def send_bad_bodies(daemon):
 
 
 def follow_a_job_to_its_deletion(daemon):
-    dataset = daemon.upload(logistic_csv(5000))
+    dataset = daemon.upload(logistic_csv(5000), extends=daemon.upload(logistic_csv()))
     job = daemon.submit("posterior", dataset=dataset, model=LOGISTIC, warmup=1000000)
     for path in (f"/v1/jobs/{job}/result", f"/v1/jobs/{job}/files/draws.csv"):
         daemon.request("GET", path).problem(409)
