@@ -1,10 +1,10 @@
 #include "core/model/binding.h"
 
+#include "core/base/simd.h"
 #include "core/model/design/censoring.h"
 #include "core/model/design/groupings.h"
 #include "core/model/design/sweep.h"
 
-#include <cblas.h>
 #include <math.h>
 
 struct bc_binding {
@@ -109,6 +109,14 @@ static void load_effect(const bc_binding *binding, const bc_effect *effect,
     }
 }
 
+/* BLAS rounds a vector's last few entries another way, so a row would depend on its place. */
+BC_KERNEL static void subtract_multiple(size_t count, double factor, const double *x, double *y) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        y[i] -= factor * x[i];
+    }
+}
+
 static void take_out_margins(const bc_model *model, bc_rows *rows) {
     const bc_design *design = model->design;
     for (size_t r = 0; r < design->reduced_count; r++) {
@@ -116,9 +124,9 @@ static void take_out_margins(const bc_model *model, bc_rows *rows) {
         const bc_term *term = model->terms + effect->first_term, *end = term + effect->term_count;
         for (; term < end; term++) {
             for (size_t k = 0; k < term->margins.count; k++) {
-                cblas_daxpy((int)rows->count, -term->margins.weights[k] / term->scale,
-                            column_of(rows, &model->terms[term->margins.at[k]]), 1,
-                            column_of(rows, term), 1);
+                subtract_multiple(rows->count, term->margins.weights[k] / term->scale,
+                                  column_of(rows, &model->terms[term->margins.at[k]]),
+                                  column_of(rows, term));
             }
         }
     }
