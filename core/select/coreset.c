@@ -1,6 +1,7 @@
 #include "core/select/coreset.h"
 
 #include "core/select/misfit.h"
+#include "core/select/stand_in.h"
 
 #include <math.h>
 
@@ -59,7 +60,8 @@ static size_t draws_for(const bc_coreset_settings *settings, size_t size) {
 static size_t reserved_memory(const bc_model *model, const bc_coreset_settings *settings,
                               size_t size) {
     size_t draws = settings->selector->ignores_vectors ? 0 : draws_for(settings, size);
-    size_t values = 3 * draws * (model->dimension + 3) + 4 * size * (model->width + 2);
+    size_t rows = 4 * size + (refines(settings) ? bc_stand_in_size(model, draws) : 0);
+    size_t values = 3 * draws * (model->dimension + 3) + rows * (model->width + 2);
     return bc_quality_memory(model) + values * sizeof(double);
 }
 
@@ -110,7 +112,8 @@ typedef struct {
     double progress;
     attempt best;
     bc_evidence evidence; /* of the latest checks */
-    bool size_binds;      /* in the latest selection */
+    bc_stand_in stand_in;
+    bool size_binds; /* in the latest selection */
 } search;
 
 static bool fits_in_memory(const search *s, size_t size, size_t evidence) {
@@ -196,6 +199,10 @@ static bc_status select_rows(search *s, size_t size, int round, attempt *next, b
                             .taylor_kl = s->attempts == 0 ? s->goal : 0,
                             .far =
                                 sampled && settings->target_kl > 0 && settings->norm == BC_NORM_L2};
+    if (refines(settings) && settings->norm == BC_NORM_L2) {
+        BC_TRY(bc_stand_in_for(s->reference, training.draws, s->goal, &s->stand_in,
+                               &training.stand_in, error));
+    }
     BC_SCRATCH(scratch);
     bc_rows wanted;
     if (refines(settings) && s->attempts > 0) {
@@ -244,6 +251,8 @@ static bc_status try_again(search *s, size_t size, int round, double *gain, bc_e
     s->margin = fmin(s->margin * (next.selection.stop_reason == BC_STOP_TARGET_KL ? 3 : 1), 1000);
     double best = distance_of(s, &s->best.quality), distance = distance_of(s, &next.quality);
     *gain = s->attempts == 0 ? INFINITY : best / distance;
+    /* Where a try gains nothing, the stand-in may be what is wrong. */
+    s->stand_in.usable &= *gain > 1;
     if (status == BC_OK && (s->attempts++ == 0 || distance <= best)) {
         attempt beaten = s->best;
         s->best = next;
@@ -360,6 +369,7 @@ bc_status bc_selector_search(const bc_coreset_settings *settings, bc_arena *aren
     s.evidence = bc_evidence_new(&scratch, data->model, remembered);
     BC_TRY(bc_arena_status(&scratch, error));
     bc_status status = grow(&s, coreset, error);
+    bc_arena_free(&s.stand_in.arena);
     bc_arena_adopt(arena, &s.best.arena);
     BC_TRY(status);
     coreset->selection = s.best.selection;

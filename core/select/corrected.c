@@ -130,6 +130,14 @@ static bc_status select_rows(search *s, size_t size, bc_arena *arena, bc_rows *r
                            &rows->remainder, error);
 }
 
+bc_status bc_corrected_sample(const bc_reference *reference, size_t size, bc_arena *arena,
+                              bc_rows *rows, bc_error *error) {
+    bc_coreset_settings settings = {.seed = reference->seed};
+    search s
+        __attribute__((cleanup(free_search))) = {.settings = &settings, .reference = reference};
+    return select_rows(&s, size, arena, rows, error);
+}
+
 /* The error falls as 1 / size. */
 static size_t grown(size_t size, double excess) {
     double growth = isfinite(excess) ? fmin(fmax(1.15 * excess, least_growth), most_growth) : 4;

@@ -15,6 +15,7 @@ typedef struct {
      * than this KL. */
     double taylor_kl;
     const bc_evidence *evidence; /* optional: where earlier coresets were checked */
+    const bc_data *stand_in;     /* optional: for all rows, at Laplace draws */
     bool far; /* the size is free, so rows can be spent on matching far from the mode too */
 } bc_training;
 

@@ -51,7 +51,8 @@ static bc_status train(const bc_reference *reference, const bc_training *trainin
         return BC_OK;
     }
     out->log_likelihoods = draws.sums;
-    return bc_draws_pull_in(data, posterior, &draws, error);
+    return bc_draws_pull_in(training->stand_in ? training->stand_in : data, posterior, &draws,
+                            error);
 }
 
 /* As bc_held_out_kl, at draws from the coreset's Gaussian, which find directions that it has lost.
