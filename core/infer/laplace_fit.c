@@ -9,8 +9,8 @@
 
 enum { LEAST_SUBSAMPLE = 16384, SUBSAMPLE_PER_PARAMETER = 40, MULTIMODAL_STARTS = 10 };
 
-/* In nats. Where passes are long, this much saves one: a thousandth of the default target KL. */
-static const double large_table_tolerance = 1e-5;
+/* In nats for each parameter, of at least ten. Where passes are long, this much saves one. */
+static const double large_table_tolerance = 1e-6;
 
 typedef struct {
     const bc_data *sample;
@@ -82,9 +82,11 @@ static bc_status climb_from_nothing(const bc_data *data, uint64_t seed, bc_arena
     double *start = BC_NEW(arena, double, data->model->dimension);
     BC_TRY(bc_arena_status(arena, error));
     if (is_large(data)) {
-        BC_TRY(find_start(data, seed, true, start, error));
-        bc_status status =
-            bc_newton_climb(data, start, large_table_tolerance, arena, newton, error);
+        /* With few of its rows for each parameter, a subsample's mode is worse than no guess. */
+        size_t d = data->model->dimension;
+        BC_TRY(find_start(data, seed, d <= BC_MAX_PARAMETERS, start, error));
+        double tolerance = large_table_tolerance * (double)bc_max(d, 10);
+        bc_status status = bc_newton_climb(data, start, tolerance, arena, newton, error);
         /* A row outside the subsample may overflow at the subsample's mode. */
         if (status != BC_ERR_NUMERIC) {
             return status;
