@@ -1065,6 +1065,12 @@ components:
           description: >-
             For `weibull`, `lognormal`, `gamma` and censored `linear` models: where to give the
             chance of surviving.
+        groups:
+          type: [boolean, "null"]
+          default: true
+          description: >-
+            Whether to use each group's effects. A level that the fit never saw gets a draw from the
+            population. With `false` all levels' effects are 0, and the grouping columns are not needed.
         interval: {$ref: "#/components/schemas/Interval"}
         seed: {$ref: "#/components/schemas/Seed"}
 

@@ -13,9 +13,10 @@
 #include <string.h>
 
 /* Unless "draws" says otherwise, a large table is scored with fewer, so that rows × draws stays
- * within WANTED_WORK. MOST_DRAW_VALUES bounds draws × parameters, and with it the time between two
- * checkpoints. */
-enum { WANTED_WORK = 50000000, FEWEST_DEFAULT_DRAWS = 250, MOST_DRAW_VALUES = 1000000 };
+ * within WANTED_WORK. MOST_ROW_WORK bounds draws × a row's values, and with it the time between two
+ * checkpoints, and MOST_DRAW_VALUES draws × parameters. */
+enum { WANTED_WORK = 50000000, FEWEST_DEFAULT_DRAWS = 250 };
+enum { MOST_ROW_WORK = 1000000, MOST_DRAW_VALUES = 25000000 };
 enum { MOST_TIMES = 100 };
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     size_t seed, draws;
     double interval;
     const json_t *times;
+    bool groups;
 } predict_spec;
 
 static const api_field fields[] = {
@@ -33,6 +35,7 @@ static const api_field fields[] = {
     API_INTERVAL_FIELD(predict_spec),
     {"draws", API_SIZE, offsetof(predict_spec, draws), .min = 20, .max = API_MOST_SAVED_DRAWS},
     {"times", API_ANY, .offset = offsetof(predict_spec, times)},
+    {"groups", API_FLAG, .offset = offsetof(predict_spec, groups)},
 };
 
 typedef struct {
@@ -76,7 +79,9 @@ static size_t draws_to_use(const predict_state *state, int64_t rows) {
     if (wanted == 0) {
         wanted = bc_max(WANTED_WORK / (size_t)(rows > 0 ? rows : 1), FEWEST_DEFAULT_DRAWS);
     }
-    size_t most = MOST_DRAW_VALUES / state->posterior.model->dimension;
+    const bc_model *model = state->posterior.model;
+    size_t a_row = model->pivots ? model->width * model->predictor_count : model->dimension;
+    size_t most = bc_min(MOST_ROW_WORK / a_row, MOST_DRAW_VALUES / model->dimension);
     return bc_min(bc_min(wanted, most), state->posterior.draws);
 }
 
@@ -86,11 +91,11 @@ static bc_status prepare_draws(api_job *job, predict_state *state, const json_t 
     BC_TRY(api_posterior_load(job, state->spec.fit, &state->posterior, error));
     const bc_model *model = state->posterior.model;
     BC_TRY(read_times(state, error));
-    BC_TRY(bc_model_bind(model, table, BC_BIND_PREDICT, job->runtime, &job->arena, &state->binding,
-                         error));
+    BC_TRY(bc_model_bind(model, table, state->spec.groups ? BC_BIND_PREDICT : BC_BIND_POPULATION,
+                         job->runtime, &job->arena, &state->binding, error));
     state->draws = draws_to_use(state, table->rows);
     job->least_memory =
-        (state->posterior.draws + state->draws) * model->dimension * sizeof(double) +
+        (state->posterior.draws + 2 * state->draws) * model->dimension * sizeof(double) +
         bc_predict_memory(model, state->draws, state->time_count, table->rows,
                           bc_runtime_threads(job->runtime));
     job->memory_advice = "fewer draws";
@@ -104,6 +109,7 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
     BC_TRY(bc_arena_status(&job->arena, error));
     predict_spec *spec = &state->spec;
     spec->interval = API_DEFAULT_INTERVAL;
+    spec->groups = true;
     BC_TRY(api_fields_read(request, "", fields, BC_COUNT(fields), spec, &job->arena, error));
     const json_t *fit_spec = NULL, *fit_result = NULL;
     BC_TRY(api_job_open_parent(job, "/fit", spec->fit, fit_types, &fit_spec, &fit_result, error));
@@ -235,6 +241,12 @@ static void warn_of_rows(api_job *job, const predict_state *state,
                        "are NA.%s%s",
                        (long long)(table->rows - scores->predicted), (long long)table->rows,
                        counts.size ? counts.bytes : "", counts.size ? "." : "");
+    }
+    if (scores->unseen > 0) {
+        bc_strings_add(&job->warnings, &job->arena,
+                       "%lld of %lld rows have a group's level that the fit never saw. Each such "
+                       "level's effects are drawn from the population, so its intervals are wider.",
+                       (long long)scores->unseen, (long long)table->rows);
     }
     if (scores->scored > 0 && !isfinite(scores->log_loss)) {
         bc_strings_add(&job->warnings, &job->arena,

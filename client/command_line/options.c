@@ -183,6 +183,7 @@ static const client_option predict[] = {
     OPTION("draws", "N", INTEGER, "/draws", "How many of a posterior's draws to average over."),
     OPTION("times", "A,B,...", NUMBERS, "/times",
            "Survival: where to give the chance of surviving."),
+    OPTION("no-groups", NULL, FALSE, "/groups", "Set the effects of every group's levels to 0."),
 };
 GROUP(predict, "The fit");
 

@@ -9,7 +9,7 @@
 
 /* Rows whose means are held at every draw. */
 enum { BATCH_ROWS = 128 };
-enum { PREDICTED, SCORED, LOG_DENSITY, CORRECT, SQUARED_ERROR, SUM_COUNT };
+enum { PREDICTED, UNSEEN, SCORED, LOG_DENSITY, CORRECT, SQUARED_ERROR, SUM_COUNT };
 /* A number has its mean, and then these bounds at 90% and again at the chosen interval. */
 enum { MEAN_BOUNDS, NEW_BOUNDS = 2, BOUNDS = 4, NUMBER_WIDTH = 1 + 2 * BOUNDS };
 
@@ -320,6 +320,19 @@ static void score(predictor *p, const bc_rows *rows, double *records, double *su
     }
 }
 
+static size_t count_unseen(const bc_model *model, const bc_rows *rows) {
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        bool unseen = false;
+        for (size_t l = 0; l < model->list_count; l++) {
+            ptrdiff_t at = model->lists[l].level_at;
+            unseen |= at >= 0 && bc_rows_column(rows, (size_t)at)[i] < BC_NO_LEVEL;
+        }
+        count += unseen;
+    }
+    return count;
+}
+
 static bc_status add(bc_block *block, const bc_rows *chunk, bc_error *error) {
     predictor *p = block->state;
     bc_prediction_kind kind = bc_prediction_kind_of(p->model);
@@ -344,6 +357,7 @@ static bc_status add(bc_block *block, const bc_rows *chunk, bc_error *error) {
         }
         score(p, &rows, records, block->sums);
         block->sums[PREDICTED] += rows.count;
+        block->sums[UNSEEN] += (double)count_unseen(p->model, &rows);
     }
     return BC_OK;
 }
@@ -395,6 +409,7 @@ bc_status bc_predict(const bc_data *data, const bc_prediction *prediction,
     bc_progress(data->runtime, "predicting", 0);
     BC_TRY(bc_pass_run(&pass, error));
     *scores = (bc_prediction_scores){.predicted = (int64_t)sums[PREDICTED],
+                                     .unseen = (int64_t)sums[UNSEEN],
                                      .scored = (int64_t)sums[SCORED],
                                      .log_loss = -sums[LOG_DENSITY] / sums[SCORED],
                                      .accuracy = sums[CORRECT] / sums[SCORED],

@@ -34,10 +34,11 @@ typedef struct {
 /* The last three are means over the `scored` rows: those whose response is known. */
 typedef struct {
     int64_t predicted, scored;
+    int64_t unseen; /* rows in a group's level that the fit never saw */
     double log_loss, accuracy, squared_error;
 } bc_prediction_scores;
 
-/* `data` is bound with BC_BIND_PREDICT. A row's prediction depends on its own values alone. The
+/* `data` is bound as new rows. A row's prediction depends on its own values alone. The
  * job's progress goes from 0 to 1. */
 bc_status bc_predict(const bc_data *data, const bc_prediction *prediction,
                      bc_prediction_scores *scores, bc_error *error);

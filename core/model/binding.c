@@ -24,13 +24,12 @@ bc_status bc_model_bind(const bc_model *model, const bc_table *table, bc_bind_pu
                         bc_error *error) {
     bc_binding *made = BC_NEW(arena, bc_binding, 1);
     BC_TRY(bc_arena_status(arena, error));
-    bool predicting = purpose == BC_BIND_PREDICT;
     made->model = model;
-    BC_TRY(bc_reader_open(model->design, table, predicting, runtime, arena, &made->reader, error));
+    BC_TRY(bc_reader_open(model->design, table, purpose, runtime, arena, &made->reader, error));
     BC_TRY(bc_reader_match_levels(&made->reader, arena, error));
     *binding = made;
     bc_sweep check = {&made->reader, model->design->work_size, check_new_rows, made};
-    return predicting ? bc_sweep_run(&check, runtime, error) : BC_OK;
+    return made->reader.predicting ? bc_sweep_run(&check, runtime, error) : BC_OK;
 }
 
 const bc_table_reader *bc_binding_reader(const bc_binding *binding) {
@@ -42,7 +41,7 @@ const bc_table *bc_binding_table(const bc_binding *binding) {
 }
 
 bc_bind_purpose bc_binding_purpose(const bc_binding *binding) {
-    return binding->reader.predicting ? BC_BIND_PREDICT : BC_BIND_FIT;
+    return binding->reader.purpose;
 }
 
 bool bc_binding_uses(const bc_binding *binding, size_t column) {
@@ -159,7 +158,10 @@ static void load_list(const bc_binding *binding, size_t index, const bc_row_subs
                       list->parameter ? 1 : 1 / model->response_scale, selected,
                       bc_rows_column(rows, (size_t)list->offset_at), work);
     }
-    if (list->level_at >= 0) {
+    if (list->level_at >= 0 && binding->reader.purpose == BC_BIND_POPULATION) {
+        bc_rescale(rows->count, NULL, -BC_NO_LEVEL, 1,
+                   bc_rows_column(rows, (size_t)list->level_at));
+    } else if (list->level_at >= 0) {
         bc_read_group(&binding->reader, plan, selected,
                       bc_rows_column(rows, (size_t)list->level_at), work);
     }

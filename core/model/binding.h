@@ -7,10 +7,12 @@ typedef struct bc_binding bc_binding;
 struct bc_override;
 
 typedef enum {
-    BC_BIND_FIT,    /* the table that the model was fitted to, or a shard of it */
-    BC_BIND_PREDICT /* new rows. Every row has weight 1, and the response may be absent or missing,
+    BC_BIND_FIT,     /* the table that the model was fitted to, or a shard of it */
+    BC_BIND_PREDICT, /* new rows. Every row has weight 1, and the response may be absent or missing,
                        and is then NaN. Reads every row, to refuse a level that was never seen or a
                        term that is not finite */
+    BC_BIND_POPULATION /* the same, with no row in any group's level, so those columns are not read
+                        */
 } bc_bind_purpose;
 
 bc_status bc_model_bind(const bc_model *model, const bc_table *table, bc_bind_purpose purpose,

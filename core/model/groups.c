@@ -165,14 +165,3 @@ void bc_group_draw_level(const bc_group *group, const double *theta, uint64_t ke
         }
     }
 }
-
-void bc_groups_remove(const bc_model *model, double *theta) {
-    for (const bc_group *g = model->groups; g < model->groups + model->group_count; g++) {
-        if (g->list->level_at >= 0) {
-            memset(theta + g->first_effect, 0, g->levels * g->width * sizeof *theta);
-            for (size_t t = 0; t < g->width; t++) {
-                theta[g->first_sd + t] = -INFINITY;
-            }
-        }
-    }
-}

@@ -35,5 +35,3 @@ void bc_group_report(const bc_group *group, const double *theta, double *reporte
 
 /* The effects of a level that the fit never saw: a function of θ and the level's key alone. */
 void bc_group_draw_level(const bc_group *group, const double *theta, uint64_t key, double *effects);
-/* Sets every level's effects to 0, those of unseen levels too. A smooth keeps its own. */
-void bc_groups_remove(const bc_model *model, double *theta);

@@ -95,15 +95,16 @@ static bc_status run_blocks(const work *self, worker_shard **held, bc_buffer *re
                             bc_error *error) {
     const remote_setting *setting = &self->setting;
     const char *name;
-    int predicting;
+    int purpose;
     json_int_t first, rows, block_rows, sums;
     json_t *hashes;
     bc_data data = {.model = setting->model, .runtime = self->means->runtime};
     bc_pass pass = {.data = &data, .input = self->input->bytes, .input_size = self->input->size};
-    if (json_unpack(self->order, "{s:s, s:b, s:I, s:I, s:I, s:I, s:o}", "pass", &name, "predicting",
-                    &predicting, "first_row", &first, "rows", &rows, "block_rows", &block_rows,
-                    "sums", &sums, "columns", &hashes) != 0 ||
-        block_rows < 1 || !(pass.kind = bc_pass_kind_named(name))) {
+    if (json_unpack(self->order, "{s:s, s:i, s:I, s:I, s:I, s:I, s:o}", "pass", &name, "purpose",
+                    &purpose, "first_row", &first, "rows", &rows, "block_rows", &block_rows, "sums",
+                    &sums, "columns", &hashes) != 0 ||
+        block_rows < 1 || purpose < 0 || purpose > BC_BIND_POPULATION ||
+        !(pass.kind = bc_pass_kind_named(name))) {
         return fail_unreadable(error);
     }
     pass.sum_count = (size_t)sums;
@@ -115,8 +116,8 @@ static bc_status run_blocks(const work *self, worker_shard **held, bc_buffer *re
         setting->columns[c].values = held[c]->bytes;
     }
     bc_table table = {first, rows, setting->column_count, .columns = setting->columns};
-    BC_TRY(bc_model_bind(data.model, &table, predicting ? BC_BIND_PREDICT : BC_BIND_FIT,
-                         data.runtime, self->arena, &data.binding, error));
+    BC_TRY(bc_model_bind(data.model, &table, (bc_bind_purpose)purpose, data.runtime, self->arena,
+                         &data.binding, error));
     for (int64_t done = 0; done < rows; done += block_rows) {
         int64_t count = rows - done < block_rows ? rows - done : block_rows;
         BC_TRY(add_block(&pass, first + done, count, result, error));

@@ -93,7 +93,7 @@ static bc_status search_list(bc_design *design, const bc_effect_list *list, cons
     c.gram = BC_NEW(&scratch, double, size *size);
     c.columns = BC_NEW(&scratch, double, size *BC_CHUNK_ROWS);
     c.work = BC_NEW(&scratch, double, size *BC_CHUNK_ROWS);
-    BC_TRY(bc_reader_open(design, table, false, runtime, &scratch, &reader, error));
+    BC_TRY(bc_reader_open(design, table, BC_BIND_FIT, runtime, &scratch, &reader, error));
     bc_runtime in_order = bc_runtime_inline(runtime);
     BC_TRY(bc_sweep_run(&(bc_sweep){&reader, design->work_size, add_rows, &c}, &in_order, error));
     bc_numbers *found = &design->summary.constant_effects;

@@ -116,7 +116,7 @@ bc_status bc_design_combine_levels(bc_design *design, const bc_table *table,
         if (design->lists[i].factor_count > 1) {
             BC_SCRATCH(scratch);
             bc_table_reader reader;
-            BC_TRY(bc_reader_open(design, table, false, runtime, &scratch, &reader, error));
+            BC_TRY(bc_reader_open(design, table, BC_BIND_FIT, runtime, &scratch, &reader, error));
             BC_TRY(bc_reader_match_levels(&reader, &scratch, error));
             BC_TRY(find_keys(&reader, &design->lists[i], runtime, arena, &design->summary.keys[i],
                              error));

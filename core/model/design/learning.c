@@ -75,7 +75,7 @@ bc_status bc_design_learn(bc_design *design, const bc_table *table, const bc_run
             continue;
         }
         if (!reader.design) {
-            BC_TRY(bc_reader_open(design, table, false, runtime, &scratch, &reader, error));
+            BC_TRY(bc_reader_open(design, table, BC_BIND_FIT, runtime, &scratch, &reader, error));
         }
         BC_TRY(learn_term(&(value_source){&reader, v, runtime}, arena,
                           &learnt[design->summary.learnt_count++], error));

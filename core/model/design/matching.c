@@ -213,10 +213,21 @@ static bc_status bind_weights(bc_table_reader *reader, bc_error *error) {
     return BC_OK;
 }
 
-bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool predicting,
+static bool only_groups(const bc_design *design, size_t variable) {
+    bool only = design->variables[variable].grouping;
+    for (size_t e = 0; e < design->effect_count && only; e++) {
+        for (size_t p = 0; p < design->effects[e].count; p++) {
+            only &= design->effects[e].parts[p].variable != variable;
+        }
+    }
+    return only;
+}
+
+bc_status bc_reader_open(const bc_design *design, const bc_table *table, bc_bind_purpose purpose,
                          const bc_runtime *runtime, bc_arena *arena, bc_table_reader *reader,
                          bc_error *error) {
-    *reader = (bc_table_reader){design, table, .predicting = predicting};
+    bool predicting = purpose != BC_BIND_FIT;
+    *reader = (bc_table_reader){design, table, purpose, .predicting = predicting};
     reader->variables = BC_NEW(arena, bc_bound_variable, design->variable_count);
     reader->used = BC_NEW(arena, bool, table->column_count);
     reader->incomplete = BC_NEW(arena, const bc_column *, table->column_count);
@@ -227,7 +238,8 @@ bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool pr
     /* The outcomes go last, so that a column which they share is marked as needed first. */
     for (size_t v = 0; v < design->variable_count; v++) {
         if (!bc_is_outcome(design, v) && !design->variables[v].filters &&
-            !(predicting && (ptrdiff_t)v == design->weights)) {
+            !(predicting && (ptrdiff_t)v == design->weights) &&
+            !(purpose == BC_BIND_POPULATION && only_groups(design, v))) {
             BC_TRY(bind_variable(reader, v, runtime, arena, error));
         }
     }

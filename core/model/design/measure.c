@@ -170,7 +170,7 @@ bc_status bc_design_measure(const bc_model *model, bc_design *design, const bc_t
     BC_SCRATCH(scratch);
     measurer m = {.family = model->family, .width = design->cell_count + 1};
     m.sums = BC_NEW(&scratch, shifted_sums, bc_sweep_blocks(table) * m.width);
-    BC_TRY(bc_reader_open(design, table, false, runtime, &scratch, &m.reader, error));
+    BC_TRY(bc_reader_open(design, table, BC_BIND_FIT, runtime, &scratch, &m.reader, error));
     BC_TRY(bc_reader_match_levels(&m.reader, &scratch, error));
     BC_TRY(bc_sweep_run(&(bc_sweep){&m.reader, design->work_size, add_rows, &m}, runtime, error));
 

@@ -1,6 +1,7 @@
 /* Reading a design's variables and effects from a table, a chunk at a time. */
 #pragma once
 
+#include "core/model/binding.h"
 #include "core/model/design/design.h"
 #include "core/model/design/number_index.h"
 
@@ -27,7 +28,8 @@ typedef struct bc_override {
 typedef struct {
     const bc_design *design;
     const bc_table *table; /* with numerals for the number columns that it reads by their texts */
-    bool predicting;
+    bc_bind_purpose purpose;
+    bool predicting; /* for any purpose but BC_BIND_FIT */
     bc_bound_variable *variables;
     bool *used;                   /* for each column */
     const bc_column **incomplete; /* those in which a missing value leaves the row out */
@@ -51,7 +53,7 @@ static inline int64_t bc_selected_row(const bc_row_subset *rows, size_t index) {
 }
 
 /* Matches the columns. The levels are matched in a second step, once the design has them. */
-bc_status bc_reader_open(const bc_design *design, const bc_table *table, bool predicting,
+bc_status bc_reader_open(const bc_design *design, const bc_table *table, bc_bind_purpose purpose,
                          const bc_runtime *runtime, bc_arena *arena, bc_table_reader *reader,
                          bc_error *error);
 bc_status bc_reader_match_levels(bc_table_reader *reader, bc_arena *arena, bc_error *error);

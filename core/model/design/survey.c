@@ -256,7 +256,7 @@ bc_status bc_design_survey(const bc_model *model, bc_design *design, const bc_ta
     if (!table->rows) {
         return BC_FAIL(error, BC_ERR_DATA, "The dataset has no rows.");
     }
-    BC_TRY(bc_reader_open(design, table, false, runtime, &scratch, &s.reader, error));
+    BC_TRY(bc_reader_open(design, table, BC_BIND_FIT, runtime, &scratch, &s.reader, error));
     for (size_t v = 0; v < design->variable_count; v++) {
         BC_TRY(check_comparisons(&s.reader, v, error));
     }
