@@ -67,6 +67,13 @@ def test_a_coreset(browser, daemon, report):
     assert len(areas) > 5 and max(areas) == pytest.approx(min(areas))
 
 
+def test_figures_from_draws_are_called_so(browser, daemon, report):
+    model = {"family": "custom", "parameters": [{"name": "b"}], "log_likelihood": "-exp(b * y)",
+             "log_prior": "normal_lpdf(b, 0, 10)"}
+    report("coreset", dataset=daemon.upload("y\n" + 50 * "1\n2\n"), model=model)
+    browser.see("standard deviations, from NUTS draws")
+
+
 def test_a_poor_coreset_shows_its_warnings(browser, daemon, report):
     result = report(**small_job(daemon.upload(logistic_csv() + "NA,1,1\n"), size=1))
     assert result["quality"]["verdict"] != "good" and result["warnings"]

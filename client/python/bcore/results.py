@@ -126,6 +126,13 @@ class Coreset(Result):
     def _table(self) -> pd.DataFrame | None:
         return self.summary() if self.result["quality"]["parameters"] else None
 
+    def _notes(self) -> list[str]:
+        quality = self.result["quality"]
+        source = ("a short NUTS run" if quality.get("parameters_from") == "draws"
+                  else "the two Laplace approximations")
+        told = [f"These figures are from {source}."] if quality["parameters"] else []
+        return told + super()._notes()
+
 
 class Clusters(Result):
     """`labels` has each row's `cluster`, its `probability`, and the row's `log_density`."""

@@ -53,7 +53,10 @@ print.bcore_coreset <- function(x, digits = 3, ...) {
   headline <- sprintf("A coreset of %s of %s rows (%s). %s", count_text(x$result$size),
                       count_text(x$result$rows), x$result$resolved$algorithm,
                       verdict_sentence(x$verdict))
-  show_result(headline, summary(x), warning_notes(x), digits)
+  from_draws <- identical(x$result$quality[["parameters_from"]], "draws")
+  origin <- if (from_draws) "a short NUTS run" else "the two Laplace approximations"
+  told <- if (length(summary(x))) paste0("These figures are from ", origin, ".")
+  show_result(headline, summary(x), c(told, warning_notes(x)), digits)
   invisible(x)
 }
 

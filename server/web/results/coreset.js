@@ -202,6 +202,7 @@ function chosenRows({ size, resolved }, { sample, chosen }) {
 export function coresetView({ job, result, plots }) {
   const { quality, size, rows } = result,
     parameters = quality.parameters.filter(({ name }) => isOverall(name, result.resolved));
+  const fromDraws = quality.parameters_from === 'draws';
   const [worst] = quality.parameters
     .filter((p) => Number.isFinite(shiftOf(p)))
     .sort((a, b) => Math.abs(shiftOf(b)) - Math.abs(shiftOf(a)));
@@ -231,7 +232,10 @@ export function coresetView({ job, result, plots }) {
         section(
           'The two posteriors',
           [
-            'Each parameter from all rows and from the coreset, by Laplace approximation.',
+            fromDraws
+              ? 'Each parameter from all rows and from the coreset. The posterior is not Gaussian: ' +
+                'these curves show only the mean and standard deviation of a short NUTS run.'
+              : 'Each parameter from all rows and from the coreset, by Laplace approximation.',
             parameters.length < quality.parameters.length &&
               ' The effects of groups’ levels and the coefficients of smooths are left out.',
           ],
@@ -239,7 +243,10 @@ export function coresetView({ job, result, plots }) {
         ),
         section(
           'Intervals',
-          'Means and 90% intervals. With a good coreset, each pair lines up.',
+          (fromDraws
+            ? 'Means ± 1.64 standard deviations, from NUTS draws.'
+            : 'Means and 90% intervals, by Laplace approximation.') +
+            ' With a good coreset, each pair lines up.',
           comparedIntervals(parameters),
           disclosure('The numbers', comparedTable(parameters)),
         ),
