@@ -78,7 +78,8 @@ function provenance(job, result, model) {
     'How it was made',
     `Submitted ${moment(job.created_at)}, as ${job.id}.`,
     positive_class !== undefined && el('p', {}, `It models the chance of “${positive_class}”.`),
-    model.where !== undefined && el('p', {}, 'It uses the rows where ', el('code', {}, model.where), '.'),
+    model.where !== undefined &&
+      el('p', {}, 'It uses the rows where ', el('code', {}, model.where), '.'),
     references.length > 0 && el('p', {}, `Reference levels: ${references.join('; ')}.`),
     typeof dispersion === 'number' && el('p', {}, `Pearson dispersion: ${digits(dispersion)}.`),
     priors.length > 0 &&
