@@ -125,5 +125,4 @@ MODELS = {
         "log_prior": "normal_lpdf(a, 0, 0.05) + normal_lpdf(b, 0, 0.05)"},
 }
 CORRECTED = {"logistic", "negative_binomial", "binomial", "softmax", "multilevel", "known_errors",
-             "ordinal", "ordinal_probit", "weibull", "zero_inflated_negative_binomial", "smooth",
-             "custom"}
+             "ordinal", "ordinal_probit", "weibull", "smooth", "custom"}

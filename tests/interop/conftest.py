@@ -18,8 +18,9 @@ def export(tmp_path_factory):
 
     @functools.cache
     def of_case(case, draws=2500, **sampling):
-        rows = {"algorithm": "corrected", "size": 150} if case in CORRECTED else {"size": 24}
-        coreset = daemon.run("coreset", dataset=dataset, model=MODELS[case], **rows)
+        algorithm, size = ("corrected", 150) if case in CORRECTED else ("nnls", 24)
+        coreset = daemon.run("coreset", dataset=dataset, model=MODELS[case], algorithm=algorithm,
+                             size=size)
         assert coreset.get("corrected", False) == (case in CORRECTED)
         fit = daemon.run("posterior", coreset=coreset["job"], draws=draws, **sampling)
         folder = tmp_path_factory.mktemp(case)
