@@ -63,7 +63,8 @@ static double reach_of(const bc_model *model, size_t j) {
     }
     const bc_term *term = &model->terms[j % model->term_count];
     bool binary = fabs(term->sd * term->sd - term->mean * (1 - term->mean)) < 1e-9;
-    return (binary || term->indicator ? 1 : 2 * term->sd) / term->scale;
+    double spread = term->margins.count > 0 ? fmin(term->sd, term->scale) : term->sd;
+    return (binary || term->indicator ? 1 : 2 * spread) / term->scale;
 }
 
 /* The pull is in s->vector. */
