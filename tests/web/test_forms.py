@@ -128,8 +128,12 @@ def test_terms_from_menus_run_and_come_back(browser, daemon):
 
 
 def test_curves_and_groups_take_their_columns_place(browser, daemon):
-    open_dataset(browser, daemon, to_csv(["x", "z", "w", "g", "a", "b", "y"],
-                                         [[i, -i, i % 5, *"pqr", i / 7] for i in range(30)]))
+    open_dataset(browser, daemon, to_csv(
+        ["x", "z", "w", "g", "a", "b", "y"],
+        [[i % 13, i % 17, i % 19, "pqrs"[i % 4], "pqr"[i % 3], "pqrst"[i % 5], i % 23 / 7]
+         for i in range(240)]))
+    browser.click("Posterior")
+    browser.enter("/method", "laplace")
     add_term(browser, "Curve", {"Of": "z"})
     add_term(browser, "Spline", {"Of": "w"})
     add_term(browser, "Group", {"For each": "g", "Own slope of": "x"})
@@ -137,6 +141,10 @@ def test_curves_and_groups_take_their_columns_place(browser, daemon):
     add_term(browser, "Interaction", {"Of": "x", "With": "x"})
     browser.see("two different columns")
     assert browser.texts(".formula") == ["y ~ x + s(z) + ns(w, 4) + (1 + x | g) + (1 | a / b)"]
+    submitted(browser, daemon)
+    assert {"sds_s(z)", "ns(w, 4)[4]", "cor_g__Intercept__x", "sd_a:b__Intercept"} <= set(
+        browser.texts("[aria-label=Summaries] tbody th"))
+    assert len(browser.plotted("Levels of a:b")[0]["data"]) == 15
 
 
 def test_a_group_term_from_the_menus_gives_its_levels_in_order(browser, daemon):
