@@ -6,13 +6,14 @@ from pathlib import Path
 
 from measure import report
 
-from . import coresets, cross_validation, mixtures, sampling, service, verbagg
+from . import coresets, cross_validation, families, mixtures, sampling, service, verbagg
 
 PARTS = {
     "million": coresets.million_rows,
     "adult": coresets.adult,
     "greedy": coresets.greedy_iterations,
     "custom": coresets.custom_model,
+    "families": families.against_logistic,
     "dpmm": mixtures.whole_fit,
     "stan": sampling.against_cmdstan,
     "verbagg": verbagg.against_brms,
