@@ -1,7 +1,7 @@
 #include "core/cluster/assignment.h"
 
 #include "core/base/products.h"
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 
 #include <cblas.h>
 #include <string.h>

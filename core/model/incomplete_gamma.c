@@ -3,12 +3,12 @@
  * rows go through each in step, so that the loops vectorise. */
 #include "core/model/incomplete_gamma.h"
 
-#include "core/model/special.h"
+#include "core/model/elementary.h"
 
 #include <stdbool.h>
 
 enum { BATCH = 128, WIDTH = 16, MOST_TERMS = 2000 };
-static const double tolerance = 1e-16;
+static const double tolerance = 1e-15;
 
 typedef struct {
     size_t count;
@@ -158,14 +158,15 @@ BC_KERNEL static void find_near_tails(batch *rows, bool upper, bool differentiat
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
             double slope = rows->firsts[i] / rows->sums[i];
-            rows->firsts[i] = log(rows->x[i]) - of_shape[i] + slope;
+            rows->firsts[i] = bc_log(rows->x[i]) - of_shape[i] + slope;
             rows->seconds[i] = rows->seconds[i] / rows->sums[i] - slope * slope - trigammas[i];
         }
     }
     of_shapes(bc_log_gamma_each, rows, of_shape);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        double x = rows->x[i], value = rows->a[i] * log(x) - x - of_shape[i] + log(rows->sums[i]);
+        double x = rows->x[i],
+               value = rows->a[i] * bc_log(x) - x - of_shape[i] + bc_log(rows->sums[i]);
         rows->sums[i] = x == INFINITY ? -INFINITY : value;
     }
 }
@@ -176,14 +177,14 @@ BC_KERNEL static void take_sides(const double *near, const double *sides, size_t
 #pragma omp simd
     for (size_t i = 0; i < (firsts ? count : 0); i++) {
         bool tiny = out[i]<-700, kept = near[i] * sides[i]> 0;
-        double odds = 1 / expm1(tiny ? 700 : -out[i]), first = -odds * firsts[i];
+        double odds = bc_exp(out[i]) / bc_one_less_exp(out[i]), first = -odds * firsts[i];
         double second = first * (firsts[i] - first) - odds * seconds[i];
         firsts[i] = kept ? firsts[i] : (tiny ? 0 : first);
         seconds[i] = kept ? seconds[i] : (tiny ? 0 : second);
     }
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        double other = log(-expm1(out[i] < -40 ? -40 : out[i]));
+        double other = bc_log(bc_one_less_exp(out[i]));
         out[i] = near[i] * sides[i] > 0 ? out[i] : other;
     }
 }
@@ -194,15 +195,17 @@ void bc_log_gamma_tails(const double *a, const double *x, const double *sides, s
         size_t n = count - at < BATCH ? count - at : BATCH, places[BATCH];
         double near[BATCH];
         batch parts[2];
-        parts[0].count = parts[1].count = 0;
+        size_t uppers = 0;
         for (size_t i = 0; i < n; i++) {
             bool upper = x[at + i] > a[at + i] + 3;
-            batch *part = &parts[upper];
-            near[i] = upper ? -1 : 1;
-            part->a[part->count] = a[at + i];
-            part->x[part->count] = x[at + i];
-            places[i] = part->count++;
+            places[i] = upper ? uppers : i - uppers;
+            uppers += upper;
+            near[i] = 1 - 2.0 * upper;
+            parts[upper].a[places[i]] = a[at + i];
+            parts[upper].x[places[i]] = x[at + i];
         }
+        parts[0].count = n - uppers;
+        parts[1].count = uppers;
         find_near_tails(&parts[0], false, firsts != NULL);
         find_near_tails(&parts[1], true, firsts != NULL);
         for (size_t i = 0; i < n; i++) {

@@ -2,6 +2,8 @@
  * series in the Bernoulli numbers. There are no branches, so the loops vectorise. */
 #include "core/model/special.h"
 
+#include "core/model/elementary.h"
+
 enum { SHIFT = 10 };
 
 BC_INLINE double shifted(double x) {
@@ -13,31 +15,27 @@ BC_INLINE double series(const double c[7], double t) {
     return c[0] + t * (c[1] + t * (c[2] + t * (c[3] + t * (c[4] + t * (c[5] + t * c[6])))));
 }
 
-/* log Γ(z) - (z - 1/2) log z + z - log(2π) / 2 */
-BC_INLINE double stirling_tail(double z) {
+/* log Γ(z) - (z - 1/2) log z + z - log(2π) / 2, from 1 / z. */
+BC_INLINE double stirling_tail(double inverse) {
     static const double terms[] = {1.0 / 12,   -1.0 / 360,      1.0 / 1260, -1.0 / 1680,
                                    1.0 / 1188, -691.0 / 360360, 1.0 / 156};
-    double inverse = 1 / z;
     return inverse * series(terms, inverse * inverse);
 }
 
-/* Γ(x) = Γ(shifted(x)) / this */
+/* Γ(x) = Γ(shifted(x)) / this. Its factors pair up as (x + k) (x + 9 - k) = u + k (9 - k). */
 BC_INLINE double skipped_product(double x) {
-    double product = x;
-#pragma GCC unroll 10
-    for (int k = 1; k < SHIFT; k++) {
-        product *= x + k;
-    }
+    _Static_assert(SHIFT == 10, "the pairs are of ten factors");
+    double u = x * (x + 9), product = (u * (u + 8)) * ((u + 14) * (u + 18)) * (u + 20);
     return x < SHIFT ? product : 1;
 }
 
 BC_INLINE double stirling(double z) {
-    return (z - 0.5) * (log(z) - 1) + (BC_LOG_2PI - 1) / 2 + stirling_tail(z);
+    return (z - 0.5) * (bc_log_of_normal(z) - 1) + (BC_LOG_2PI - 1) / 2 + stirling_tail(1 / z);
 }
 
 BC_INLINE double log_gamma(double x) {
     double value = stirling(shifted(x)) - log(skipped_product(x));
-    return x < 0 ? NAN : value;
+    return x < 0 ? NAN : (x == INFINITY ? x : value);
 }
 
 /* Σ 1 / (x + k)^power over the shift, as one fraction. */
@@ -88,11 +86,11 @@ BC_KERNEL void bc_log_gamma_each(const double *x, size_t count, double *out) {
     }
 }
 
-BC_KERNEL void bc_log_gamma_pairs(const double *a, const double *b, size_t count, double *out) {
+BC_KERNEL void bc_divide_by_gammas(const double *x, size_t count, double *logs, double *factors) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        out[i] = stirling(shifted(a[i])) + stirling(shifted(b[i])) -
-                 log(skipped_product(a[i]) * skipped_product(b[i]));
+        logs[i] -= stirling(shifted(x[i]));
+        factors[i] *= skipped_product(x[i]);
     }
 }
 
@@ -119,11 +117,12 @@ BC_KERNEL void bc_log_rising_each(double x, const double *steps, size_t count, d
         }
         return;
     }
-    double log_x = log(x), tail = stirling_tail(x);
+    double log_x = log(x), tail = stirling_tail(1 / x);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         double n = steps[i];
-        out[i] = (x + n - 0.5) * log1p(n / x) + n * (log_x - 1) + (stirling_tail(x + n) - tail);
+        out[i] =
+            (x + n - 0.5) * log1p(n / x) + n * (log_x - 1) + (stirling_tail(1 / (x + n)) - tail);
     }
 }
 

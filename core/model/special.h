@@ -14,8 +14,8 @@ double bc_trigamma(double x);
 void bc_log_gamma_each(const double *x, size_t count, double *out);
 void bc_digamma_each(const double *x, size_t count, double *out);
 void bc_trigamma_each(const double *x, size_t count, double *out);
-/* out[i] = log Γ(a[i]) + log Γ(b[i]) */
-void bc_log_gamma_pairs(const double *a, const double *b, size_t count, double *out);
+/* Divides exp(logs[i]) · factors[i] by Γ(x[i]), so that several can share the log of a factor. */
+void bc_divide_by_gammas(const double *x, size_t count, double *logs, double *factors);
 /* out[i] = log Γ(x + steps[i]) - log Γ(x) for steps ≥ 0, with no cancellation at a large x. */
 void bc_log_rising_each(double x, const double *steps, size_t count, double *out);
 

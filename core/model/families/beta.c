@@ -1,6 +1,7 @@
 /* y ~ Beta(a, b), with a = μ n and b = (1 - μ) n, for the mean μ = chance(η) and the precision
  * n = exp(φ). */
-#include "core/model/families/elementary.h"
+#include "core/base/products.h"
+#include "core/model/elementary.h"
 #include "core/model/families/regression.h"
 
 typedef struct {
@@ -13,8 +14,8 @@ BC_KERNEL static void find_logs(const bc_outcomes *outcomes, row_shapes *row) {
     size_t count = outcomes->count;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        row->log_y[i] = log(y[i]);
-        row->log_rest[i] = log1p(-y[i]);
+        row->log_y[i] = bc_log(y[i]);
+        row->log_rest[i] = bc_log(1 - y[i]);
     }
 }
 
@@ -25,23 +26,47 @@ static void of_precision(void (*f)(const double *, size_t, double *), const bc_o
     bc_repeat_first(out, bc_varies(outcomes, 1) ? 0 : outcomes->count);
 }
 
-BC_KERNEL static void evaluate(const bc_outcomes *outcomes, size_t draw, row_shapes *row,
-                               double *out) {
+/* ℓ is out[i] plus the log of the work's first array. */
+BC_KERNEL static void split(const bc_outcomes *outcomes, size_t draw, row_shapes *row,
+                            double *out) {
     const double *eta = bc_eta(outcomes, 0, draw);
     size_t count = outcomes->count;
-    double *of_shapes = outcomes->work;
+    double *factors = outcomes->work, *of_n = factors + count;
     bc_exp_own(bc_eta(outcomes, 1, draw), bc_varies(outcomes, 1), 1, count, row->n);
+    of_precision(bc_log_gamma_each, outcomes, row, of_n);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        row->a[i] = row->n[i] * bc_chance(eta[i]);
-        row->b[i] = row->n[i] * bc_chance(-eta[i]);
+        bc_fraction odds = bc_exp_fraction(-fabs(eta[i]));
+        double unit = row->n[i] / (odds.above + odds.below), less = unit * odds.above;
+        double more = unit * odds.below, a = eta[i] > 0 ? more : less, b = eta[i] > 0 ? less : more;
+        row->a[i] = a;
+        row->b[i] = b;
+        out[i] = of_n[i] + (a - 1) * row->log_y[i] + (b - 1) * row->log_rest[i];
+        factors[i] = 1;
     }
-    bc_log_gamma_pairs(row->a, row->b, count, of_shapes);
-    of_precision(bc_log_gamma_each, outcomes, row, out);
+    bc_divide_by_gammas(row->a, count, out, factors);
+    bc_divide_by_gammas(row->b, count, out, factors);
+}
+
+BC_KERNEL static void evaluate(const bc_outcomes *outcomes, size_t draw, row_shapes *row,
+                               double *out) {
+    const double *factors = outcomes->work;
+    size_t count = outcomes->count;
+    split(outcomes, draw, row, out);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        out[i] +=
-            (row->a[i] - 1) * row->log_y[i] + (row->b[i] - 1) * row->log_rest[i] - of_shapes[i];
+        out[i] += bc_log(factors[i]);
+    }
+}
+
+static void add_sums(const bc_outcomes *outcomes, double *sums) {
+    row_shapes row;
+    find_logs(outcomes, &row);
+    for (size_t s = 0; s < outcomes->draws; s++) {
+        double *logs = bc_eta(outcomes, 0, s);
+        split(outcomes, s, &row, logs);
+        sums[s] += bc_dot(outcomes->weights, logs, outcomes->count) +
+                   bc_weighted_logs(outcomes->weights, outcomes->work, outcomes->count);
     }
 }
 
@@ -128,6 +153,7 @@ static const bc_distribution beta = {
     .brms = "Beta()",
     .start = start,
     .values = values,
+    .add_sums = add_sums,
     .derivatives = derivatives,
     .mean = find_mean};
 

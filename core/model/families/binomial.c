@@ -1,6 +1,6 @@
 /* y ~ Binomial(trials, 1 / (1 + exp(-η))), or with another link as in successes.h. */
+#include "core/model/elementary.h"
 #include "core/model/families/counts.h"
-#include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/successes.h"

@@ -1,7 +1,7 @@
 /* y has the mean exp(η) and the shape a = exp(φ). The residual r = log y - η has the log density
  *
  *     a (φ + r - eʳ) - log Γ(a) */
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/location.h"
 #include "core/model/families/regression.h"

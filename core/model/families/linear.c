@@ -1,8 +1,8 @@
 /* y ~ Normal(η, σ²), with φ = log σ. */
 #include "core/base/products.h"
 #include "core/linalg/factor.h"
+#include "core/model/elementary.h"
 #include "core/model/evaluate.h"
-#include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/scaled.h"

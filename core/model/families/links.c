@@ -1,7 +1,7 @@
 #include "core/model/families/links.h"
 
 #include "core/base/products.h"
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 #include "core/model/families/tails.h"
 
 void bc_chance_start(const bc_model *model, const bc_rows *sample, double *constants) {

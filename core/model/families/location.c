@@ -1,6 +1,6 @@
 #include "core/model/families/location.h"
 
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 
 #include <string.h>
 
@@ -22,40 +22,52 @@ typedef struct {
     double constants[BC_CHUNK_ROWS];
 } sorted_rows;
 
-BC_INLINE void add_row(row_set *set, size_t row, double bound, bool wanted) {
-    set->rows[set->count] = (int32_t)row;
-    set->bounds[set->count] = bound;
-    set->count += wanted;
-}
-
 BC_KERNEL static void take_logs(row_set *set) {
     double *bounds = set->bounds;
     size_t count = set->count;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        bounds[i] = log(bounds[i]);
+        bounds[i] = bc_log(bounds[i]);
     }
 }
 
+/* Fills the set with the rows whose key has a size from `least` to `most`. */
+static void choose_rows(const double *keys, double least, double most, const double *bounds,
+                        size_t count, row_set *set) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        set->rows[kept] = (int32_t)i;
+        kept += (fabs(keys[i]) >= least) & (fabs(keys[i]) <= most);
+    }
+    for (size_t k = 0; k < kept; k++) {
+        set->bounds[k] = bounds[set->rows[k]];
+    }
+    set->count = kept;
+}
+
 static void sort_censored(sorted_rows *s, const double *codes, bool positive) {
-    const bc_model *model = s->outcomes->model;
-    const double *y = s->outcomes->y,
-                 *upper = bc_column_or_null(s->outcomes->rows, model->upper_at);
-    const double *start = bc_column_or_null(s->outcomes->rows, model->start_at);
-    double log_scale = log(model->response_scale);
-    for (size_t i = 0; i < s->outcomes->count; i++) {
-        /* Callers take the response's scale out of every row, and a chance has none. */
-        s->constants[i] = codes[i] == BC_UNCENSORED ? 0 : log_scale;
-        s->sides[s->open.count] = codes[i] == BC_LEFT_CENSORED ? BC_BELOW : BC_ABOVE;
-        add_row(&s->exact, i, y[i], codes[i] == BC_UNCENSORED);
-        add_row(&s->open, i, y[i], fabs(codes[i]) == 1);
-        if (upper) {
-            add_row(&s->lower, i, y[i], codes[i] == BC_INTERVAL_CENSORED);
-            add_row(&s->upper, i, upper[i], codes[i] == BC_INTERVAL_CENSORED);
-        }
-        if (start) {
-            add_row(&s->entered, i, start[i], !positive || start[i] > 0);
-        }
+    const bc_outcomes *outcomes = s->outcomes;
+    const bc_model *model = outcomes->model;
+    const double *y = outcomes->y, *upper = bc_column_or_null(outcomes->rows, model->upper_at);
+    const double *start = bc_column_or_null(outcomes->rows, model->start_at);
+    size_t count = outcomes->count;
+    choose_rows(codes, BC_UNCENSORED, BC_UNCENSORED, y, count, &s->exact);
+    choose_rows(codes, BC_RIGHT_CENSORED, BC_RIGHT_CENSORED, y, count, &s->open);
+    if (upper) {
+        choose_rows(codes, BC_INTERVAL_CENSORED, BC_INTERVAL_CENSORED, y, count, &s->lower);
+        choose_rows(codes, BC_INTERVAL_CENSORED, BC_INTERVAL_CENSORED, upper, count, &s->upper);
+    }
+    if (start) {
+        choose_rows(start, positive ? DBL_MIN : 0, INFINITY, start, count, &s->entered);
+    }
+    for (size_t k = 0; k < s->open.count; k++) {
+        s->sides[k] = codes[s->open.rows[k]] * BC_ABOVE;
+    }
+    /* Callers take the response's scale out of every row, and a chance has none. */
+    s->constants[0] = log(model->response_scale);
+    bc_repeat_first(s->constants, count);
+    for (size_t k = 0; k < s->exact.count; k++) {
+        s->constants[s->exact.rows[k]] = 0;
     }
 }
 

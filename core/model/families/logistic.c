@@ -1,5 +1,5 @@
 /* y ~ Bernoulli(1 / (1 + exp(-η))), or with another link as in successes.h. */
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/successes.h"

@@ -1,5 +1,5 @@
 /* log y ~ Normal(η, σ²), with φ = log σ. */
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/scaled.h"
 #include "core/model/families/zeros.h"

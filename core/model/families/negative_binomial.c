@@ -6,9 +6,9 @@
  * Counts repeat, so where r does not vary, the gamma functions are taken once for each distinct
  * count. */
 #include "core/base/products.h"
+#include "core/model/elementary.h"
 #include "core/model/families/count_intervals.h"
 #include "core/model/families/counts.h"
-#include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/zeros.h"

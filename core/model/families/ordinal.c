@@ -1,6 +1,7 @@
 /* P(y ≤ k) = P(Z ≤ c_k - η), with classes counted from 0. The first cut is 0, as η's constant takes
  * its place, and predictor k is log(c_k - c_(k-1)), so the cuts stay in order. */
-#include "core/model/families/elementary.h"
+#include "core/base/products.h"
+#include "core/model/elementary.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/tails.h"
 
@@ -33,21 +34,41 @@ static void find_classes(const bc_outcomes *outcomes, int32_t *classes) {
     }
 }
 
+/* Of each row's class, less η. */
+typedef struct {
+    double lower[BC_CHUNK_ROWS], upper[BC_CHUNK_ROWS];
+} class_bounds;
+
+/* `widths` get the class's own factor of its chance under the logit link: 1 - exp(lower - upper).
+ */
+static void find_bounds(const bc_outcomes *outcomes, size_t draw, const int32_t *classes,
+                        class_bounds *out, double *widths) {
+    const double *eta = bc_eta(outcomes, 0, draw);
+    double cuts[BC_MOST_ORDERED_CLASSES + 1], of_class[BC_MOST_ORDERED_CLASSES];
+    find_cuts(outcomes, draw, cuts);
+    for (size_t k = 0; k <= outcomes->model->predictor_count; k++) {
+        of_class[k] = -expm1(cuts[k] - cuts[k + 1]);
+    }
+    for (size_t i = 0, count = outcomes->count; i < count; i++) {
+        double shift = eta[i];
+        out->lower[i] = cuts[classes[i]] - shift;
+        out->upper[i] = cuts[classes[i] + 1] - shift;
+        widths[i] = of_class[classes[i]];
+    }
+}
+
 /* A class's chance is its outer tail less its inner one, on the side where both are smaller. */
 typedef struct {
     double sides[BC_CHUNK_ROWS], outer[3][BC_CHUNK_ROWS], inner[3][BC_CHUNK_ROWS];
 } tail_pair;
 
-BC_KERNEL static void find_tails(const bc_outcomes *outcomes, size_t draw, const int32_t *classes,
+BC_KERNEL static void find_tails(const bc_outcomes *outcomes, const class_bounds *bounds,
                                  bool differentiated, tail_pair *out) {
     size_t count = outcomes->count;
-    const double *eta = bc_eta(outcomes, 0, draw);
-    double cuts[BC_MOST_ORDERED_CLASSES + 1], open[BC_CHUNK_ROWS];
-    double *sides = out->sides, *outer = out->outer[0], *inner = out->inner[0];
-    find_cuts(outcomes, draw, cuts);
+    double open[BC_CHUNK_ROWS], *sides = out->sides, *outer = out->outer[0], *inner = out->inner[0];
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        double lower = cuts[classes[i]] - eta[i], upper = cuts[classes[i] + 1] - eta[i];
+        double lower = bounds->lower[i], upper = bounds->upper[i];
         bool below = lower + upper < 0;
         double far = below ? lower : upper;
         sides[i] = below ? BC_BELOW : BC_ABOVE;
@@ -68,39 +89,98 @@ BC_KERNEL static void find_tails(const bc_outcomes *outcomes, size_t draw, const
     }
 }
 
-/* Under the logit link, the chance is chance(upper) chance(-lower) (1 - exp(lower - upper)). */
-BC_KERNEL static void logit_values(const bc_outcomes *outcomes, size_t draw, const int32_t *classes,
-                                   double *out) {
-    size_t count = outcomes->count;
-    const double *eta = bc_eta(outcomes, 0, draw);
-    double cuts[BC_MOST_ORDERED_CLASSES + 1], widths[BC_MOST_ORDERED_CLASSES];
-    find_cuts(outcomes, draw, cuts);
-    for (size_t k = 0; k <= outcomes->model->predictor_count; k++) {
-        widths[k] = -expm1(cuts[k] - cuts[k + 1]);
+/* The chance is chance(upper) chance(-lower) times the class's width. */
+BC_KERNEL static void split_logit(const class_bounds *bounds, size_t count, double *logs,
+                                  double *factors) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        double a = bounds->upper[i], b = -bounds->lower[i];
+        bc_fraction one = bc_exp_fraction(-fabs(a)), other = bc_exp_fraction(-fabs(b));
+        factors[i] *=
+            one.below * other.below / ((one.above + one.below) * (other.above + other.below));
+        logs[i] = (a < 0 ? a : 0) + (b < 0 ? b : 0);
+    }
+}
+
+BC_KERNEL static void split_probit(const class_bounds *bounds, size_t count, double *logs,
+                                   double *factors) {
+    const double reach = 26; /* erfc is 1e-295 there, and slower beyond */
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        double lower = bounds->lower[i] * M_SQRT1_2, upper = bounds->upper[i] * M_SQRT1_2;
+        double near = lower + upper < 0 ? -upper : lower, far = lower + upper < 0 ? -lower : upper;
+        factors[i] = near > reach ? reach : near;
+        logs[i] = far > reach ? reach : far;
     }
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        double a = cuts[classes[i] + 1] - eta[i], b = eta[i] - cuts[classes[i]];
-        bc_fraction one = bc_exp_fraction(-fabs(a)), other = bc_exp_fraction(-fabs(b));
-        double share = widths[classes[i]] * one.below * other.below /
-                       ((one.above + one.below) * (other.above + other.below));
-        out[i] = (a < 0 ? a : 0) + (b < 0 ? b : 0) + log(share);
+        factors[i] = (erfc(factors[i]) - erfc(logs[i])) / 2;
+        logs[i] = 0;
+    }
+}
+
+/* The chance is exp(-e^lower) (1 - exp(-e^upper · width)). */
+BC_KERNEL static void split_cloglog(const class_bounds *bounds, size_t count, double *logs,
+                                    double *factors) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        factors[i] *= -bc_exp(bounds->upper[i]);
+        logs[i] = -bc_exp(bounds->lower[i]);
+    }
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        factors[i] = bc_one_less_exp(factors[i]);
+    }
+}
+
+/* ℓ is logs[i] plus the log of the work's first array. Where that would underflow, the log tails
+ * give all of it. */
+BC_KERNEL static void split(const bc_outcomes *outcomes, size_t draw, const int32_t *classes,
+                            double *logs) {
+    size_t count = outcomes->count;
+    bc_law law = law_of(outcomes->model);
+    double *factors = outcomes->work;
+    class_bounds bounds;
+    find_bounds(outcomes, draw, classes, &bounds, factors);
+    if (law == BC_LOGISTIC_LAW) {
+        split_logit(&bounds, count, logs, factors);
+        return;
+    }
+    (law == BC_NORMAL_LAW ? split_probit : split_cloglog)(&bounds, count, logs, factors);
+    long tiny = 0;
+#pragma omp simd reduction(| : tiny)
+    for (size_t i = 0; i < count; i++) {
+        tiny |= factors[i] < 1e-270;
+    }
+    if (tiny) {
+        tail_pair tails;
+        find_tails(outcomes, &bounds, false, &tails);
+        for (size_t i = 0; i < count; i++) {
+            logs[i] = tails.outer[0][i];
+            factors[i] = bc_one_less_exp(tails.inner[0][i]);
+        }
     }
 }
 
 BC_KERNEL static void class_values(const bc_outcomes *outcomes, size_t draw, const int32_t *classes,
                                    double *out) {
-    if (law_of(outcomes->model) == BC_LOGISTIC_LAW) {
-        logit_values(outcomes, draw, classes, out);
-        return;
-    }
+    const double *factors = outcomes->work, *y = outcomes->y;
     size_t count = outcomes->count;
-    tail_pair tails;
-    find_tails(outcomes, draw, classes, false, &tails);
-    const double *outer = tails.outer[0], *inner = tails.inner[0];
+    split(outcomes, draw, classes, out);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        out[i] = outer[i] + bc_log1m_exp(inner[i]);
+        out[i] += bc_log(factors[i]) + 0 * y[i]; /* NaN where y is */
+    }
+}
+
+static void add_sums(const bc_outcomes *outcomes, double *sums) {
+    int32_t classes[BC_CHUNK_ROWS] = {0};
+    find_classes(outcomes, classes);
+    for (size_t s = 0; s < outcomes->draws; s++) {
+        double *logs = bc_eta(outcomes, 0, s);
+        split(outcomes, s, classes, logs);
+        sums[s] += bc_dot(outcomes->weights, logs, outcomes->count) +
+                   bc_weighted_logs(outcomes->weights, outcomes->work, outcomes->count);
     }
 }
 
@@ -110,11 +190,6 @@ static void values(const bc_outcomes *outcomes, double *out) {
     find_classes(outcomes, classes);
     for (size_t s = 0; s < outcomes->draws; s++) {
         class_values(outcomes, s, classes, out + s * count);
-    }
-    for (size_t i = 0; i < count; i++) {
-        for (size_t s = 0; isnan(outcomes->y[i]) && s < outcomes->draws; s++) {
-            out[s * count + i] = NAN;
-        }
     }
 }
 
@@ -140,7 +215,9 @@ BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_deri
     int32_t classes[BC_CHUNK_ROWS] = {0};
     tail_pair t;
     find_classes(outcomes, classes);
-    find_tails(outcomes, 0, classes, true, &t);
+    class_bounds bounds;
+    find_bounds(outcomes, 0, classes, &bounds, outcomes->work);
+    find_tails(outcomes, &bounds, true, &t);
     double *value = out->value, *by_shift = kept(outcomes, BY_SHIFT);
     double *by_upper = kept(outcomes, BY_UPPER), *in_shift = kept(outcomes, IN_SHIFT);
     double *across = kept(outcomes, ACROSS), *in_upper = kept(outcomes, IN_UPPER);
@@ -183,10 +260,10 @@ BC_KERNEL static void mean(const bc_outcomes *outcomes, double *chances) {
         for (size_t i = 0; i < count; i++) {
             classes[i] = (int32_t)k;
         }
-        class_values(outcomes, 0, classes, chances);
+        split(outcomes, 0, classes, chances);
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
-            chances[i] = bc_exp(chances[i]);
+            chances[i] = bc_exp(chances[i]) * outcomes->work[i];
         }
     }
 }
@@ -247,6 +324,7 @@ static void write_density(const bc_model *model, bc_density_writer *writer) {
             .write_density = write_density,                                                        \
             .start = start,                                                                        \
             .values = values,                                                                      \
+            .add_sums = add_sums,                                                                  \
             .derivatives = derivatives,                                                            \
             .curvature = curvature,                                                                \
             .mean = mean}

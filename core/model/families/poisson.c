@@ -1,7 +1,7 @@
 /* y ~ Poisson(exp(η)), so log p = y η - exp(η) - log y! */
+#include "core/model/elementary.h"
 #include "core/model/families/count_intervals.h"
 #include "core/model/families/counts.h"
-#include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/zeros.h"

@@ -106,21 +106,29 @@ void bc_regression_log_likelihood(const bc_model *model, const bc_rows *rows, co
     }
 }
 
+void bc_add_outcome_sums(const bc_outcomes *outcomes, double *sums) {
+    const bc_distribution *distribution = outcomes->model->family->distribution;
+    if (distribution->add_sums) {
+        distribution->add_sums(outcomes, sums);
+    } else {
+        bc_add_value_sums(outcomes, sums);
+    }
+}
+
+void bc_add_value_sums(const bc_outcomes *outcomes, double *sums) {
+    outcomes->model->family->distribution->values(outcomes, outcomes->eta);
+    for (size_t s = 0; s < outcomes->draws; s++) {
+        sums[s] += bc_dot(outcomes->weights, bc_eta(outcomes, 0, s), outcomes->count);
+    }
+}
+
 void bc_regression_add_log_likelihood(const bc_model *model, const bc_rows *rows,
                                       const double *thetas, size_t draws, double *sums,
                                       double *work) {
-    const bc_distribution *distribution = model->family->distribution;
     for (size_t s = 0, most = draws_at_once(model); s < draws; s += most) {
         bc_outcomes outcomes = bc_regression_outcomes(model, rows, thetas + s * model->dimension,
                                                       bc_min(most, draws - s), work);
-        if (distribution->add_sums) {
-            distribution->add_sums(&outcomes, sums + s);
-            continue;
-        }
-        distribution->values(&outcomes, outcomes.eta);
-        for (size_t t = 0; t < outcomes.draws; t++) {
-            sums[s + t] += bc_dot(rows->weights, bc_eta(&outcomes, 0, t), rows->count);
-        }
+        bc_add_outcome_sums(&outcomes, sums + s);
     }
 }
 

@@ -33,6 +33,9 @@ double bc_regression_pearson(const bc_model *model, const bc_rows *rows, const d
  * the caller to set. */
 bc_outcomes bc_regression_outcomes(const bc_model *model, const bc_rows *rows, const double *thetas,
                                    size_t draws, double *work);
+/* sums[s] += Σ_i w_i ℓ: in the quickest way that the distribution has, and from its values. */
+void bc_add_outcome_sums(const bc_outcomes *outcomes, double *sums);
+void bc_add_value_sums(const bc_outcomes *outcomes, double *sums);
 /* ∂ℓ/∂η and -∂²ℓ/∂η² of each row, in the first predictor. */
 void bc_regression_main_derivatives(const bc_model *model, const bc_rows *rows, const double *theta,
                                     double *slope, double *curvature, double *work);

@@ -1,6 +1,6 @@
 #include "core/model/families/scaled.h"
 
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 
 typedef struct {
     double z[BC_CHUNK_ROWS], factors[BC_CHUNK_ROWS];

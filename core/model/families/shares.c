@@ -2,7 +2,7 @@
 
 #include "core/base/products.h"
 #include "core/base/rows.h"
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 
 #include <float.h>
 

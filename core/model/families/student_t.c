@@ -2,7 +2,8 @@
  *
  *     log p = c(ν) - φ - (ν + 1) / 2 · log(1 + (y - η)² / (ν σ²))
  *     c(ν) = log Γ((ν + 1) / 2) - log Γ(ν / 2) - log(ν π) / 2 */
-#include "core/model/families/elementary.h"
+#include "core/base/products.h"
+#include "core/model/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 
@@ -10,6 +11,12 @@ typedef struct {
     double nu[BC_CHUNK_ROWS], constant[BC_CHUNK_ROWS]; /* c(ν) - φ */
     double precision[BC_CHUNK_ROWS];                   /* 1 / (ν σ²) */
 } row_scales;
+
+static double log_constant(double nu, double lambda) {
+    double rise;
+    bc_log_rising_each(nu / 2, &(double){0.5}, 1, &rise);
+    return rise - (lambda + log(M_PI)) / 2;
+}
 
 BC_KERNEL static void find_scales(const bc_outcomes *outcomes, size_t draw, row_scales *out) {
     size_t count = outcomes->count;
@@ -19,8 +26,7 @@ BC_KERNEL static void find_scales(const bc_outcomes *outcomes, size_t draw, row_
     size_t distinct = bc_distinct_count(outcomes, 2), n = varies ? count : bc_min(count, 1);
     bc_exp_own(lambda, distinct > 1, 1, count, out->nu);
     for (size_t i = 0; i < distinct; i++) {
-        bc_log_rising_each(out->nu[i] / 2, &(double){0.5}, 1, &out->constant[i]);
-        out->constant[i] -= (lambda[i] + log(M_PI)) / 2;
+        out->constant[i] = log_constant(out->nu[i], lambda[i]);
     }
     bc_repeat_first(out->constant, distinct == 1 ? n : 0);
     bc_repeat_first(phi, bc_varies(outcomes, 1) ? 0 : n);
@@ -45,6 +51,27 @@ BC_KERNEL static void values(const bc_outcomes *outcomes, double *out) {
             double miss = y[i] - eta[i];
             out[i] = row.constant[i] - (row.nu[i] + 1) / 2 * log1p(miss * miss * row.precision[i]);
         }
+    }
+}
+
+BC_KERNEL static void add_sums(const bc_outcomes *outcomes, double *sums) {
+    if (bc_varies(outcomes, 1) || bc_varies(outcomes, 2)) {
+        bc_add_value_sums(outcomes, sums);
+        return;
+    }
+    const double *y = outcomes->y;
+    size_t count = outcomes->count;
+    double weight = bc_sum(outcomes->weights, count);
+    for (size_t s = 0; s < outcomes->draws; s++) {
+        double *eta = bc_eta(outcomes, 0, s), phi = *bc_eta(outcomes, 1, s);
+        double lambda = *bc_eta(outcomes, 2, s), nu = exp(lambda),
+               precision = exp(-2 * phi - lambda);
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            eta[i] = 1 + (y[i] - eta[i]) * (y[i] - eta[i]) * precision;
+        }
+        sums[s] += weight * (log_constant(nu, lambda) - phi) -
+                   (nu + 1) / 2 * bc_weighted_logs(outcomes->weights, eta, count);
     }
 }
 
@@ -118,6 +145,7 @@ static const bc_distribution student_t = {.own = own,
                                           .density = "student_t_lpdf(y, nu, eta, sigma)",
                                           .start = bc_identity_start,
                                           .values = values,
+                                          .add_sums = add_sums,
                                           .derivatives = derivatives,
                                           .mean = bc_identity_mean};
 

@@ -1,7 +1,7 @@
 #include "core/model/families/successes.h"
 
+#include "core/model/elementary.h"
 #include "core/model/families/counts.h"
-#include "core/model/families/elementary.h"
 #include "core/model/families/links.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/tails.h"

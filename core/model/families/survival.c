@@ -1,6 +1,6 @@
 #include "core/model/families/survival.h"
 
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 #include "core/model/families/location.h"
 #include "core/model/families/regression.h"
 

@@ -1,7 +1,5 @@
 #include "core/model/families/tails.h"
 
-#include "core/model/families/elementary.h"
-
 typedef struct {
     double value, slope, curvature;
 } curve;
@@ -21,15 +19,15 @@ BC_INLINE curve normal_tail(double z, double side) {
     bool far = x < -far_from;
     double share = far ? (1 - deficit) / size : (x > 0 ? 1 - small : small);
     double slope = (far ? 1 : bc_exp(log_density)) / share;
-    return (curve){log(share) + (far ? log_density : 0), side * slope,
+    return (curve){bc_log(share) + (far ? log_density : 0), side * slope,
                    slope * (far ? slope * deficit : slope + x)};
 }
 
 /* With the hazard u = eᶻ, the upper tail's log is -u. */
 BC_INLINE curve extreme_tail(double z, double side) {
     double hazard = bc_exp(z), u = hazard < 1e-17 ? 1e-17 : (hazard > 700 ? 700 : hazard);
-    double chance = -expm1(-u), slope = u * bc_exp(-u) / chance;
-    double log_chance = log(chance);
+    double chance = bc_one_less_exp(-u), slope = u * bc_exp(-u) / chance;
+    double log_chance = bc_log_of_normal(chance);
     bool below = side > 0;
     return (curve){below ? (hazard < 1e-17 ? z : log_chance) : side * hazard,
                    below ? slope : -hazard, below ? slope * (slope + u - 1) : hazard};

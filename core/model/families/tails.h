@@ -1,7 +1,7 @@
 /* The tails of the three standard distributions that serve as links and as errors. */
 #pragma once
 
-#include "core/base/simd.h"
+#include "core/model/elementary.h"
 #include "core/model/families/distribution.h"
 
 /* A side of a point. */
@@ -20,10 +20,10 @@ double bc_point_of_odds(bc_law law, double log_odds);
 
 /* log(1 - eˣ) for x ≤ 0, to within a unit of rounding of the larger of it and 1. */
 BC_INLINE double bc_log1m_exp(double x) {
-    return log(-expm1(x < -40 ? -40 : x));
+    return bc_log(bc_one_less_exp(x));
 }
 
 /* Its slope is minus this, g, and its curvature is g (1 + g). */
 BC_INLINE double bc_odds_of_log(double x) {
-    return x < -700 ? 0 : 1 / expm1(x < -700 ? 700 : -x);
+    return bc_exp(x) / bc_one_less_exp(x);
 }

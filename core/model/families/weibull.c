@@ -1,5 +1,5 @@
 /* P(y > t) = exp(-(t / λ)ᵏ), with the scale λ = exp(η) and the shape k = exp(φ). */
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/scaled.h"
 

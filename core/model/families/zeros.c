@@ -6,7 +6,8 @@
  * The other family's predictors come first, so it reads and fills the same arrays. */
 #include "core/model/families/zeros.h"
 
-#include "core/model/families/elementary.h"
+#include "core/base/products.h"
+#include "core/model/elementary.h"
 #include "core/model/families/regression.h"
 #include "core/model/families/tails.h"
 
@@ -95,6 +96,112 @@ void bc_zeros_values(const bc_outcomes *outcomes, double *out) {
     rest->values(&view, out);
     for (size_t s = 0, at = 0; s < outcomes->draws; s++, at += outcomes->count) {
         add_zeros(outcomes, s, of_zero ? of_zero + at : NULL, out + at);
+    }
+}
+
+/* The rows that are 0, or those that are not, with their predictors copied to `eta`. */
+typedef struct {
+    bc_outcomes outcomes;
+    double y[BC_CHUNK_ROWS], weights[BC_CHUNK_ROWS];
+} subset;
+
+static void choose_rows(const bc_outcomes *all, bool zeros, double *eta, subset *out) {
+    int32_t rows[BC_CHUNK_ROWS];
+    size_t n = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        rows[n] = (int32_t)i;
+        n += (all->y[i] == 0) == zeros;
+    }
+    for (size_t i = 0; i < n; i++) {
+        out->y[i] = all->y[rows[i]];
+        out->weights[i] = all->weights[rows[i]];
+    }
+    bc_outcomes *chosen = &out->outcomes;
+    *chosen = *all;
+    chosen->count = n, chosen->y = out->y, chosen->weights = out->weights, chosen->eta = eta;
+    for (size_t k = 0, last = all->model->predictor_count - 1; k <= last && n > 0; k++) {
+        bool unread = zeros && k < last && is_hurdle(all->model);
+        for (size_t s = 0; s < all->draws && !unread; s++) {
+            const double *from = bc_eta(all, k, s);
+            double *to = bc_eta(chosen, k, s);
+            *to = *from;
+            for (size_t i = 0, copied = bc_varies(all, k) ? n : 0; i < copied; i++) {
+                to[i] = from[rows[i]];
+            }
+        }
+    }
+}
+
+/* Σ w log(1 - π), or with `sign` -1, Σ w log π. */
+BC_KERNEL static double sum_log_chances(const bc_outcomes *outcomes, size_t draw, double sign) {
+    size_t k = outcomes->model->predictor_count - 1, count = outcomes->count;
+    const double *z = bc_eta(outcomes, k, draw), *w = outcomes->weights;
+    if (!bc_varies(outcomes, k)) {
+        return bc_sum(w, count) * bc_log_chance(-sign * *z);
+    }
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < count; i++) {
+        sum += w[i] * bc_log_chance(-sign * z[i]);
+    }
+    return sum;
+}
+
+BC_KERNEL static void add_sums_at_zero(const bc_outcomes *zeros, double *sums) {
+    size_t k = zeros->model->predictor_count - 1, count = zeros->count;
+    if (is_hurdle(zeros->model)) {
+        for (size_t s = 0; s < zeros->draws; s++) {
+            sums[s] += sum_log_chances(zeros, s, -1);
+        }
+        return;
+    }
+    bc_model model;
+    bc_outcomes view = view_of(zeros, false, &model, NULL);
+    rest_of(zeros->model)->values(&view, zeros->eta);
+    for (size_t s = 0; s < zeros->draws; s++) {
+        double *rest = bc_eta(zeros, 0, s), *z = bc_eta(zeros, k, s), larger = 0;
+        bc_repeat_first(z, bc_varies(zeros, k) ? 0 : count);
+#pragma omp simd reduction(+ : larger)
+        for (size_t i = 0; i < count; i++) {
+            larger += zeros->weights[i] * (z[i] > rest[i] ? z[i] : rest[i]);
+            rest[i] = 1 + bc_exp(-fabs(z[i] - rest[i]));
+        }
+        sums[s] +=
+            sum_log_chances(zeros, s, 1) + larger + bc_weighted_logs(zeros->weights, rest, count);
+    }
+}
+
+/* `room` is for one predictor. */
+BC_KERNEL static void add_positive_sums(const bc_outcomes *positive, double *room, double *sums) {
+    size_t count = positive->count;
+    double y[BC_CHUNK_ROWS];
+    bc_model model;
+    bool cut = is_cut_off(positive->model);
+    bc_outcomes view = view_of(positive, true, &model, y);
+    if (cut) {
+        rest_of(positive->model)->values(&view, room);
+    }
+    for (size_t s = 0; s < positive->draws; s++, room += count) {
+#pragma omp simd
+        for (size_t i = 0; i < (cut ? count : 0); i++) {
+            room[i] = bc_one_less_exp(room[i]);
+        }
+        sums[s] += sum_log_chances(positive, s, 1) -
+                   (cut ? bc_weighted_logs(positive->weights, room, count) : 0);
+    }
+    view.y = positive->y;
+    bc_add_outcome_sums(&view, sums);
+}
+
+void bc_zeros_add_sums(const bc_outcomes *outcomes, double *sums) {
+    subset chosen;
+    choose_rows(outcomes, true, outcomes->spare, &chosen);
+    if (chosen.outcomes.count > 0) {
+        add_sums_at_zero(&chosen.outcomes, sums);
+    }
+    choose_rows(outcomes, false, outcomes->spare, &chosen);
+    if (chosen.outcomes.count > 0) {
+        add_positive_sums(&chosen.outcomes, outcomes->eta, sums);
     }
 }
 
@@ -191,7 +298,7 @@ BC_KERNEL void bc_zeros_mean(const bc_outcomes *outcomes, double *mean) {
         rest_of(outcomes->model)->values(&view, of_zero);
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
-            double positive = -expm1(of_zero[i]);
+            double positive = bc_one_less_exp(of_zero[i]);
             mean[i] = positive == 0 ? 1 : mean[i] / positive;
         }
     }

@@ -1,10 +1,11 @@
-/* exp, log1p and the logistic function as straight-line code. A call to libmvec spills every vector
+/* exp, log and the logistic function as straight-line code. A call to libmvec spills every vector
  * register; these stay in the loop, and share their work. Each result is within a few units of
  * rounding of the exact one at an argument that is within one unit of the given one. */
 #pragma once
 
 #include "core/model/special.h"
 
+#include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -18,8 +19,13 @@ typedef struct {
  * fold the clamped case into a second path through the whole loop. */
 extern const double bc_exp_floor, bc_exp_ceiling;
 
-/* eˣ = 2ᵏ eʳ with |r| ≤ ln(2) / 2, for x ≤ bc_exp_ceiling. `below` is between 0.84 and 1.19. */
-BC_INLINE bc_fraction bc_exp_fraction(double x) {
+/* eˣ = 2ᵏ eʳ with |r| ≤ ln(2) / 2, and eʳ = (even + odd) / (even - odd). */
+typedef struct {
+    double power, even, odd;
+} bc_exp_parts;
+
+/* For x ≤ bc_exp_ceiling. */
+BC_INLINE bc_exp_parts bc_exp_parts_of(double x) {
     double least = bc_exp_floor;
     x = x < least ? least : x;
     /* Adding 1.5 · 2⁵² rounds to a whole number, and leaves k + 1023 in the lowest bits. */
@@ -34,7 +40,19 @@ BC_INLINE bc_fraction bc_exp_fraction(double x) {
     double r = x - (rounded - rounder) * M_LN2, r2 = r * r;
     double even = ((r2 * (1.0 / 665280) + 1.0 / 792) * r2 + 5.0 / 44) * r2 + 1;
     double odd = ((r2 * (1.0 / 15840) + 1.0 / 66) * r2 + 1.0 / 2);
-    return (bc_fraction){(even + odd * r) * power, even - odd * r};
+    return (bc_exp_parts){power, even, odd * r};
+}
+
+/* eˣ, for such an x. `below` is between 0.84 and 1.19. */
+BC_INLINE bc_fraction bc_exp_fraction(double x) {
+    bc_exp_parts e = bc_exp_parts_of(x);
+    return (bc_fraction){(e.even + e.odd) * e.power, e.even - e.odd};
+}
+
+/* 1 - eˣ for x ≤ 0, without cancellation. */
+BC_INLINE double bc_one_less_exp(double x) {
+    bc_exp_parts e = bc_exp_parts_of(x);
+    return (e.even * (1 - e.power) - e.odd * (1 + e.power)) / (e.even - e.odd);
 }
 
 /* eˣ. It is 0 where it would be subnormal, and infinite from 1.3e308 on. */
@@ -44,15 +62,44 @@ BC_INLINE double bc_exp(double x) {
     return value.above / value.below;
 }
 
-/* log(1 + x) for 0 ≤ x ≤ 1, from log((1 + s) / (1 - s)) = 2 (s + s³/3 + s⁵/5 + …). Above √2, 1 + x
- * is halved first, so that |s| < 0.172. */
+/* log((1 + s) / (1 - s)) = 2 (s + s³/3 + s⁵/5 + …), for |s| < 0.172. */
+BC_INLINE double bc_log_series(double s) {
+    double s2 = s * s, s4 = s2 * s2;
+    double even = (((2.0 / 19 * s4 + 2.0 / 15) * s4 + 2.0 / 11) * s4 + 2.0 / 7) * s4 + 2.0 / 3;
+    double odd = ((2.0 / 17 * s4 + 2.0 / 13) * s4 + 2.0 / 9) * s4 + 2.0 / 5;
+    return ((odd * s2 + even) * s2 + 2) * s;
+}
+
+/* log(1 + x) for 0 ≤ x ≤ 1. Above √2, 1 + x is halved first. */
 BC_INLINE double bc_log1p_fraction(bc_fraction x) {
     int halved = x.above > (M_SQRT2 - 1) * x.below;
     double top = x.above - (halved ? x.below : 0);
-    double s = top / (top + (halved ? 4 : 2) * x.below), s2 = s * s, s4 = s2 * s2;
-    double even = (((2.0 / 19 * s4 + 2.0 / 15) * s4 + 2.0 / 11) * s4 + 2.0 / 7) * s4 + 2.0 / 3;
-    double odd = ((2.0 / 17 * s4 + 2.0 / 13) * s4 + 2.0 / 9) * s4 + 2.0 / 5;
-    return ((odd * s2 + even) * s2 + 2) * s + (halved ? M_LN2 : 0);
+    return bc_log_series(top / (top + (halved ? 4 : 2) * x.below)) + (halved ? M_LN2 : 0);
+}
+
+/* x = 2ᵏ m with √½ ≤ m < √2, for a normal positive x. Gives m. */
+BC_INLINE double bc_split_power(double x, double *k) {
+    const uint64_t root_half = 0x3FE6A09E667F3BCD, one = 0x3FF0000000000000;
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    uint64_t biased = (bits + (one - root_half)) >> 52;
+    bits += one - (biased << 52);
+    biased |= 0x4330000000000000; /* 2⁵², whose lowest bits count in ones */
+    memcpy(k, &biased, sizeof *k);
+    *k -= 0x1p52 + 1023;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+BC_INLINE double bc_log_of_normal(double x) {
+    double k, m = bc_split_power(x, &k);
+    return k * M_LN2 + bc_log_series((m - 1) / (m + 1));
+}
+
+/* log x for x ≥ 0, where a subnormal x counts as 0. */
+BC_INLINE double bc_log(double x) {
+    double value = bc_log_of_normal(x);
+    return x < DBL_MIN ? -INFINITY : (x <= DBL_MAX ? value : x);
 }
 
 /* The chance 1 / (1 + e⁻ᶻ) at log odds z, and its log, without cancellation. Calls with z and -z
@@ -92,3 +139,6 @@ BC_INLINE void bc_exp_own(const double *phi, bool varies, double power, size_t c
         out[i] = bc_exp(power * phi[i]);
     }
 }
+
+/* Σ w log x over a chunk, as bc_log has it. */
+double bc_weighted_logs(const double *weights, const double *x, size_t count);

@@ -1,4 +1,4 @@
-#include "core/model/families/elementary.h"
+#include "core/model/elementary.h"
 #include "tests/support/check.h"
 
 #include <float.h>
@@ -6,7 +6,7 @@
 enum { POINTS = 20001 };
 
 typedef struct {
-    double x[POINTS], exp[POINTS], chance[POINTS], log_chance[POINTS];
+    double x[POINTS], exp[POINTS], chance[POINTS], log_chance[POINTS], log[POINTS], rest[POINTS];
 } sweep;
 
 BC_KERNEL static void evaluate(sweep *all) {
@@ -15,6 +15,8 @@ BC_KERNEL static void evaluate(sweep *all) {
         all->exp[i] = bc_exp(all->x[i]);
         all->chance[i] = bc_chance(all->x[i]);
         all->log_chance[i] = bc_log_chance(all->x[i]);
+        all->log[i] = bc_log(all->exp[i]);
+        all->rest[i] = bc_one_less_exp(-fabs(all->x[i]));
     }
 }
 
@@ -31,6 +33,8 @@ static void relative_errors_are_at_rounding_level(void **state) {
         assert_close(all.exp[i] / expl(x), 1, tolerance);
         assert_close(all.chance[i] * (1 + expl(-x)), 1, tolerance);
         assert_close(all.log_chance[i] / -log1pl(expl(-x)), 1, tolerance);
+        assert_at_most(fabsl(all.log[i] - logl(all.exp[i])), 4 * DBL_EPSILON * fabs(all.log[i]));
+        assert_at_most(fabsl(all.rest[i] + expm1l(-fabsl(x))), 4 * DBL_EPSILON * all.rest[i]);
     }
 }
 
@@ -44,6 +48,11 @@ static void extremes_saturate_and_nan_spreads(void **state) {
     }
     assert_true(isnan(bc_exp(NAN)) && isnan(bc_chance(NAN)) && isnan(bc_log_chance(NAN)));
     assert_true(isnan(bc_log_chance_of(1, 2, NAN)));
+    assert_true(bc_log(0) == -INFINITY && bc_log(INFINITY) == INFINITY && isnan(bc_log(NAN)));
+    const double ones[] = {1, 1, 1};
+    assert_close(bc_weighted_logs(ones, (double[]){1e300, 1e300, 1e-7}, 3), 593 * log(10), 1e-15);
+    assert_true(bc_weighted_logs(ones, (double[]){2, 0, 3}, 3) == -INFINITY);
+    assert_true(isnan(bc_weighted_logs(ones, (double[]){2, NAN, 3}, 3)));
 }
 
 int main(void) {
