@@ -150,6 +150,9 @@ static json_t *label_of(const bc_model *model) {
     const bc_model_spec *spec = model->spec;
     BC_SCRATCH_BUFFER(text);
     bc_buffer_printf(&text, "%s", model->family->name);
+    if (spec->link) {
+        bc_buffer_printf(&text, " (%s)", spec->link);
+    }
     if (spec->formula) {
         bc_buffer_printf(&text, ": %s", spec->formula);
     } else if (spec->response) {
@@ -160,6 +163,10 @@ static json_t *label_of(const bc_model *model) {
         for (size_t j = 1; spec->predictors.items && j < spec->predictors.count; j++) {
             bc_buffer_printf(&text, " + %s", spec->predictors.items[j]);
         }
+    }
+    for (size_t f = 0; f < spec->formula_count; f++) {
+        bc_buffer_printf(&text, ", %s %s", spec->formulas[f].parameter,
+                         strchr(spec->formulas[f].formula, '~'));
     }
     return text.failed ? NULL : json_string(text.bytes);
 }

@@ -3,6 +3,8 @@
 #include "client/display/advice.h"
 #include "client/display/listing.h"
 
+#include <string.h>
+
 enum { LONG_TABLE = 60, CUT_TABLE = 40 };
 
 void client_begin_block(bc_buffer *out) {
@@ -28,13 +30,27 @@ void client_put_modelled_class(bc_buffer *out, const json_t *result) {
     const json_t *resolved = json_object_get(result, "resolved");
     const json_t *classes = json_object_get(resolved, "classes");
     const char *positive = client_text_at(resolved, "positive_class");
-    if (json_array_size(classes) > 0) {
-        client_begin_block(out);
-        client_put_paragraph(
-            out, 0, "The coefficients are log odds of %s being %s%s%s, against \"%s\".",
-            client_text_at(resolved, "response"), *positive ? "\"" : "each class", positive,
-            *positive ? "\"" : "", client_text_of(json_array_get(classes, 0)));
+    const char *link = client_text_at(resolved, "link"),
+               *response = client_text_at(resolved, "response");
+    const char *scale = strcmp(link, "probit") == 0    ? "probits"
+                        : strcmp(link, "cloglog") == 0 ? "complementary log-logs"
+                                                       : "log odds";
+    const char *first = client_text_of(json_array_get(classes, 0));
+    if (json_array_size(classes) == 0) {
+        return;
     }
+    client_begin_block(out);
+    if (strcmp(client_text_at(resolved, "family"), "ordinal") == 0) {
+        client_put_paragraph(
+            out, 0,
+            "The coefficients are in %s. A positive one moves %s from \"%s\" towards \"%s\".",
+            scale, response, first,
+            client_text_of(json_array_get(classes, json_array_size(classes) - 1)));
+        return;
+    }
+    client_put_paragraph(out, 0, "The coefficients are %s of %s being %s%s%s, against \"%s\".",
+                         scale, response, *positive ? "\"" : "each class", positive,
+                         *positive ? "\"" : "", first);
 }
 
 client_number client_duration(const json_t *result) {

@@ -190,6 +190,7 @@ def test_a_poor_verdict_comes_with_its_cure(client, options, words):
 @pytest.mark.parametrize("command, family, classes, words", [
     ("coreset", "logistic", ["control", "case"], 'y being "control", against "case".'),
     ("posterior", "softmax", ["b", "c", "a"], 'y being each class, against "a".'),
+    ("coreset", "ordinal", ["2", "10", "1"], 'moves y from "1" towards "10".'),
 ])
 def test_the_summary_says_which_class_is_modelled(client, command, family, classes, words):
     table = to_csv(["x", "y"], [[i % 7, classes[i % len(classes)]] for i in range(200)])

@@ -19,6 +19,8 @@ JOBS = {
     "terms": {"type": "coreset", "size": 60, "model": {
         "family": "poisson", "formula": "k ~ ns(x, 3) + cut(x, 2) + scale(z) + s(n + z, k = 4)",
         "where": "g != 'b' & !is.na(z)"}},
+    "censored": {"type": "coreset", "size": 20, "model": {
+        "family": "weibull", "formula": "Surv(k + 1, n) ~ x", "formulas": {"shape": "~ z"}}},
     "dpmm": {"type": "dpmm", "columns": ["x", "z"], "truncation": 4, "coreset_size": 300},
     "chains": {"type": "posterior", "model": MODEL, "method": "rwmh", "warmup": 50, "draws": 50},
 }

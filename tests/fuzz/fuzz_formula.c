@@ -4,7 +4,9 @@
 #include "tests/support/tables.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const families[] = {"linear", "logistic", "poisson", "binomial", "softmax"};
+    static const char *const families[] = {"linear",  "logistic",        "poisson", "binomial",
+                                           "softmax", "ordinal",         "weibull", "gamma",
+                                           "beta",    "hurdle_lognormal"};
     if (size == 0) {
         return 0;
     }

@@ -136,3 +136,14 @@ def test_effects_checks_and_derived_quantities(linear_fit, frame):
     assert linear_fit.predictive_check().loc["mean", "observed"] == pytest.approx(frame.y.mean())
     derived = bcore.fit("y ~ x + g", frame, derived={"twice": "2 * x"}).derived()
     assert derived.loc["twice", "mean"] == pytest.approx(2 * means["x"])
+
+
+def test_ratings_keep_their_order_and_times_reach_predictions(frame):
+    frame["grade"] = pd.cut(frame["y"], 3, labels=["low", "mid", "high"])
+    fit = bcore.fit("grade ~ x", frame, "ordinal", link="probit", method="laplace")
+    assert list(fit.predict(frame[:1]))[1:] == [f"probability[{own}]" for own in
+                                                ("low", "mid", "high")]
+    fit = bcore.fit("Surv(exp(y), won) ~ x", frame, "lognormal", formulas={"sigma": "~ g"},
+                    method="laplace")
+    found = fit.predict(frame[["x", "g"]], times=np.array([50, 100]))
+    assert (found["survival[50]"] > found["survival[100]"]).all()

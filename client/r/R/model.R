@@ -19,6 +19,9 @@ family_fields <- function(family, formula, options) {
   if (is.function(family)) family <- family()
   if (is.character(family)) family <- list(family = family)
   name <- family$family
+  if (!is.null(family$threshold) && family$threshold != "flexible") {
+    fail("An ordinal model takes only threshold = \"flexible\".")
+  }
   if (!is.null(formula) && name %in% names(family_names)) name <- family_names[[name]]
   if (name == "binomial" && !has_trials(formula) && is.null(options$trials)) name <- "logistic"
   c(list(family = name), link_field(name, family$link))
