@@ -246,3 +246,12 @@ const bc_prior *bc_named_prior_of(const bc_model *model, size_t parameter) {
     const bc_prior *prior = held ? &model->priors->of_parameter[parameter] : NULL;
     return prior && prior->text ? prior : NULL;
 }
+
+bool bc_may_be_improper(const bc_model *model) {
+    bool found = model->family->input == BC_INPUT_EXPRESSION;
+    for (size_t j = 0; model->priors && j < model->dimension - model->effect_count; j++) {
+        const bc_prior *prior = bc_named_prior_of(model, j);
+        found |= prior && strcmp(prior->distribution, "flat") == 0;
+    }
+    return found;
+}

@@ -26,3 +26,5 @@ struct bc_priors {
 bc_status bc_priors_compile(bc_model *model, bc_arena *arena, bc_error *error);
 /* The prior that replaces the default of θ[parameter], or NULL. */
 const bc_prior *bc_named_prior_of(const bc_model *model, size_t parameter);
+/* Whether some prior is flat, or is a custom model's and so may be. */
+bool bc_may_be_improper(const bc_model *model);

@@ -1,6 +1,8 @@
 #include "core/select/modes.h"
 
+#include "core/base/products.h"
 #include "core/infer/start.h"
+#include "core/model/priors.h"
 #include "core/select/exploration.h"
 #include "core/select/rank.h"
 
@@ -13,6 +15,8 @@ enum { STARTS = 24, WIDE_STARTS = 4, MOST_CLIMBED_DIMENSION = 200 };
 static const double spike_width = 1e-3;
 /* In the standard deviations that a ridge on the curvature gives. */
 static const double flat_distance = 1000;
+/* Of a parameter's value. */
+static const double long_step = 1e-3;
 
 /* In turn: a Laplace draw from 3 to 100 times as far out; a point within 3 of zero, which covers
  * where Stan and PyMC start; and the mode with some parameters set like that. */
@@ -196,11 +200,43 @@ bc_status bc_find_higher_mode(const bc_data *all_rows, const bc_data *sampled,
     return BC_OK;
 }
 
+/* Under separation Newton's method stops for want of gain, with a step that is still long and a
+ * curvature that is still positive. Three standard deviations on, the posterior is no lower. */
+static bc_status runs_away(const bc_data *data, const bc_laplace *posterior, bool *flat,
+                           bc_error *error) {
+    size_t d = posterior->dimension;
+    const double *mode = posterior->mode, *before = posterior->expanded_at;
+    bool moving = false;
+    for (size_t j = 0; before && j < d; j++) {
+        moving |= fabs(mode[j] - before[j]) > long_step * fabs(mode[j]);
+    }
+    if (!moving || !bc_may_be_improper(data->model)) {
+        return BC_OK;
+    }
+    BC_SCRATCH(scratch);
+    double *theta = BC_NEW(&scratch, double, d), height = 0;
+    BC_TRY(bc_arena_status(&scratch, error));
+    for (size_t j = 0; j < d; j++) {
+        theta[j] = mode[j] - before[j];
+    }
+    bc_factor_multiply_upper(&posterior->factor, theta);
+    double steps = 3 / sqrt(bc_dot(theta, theta, d));
+    for (size_t j = 0; j < d; j++) {
+        theta[j] = mode[j] + steps * (mode[j] - before[j]);
+    }
+    BC_TRY(bc_log_posteriors(data, theta, 1, &height, error));
+    *flat = fabs(height - posterior->log_posterior) < 0.01;
+    return BC_OK;
+}
+
 bc_status bc_has_flat_direction(const bc_data *data, const bc_laplace *posterior, bool *flat,
                                 bc_error *error) {
     size_t d = posterior->dimension;
     *flat = false;
-    if (posterior->proper || posterior->transport || d > MOST_CLIMBED_DIMENSION) {
+    if (posterior->proper) {
+        return runs_away(data, posterior, flat, error);
+    }
+    if (posterior->transport || d > MOST_CLIMBED_DIMENSION) {
         return BC_OK;
     }
     BC_SCRATCH(scratch);

@@ -20,7 +20,7 @@ bc_status bc_find_modes(const bc_reference *reference, const bc_data *coreset, u
 bc_status bc_find_higher_mode(const bc_data *all_rows, const bc_data *sampled,
                               const bc_laplace *start, const bc_chains *chains, uint64_t seed,
                               bc_arena *arena, const double **values, bc_error *error);
-/* Whether a posterior with no proper mode stays level, far along some direction. Corners leave no
+/* Whether a posterior stays level, far along some direction. Corners leave no
  * curvature either, and chains cannot tell: rounding alone confines them in the end. */
 bc_status bc_has_flat_direction(const bc_data *data, const bc_laplace *posterior, bool *flat,
                                 bc_error *error);

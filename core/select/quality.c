@@ -1,5 +1,6 @@
 #include "core/select/quality.h"
 
+#include "core/model/priors.h"
 #include "core/select/escape.h"
 #include "core/select/exploration.h"
 #include "core/select/source.h"
@@ -50,8 +51,9 @@ static bc_status check_escapes(const bc_reference *reference, const bc_data *cor
 bc_status bc_quality_check(const bc_reference *reference, const bc_data *coreset, uint64_t attempt,
                            bc_arena *arena, bc_quality *quality, bc_error *error) {
     *quality = (bc_quality){.doubt = reference->doubt};
-    /* With group terms every prior is proper, so all rows leave nothing to find. */
-    if (coreset->model->group_count > 0 && is_whole(reference, coreset)) {
+    /* With group terms and proper priors, all rows leave nothing to find. */
+    if (coreset->model->group_count > 0 && !bc_may_be_improper(coreset->model) &&
+        is_whole(reference, coreset)) {
         BC_TRY(bc_held_out_kl(reference, coreset, &quality->kl, error));
         quality->posterior = quality->kl < 1e-9 ? reference->posterior : NULL;
     }

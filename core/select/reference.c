@@ -81,5 +81,7 @@ bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
      * So a sampler would find nothing that those draws miss, in either posterior. */
     bool suffices = exact || (reference->normality == BC_GAUSSIAN && reference->unimodal);
     reference->source = suffices ? &bc_laplace_source : &bc_sampler_source;
-    return bc_has_flat_direction(data, posterior, &reference->flat, error);
+    BC_TRY(bc_has_flat_direction(data, posterior, &reference->flat, error));
+    reference->doubt = reference->flat && !exact ? BC_DOUBT_IMPROPER : reference->doubt;
+    return BC_OK;
 }

@@ -171,6 +171,16 @@ def test_flat_priors_give_least_squares(service, dataset):
     assert found["sigma"][0] == pytest.approx(np.sqrt(squares / (len(K) - 1)), rel=1e-3)
 
 
+@pytest.mark.parametrize("formula, flat", [
+    ("I(x > 0) ~ x", "x"), ("I(k > 2 & g != 'c') ~ g + (1 | w)", "g")])
+def test_a_flat_prior_under_separation_is_never_good(service, formula, flat):
+    dataset = upload(service, rows_of(TABLE, slice(60)))
+    result = service.run("coreset", dataset=dataset, algorithm="auto", model={
+        "family": "logistic", "formula": formula,
+        "prior": {"parameters": {"Intercept": "flat", flat: "flat"}}})
+    assert result["quality"]["verdict"] == "unverified" and "improper" in str(result["warnings"])
+
+
 @pytest.mark.parametrize("model, words", [
     ({"formula": "y ~ ns(x, dof = 3)"}, "no such argument"),
     ({"formula": "y ~ ns(x, k)"}, "Only numbers"),
