@@ -121,7 +121,7 @@ bc_status store_space_fill(stored_dataset *self, size_t column, bc_error *error)
         pieces += own.end_mapped > own.first_mapped;
         mapped_bytes += own.end_mapped - own.first_mapped;
     }
-    bool may_map = (all_mapped_pieces += pieces) <= MOST_MAPPED_PIECES;
+    bool may_map = atomic_fetch_add(&all_mapped_pieces, pieces) + pieces <= MOST_MAPPED_PIECES;
     if (may_map) {
         self->mapped_pieces += pieces;
     } else {

@@ -4,9 +4,22 @@
 #include "tests/support/tables.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const families[] = {"linear",  "logistic",        "poisson", "binomial",
-                                           "softmax", "ordinal",         "weibull", "gamma",
-                                           "beta",    "hurdle_lognormal"};
+    static const char *const families[] = {"linear",
+                                           "logistic",
+                                           "poisson",
+                                           "binomial",
+                                           "softmax",
+                                           "ordinal",
+                                           "weibull",
+                                           "gamma",
+                                           "beta",
+                                           "hurdle_lognormal",
+                                           "student_t",
+                                           "lognormal",
+                                           "negative_binomial",
+                                           "hurdle_gamma",
+                                           "zero_inflated_negative_binomial",
+                                           "hurdle_poisson"};
     if (size == 0) {
         return 0;
     }
