@@ -24,7 +24,7 @@ C_FLAGS := -std=c11 -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contra
 	-Wstrict-prototypes -Wmissing-prototypes
 LINK = $(CC) $(SANITIZE_FLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
 
-CORE_LIBS := $(call flags_of,--libs,$(CORE_PACKAGES)) -lcholmod -lgomp -lm
+CORE_LIBS := $(call flags_of,--libs,$(CORE_PACKAGES)) -lcholmod -lm
 SERVER_LIBS := $(call flags_of,--libs,$(SERVER_PACKAGES)) -lcsv -lstdc++ $(CORE_LIBS)
 CLIENT_LIBS := $(call flags_of,--libs,$(CLIENT_PACKAGES)) -lm
 

@@ -4,8 +4,14 @@
 
 #include <suitesparse/cholmod.h>
 
-/* From OpenMP, whose header clang-tidy does not have. */
-void omp_set_max_active_levels(int levels);
+/* CHOLMOD's parallel loops call this, in place of libgomp's. A job computes only on the threads
+ * that it was granted, and libgomp ends the process when an allocation fails. Outside a team,
+ * OpenMP counts one thread, which then does the whole loop. */
+void GOMP_parallel(void (*loop)(void *), void *context, unsigned threads, unsigned flags);
+void GOMP_parallel(void (*loop)(void *), void *context, unsigned threads, unsigned flags) {
+    (void)threads, (void)flags;
+    loop(context);
+}
 
 /* While it is converted and copied, each entry of the factor is held about three times. */
 enum { BYTES_AN_ENTRY = 36 };
@@ -18,7 +24,6 @@ typedef struct {
 } session;
 
 static void begin(session *s) {
-    omp_set_max_active_levels(0); /* a job computes only on the threads that it was granted */
     cholmod_l_start(&s->common);
     s->common.print = 0;
     s->common.nmethods = 1;
