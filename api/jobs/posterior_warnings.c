@@ -62,12 +62,25 @@ static void note(failures *found, const char *name, double excess) {
     }
 }
 
+/* Among thousands of levels some R-hat passes 1.01 by chance. With a quarter of the draws
+ * effective, it is about 1 + 2 (χ² - k) / draws for k + 1 half chains, and this is Laurent and
+ * Massart's bound on the largest in 99 runs of 100. */
+static double highest_rhat_of_levels(const api_posterior_report *report) {
+    double k = 2 * (double)report->draws.chains - 1;
+    double rarity = log(100 * (double)bc_max(report->model->effect_count, 1));
+    double draws = (double)(report->draws.chains * report->draws.length);
+    return fmax(highest_rhat, fmin(1 + 4 * (sqrt(k * rarity) + rarity) / draws, 1.05));
+}
+
 void api_warn_of_chains(api_job *job, const api_posterior_report *report) {
     const bc_strings *names = &report->model->names;
     failures unmixed = {0}, scarce = {0}, unjudged = {0}, infinite = {0};
+    double of_levels = highest_rhat_of_levels(report);
     for (size_t j = 0; j < names->count; j++) {
         const bc_draw_summary *summary = &report->summaries[j];
-        note(&unmixed, names->items[j], summary->rhat - highest_rhat);
+        if (j + report->model->effect_count < names->count || summary->rhat > of_levels) {
+            note(&unmixed, names->items[j], summary->rhat - highest_rhat);
+        }
         note(&scarce, names->items[j], least_ess - fmin(summary->ess_bulk, summary->ess_tail));
         note(isfinite(summary->mean) ? &unjudged : &infinite, names->items[j],
              isnan(summary->ess_bulk) &&

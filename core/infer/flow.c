@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Of position + gradient, which for a standard normal is its centre at every draw. */
-static const double most_variance = 0.1;
+static const double most_variance = 0.1, skewed_variance = 0.3;
 
 bc_flow bc_flow_new(bc_arena *arena, size_t dimension, size_t adapted) {
     return (bc_flow){.dimension = dimension,
@@ -37,6 +37,7 @@ void bc_flow_choose(bc_flow *flow, const double *root, const double *origin) {
         cblas_daxpy(d, 1, flow->center, 1, sum, 1);
     }
     flow->observed = flow->drifting = 0;
+    flow->skewed = false;
     for (int j = 0; j < d; j++) {
         double sums[BC_FLOW_DRAWS], mean = 0;
         for (size_t s = 0; s < BC_FLOW_DRAWS; s++) {
@@ -50,6 +51,7 @@ void bc_flow_choose(bc_flow *flow, const double *root, const double *origin) {
         flow->rotates[j] = rotates;
         flow->center[j] = rotates ? mean : 0;
         flow->drifting += !rotates;
+        flow->skewed |= enough && variance > skewed_variance;
     }
 }
 

@@ -11,6 +11,7 @@ enum { BC_FLOW_DRAWS = 32 };
 /* The coordinates past `adapted` always rotate, about 0. */
 typedef struct {
     size_t dimension, adapted, drifting;
+    bool skewed;              /* some coordinate was seen to be far from normal */
     double *center, *rotates; /* [adapted]; the second holds 0 or 1 */
     size_t observed;
     double *thetas, *gradients; /* [BC_FLOW_DRAWS × adapted] */

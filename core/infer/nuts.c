@@ -17,6 +17,8 @@ static const double longest_rotation = 1.15;
  * from a third of one is already independent. Three of the longest steps then make a trajectory. */
 enum { MANY_ROTATING = 48, ROTATING_FOR_EACH_OTHER = 3 };
 static const double enough_angle = 1.9, longest_short_rotation = 0.9;
+/* A spread near 0 has a long tail and a steep side, so it needs both longer and finer paths. */
+static const double longest_fine_rotation = 0.5;
 
 typedef struct {
     double *position, *force, *momentum; /* one after another */
@@ -246,6 +248,10 @@ static void limit_trajectories(bc_chain *chain) {
     bool timed = rotating >= bc_max(MANY_ROTATING, ROTATING_FOR_EACH_OTHER * drifting);
     nuts->longest_time = timed ? enough_angle : INFINITY;
     chain->longest_step = timed ? longest_short_rotation : rotating ? longest_rotation : INFINITY;
+    if (chain->transport && nuts->flow.skewed) {
+        nuts->longest_time = INFINITY;
+        chain->longest_step = longest_fine_rotation;
+    }
 }
 
 /* Starts from the step that suits a unit Gaussian, and halves it until one step is stable. */

@@ -20,8 +20,8 @@ def wide(shared_daemon):
 
 def model_of(family, response, names=NAMES, **fields):
     return {"family": family, "response": response, "predictors": names,
-            "prior": {"scale": 2, "standardize": False, "parameters": {"Intercept": "normal(0, 2)"}},
-            **fields}
+            "prior": {"scale": 2, "standardize": False,
+                      "parameters": {"Intercept": "normal(0, 2)"}}, **fields}
 
 
 def sampled(daemon, coreset, table):

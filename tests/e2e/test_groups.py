@@ -67,7 +67,8 @@ def test_levels_of_few_rows_match_quadrature_at_any_spread(shared_daemon, spread
 
 def test_a_coreset_gives_the_posterior_of_all_rows(shared_daemon):
     random = np.random.default_rng(2)
-    g, h, x = random.integers(20, size=8000), random.integers(6, size=8000), random.normal(size=8000)
+    g, h = random.integers(20, size=8000), random.integers(6, size=8000)
+    x = random.normal(size=8000)
     eta = random.normal(0, 0.6, 20)[g] + random.normal(0, 0.4, 6)[h] + x * (0.5 + g / 40)
     dataset = upload(shared_daemon, {"y": 1 * (random.logistic(eta) > 0), "x": x, "g": g, "h": h})
     model = {"family": "logistic", "formula": "y ~ x + (1 + x | g) + (1 | h)"}
@@ -85,8 +86,8 @@ def test_a_coreset_gives_the_posterior_of_all_rows(shared_daemon):
 def small(shared_daemon):
     random, rows = np.random.default_rng(3), np.arange(240)
     table = {"a": np.array(["p:q", "p", "r"])[rows % 3], "b": np.array(["r", "q:r"])[rows % 2],
-             "f": np.array(["u", "v", "w"])[rows // 80], "g": rows % 8, "x": random.normal(size=240),
-             "one": ["only"] * 240, "id": rows, "trait": rows % 8 * 1.5}
+             "f": np.array(["u", "v", "w"])[rows // 80], "g": rows % 8,
+             "x": random.normal(size=240), "one": ["only"] * 240, "id": rows, "trait": rows % 8 * 1.5}
     table["y"] = 3 * np.sin(table["g"]) + table["x"] + random.normal(size=240)
     return upload(shared_daemon, table)
 
