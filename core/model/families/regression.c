@@ -14,7 +14,9 @@ static size_t own_arrays(const bc_model *model) {
 }
 
 static size_t predictor_arrays(const bc_model *model) {
-    return bc_max(BC_CHUNK_DRAWS, model->predictor_count);
+    /* Setting the zeros apart is done once a call, so it should serve a whole chunk of draws. */
+    return model->family->distribution->rest ? BC_CHUNK_DRAWS * model->predictor_count
+                                             : bc_max(BC_CHUNK_DRAWS, model->predictor_count);
 }
 
 static size_t curvature_arrays(const bc_model *model) {

@@ -83,12 +83,12 @@ static double draw_between(const bc_model *model, const bc_rows *rows, size_t in
     size_t outer = side > 0;
     double inner_share = isfinite(ends[1 - outer]) ? exp(tails[1 - outer] - tails[outer]) : 0;
     double log_chance = tails[outer] + log1p(-bc_random_uniform(random) * (1 - inner_share));
-    /* The smaller tail is the steeper one, which keeps the first step short. */
+    /* Newton's first step is short from a bound that is far out, and on the smaller tail. */
+    double residual = tails[outer] < -M_LN2 ? ends[outer] : 0;
     if (log_chance > -M_LN2) {
         log_chance = log(-expm1(log_chance));
         side = -side;
     }
-    double residual = 0;
     invert(location, (bc_residuals){1, NULL, &phi, false}, side, log_chance, &residual);
     return response_at(model, eta + fmin(fmax(residual, ends[0]), ends[1]));
 }

@@ -21,7 +21,7 @@ double bc_zeros_simulate(const bc_model *model, const bc_rows *rows, size_t inde
 /* For the bc_distribution, and then for its bc_family. */
 #define BC_WITH_ZEROS(family, parameters)                                                          \
     .rest = (family), .own = (parameters), .own_count = BC_COUNT(parameters),                      \
-    .hoists_constants = true, .spare_arrays = BC_CHUNK_DRAWS,                                      \
+    .hoists_constants = true, .spare_arrays = BC_CHUNK_DRAWS * (1 + BC_COUNT(parameters)),         \
     .write_density = bc_zeros_write_density, .start = bc_zeros_start, .values = bc_zeros_values,   \
     .add_sums = bc_zeros_add_sums, .derivatives = bc_zeros_derivatives, .mean = bc_zeros_mean
 #define BC_ZEROS_REGRESSION(of)                                                                    \

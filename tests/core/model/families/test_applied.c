@@ -112,6 +112,11 @@ static void check_bounded_draws(example *self) {
         sum += place - 0.5, count++;
     }
     assert_at_most(fabs(sum), 4 * sqrt(count / 12));
+    if (model->upper_at >= 0 && strcmp(self->kind->family, "weibull") == 0) {
+        /* Row 2 is right-censored, here where its cumulative hazard is in the hundreds or more. */
+        double far = bc_rows_column(&self->rows, model->response_at)[2] = 1000;
+        assert_close(bc_complete_response(model, &self->rows, 2, self->thetas, &random), far, 0.1);
+    }
 }
 
 static void a_censored_response_is_drawn_within_its_bounds(void **state) {
