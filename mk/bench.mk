@@ -1,7 +1,8 @@
-# The figures of docs/performance.md. ADULT is the path of the UCI Adult table, which is not in the
-# repository. PARTS picks some of the benchmarks.
+# The figures of docs/performance.md. ADULT and FLIGHTS are the paths of two tables that are not in
+# the repository. PARTS picks some of the benchmarks.
 
 ADULT ?=
+FLIGHTS ?=
 PARTS ?=
 WITH_CMDSTAN = $(and $(filter stan verbagg,$(or $(PARTS),stan)),$(shell command -v micromamba))
 # Peers and matrix products get one thread, as the daemons do.
@@ -12,5 +13,5 @@ RUN_BENCHMARK = BCORE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/bench:tests/e2e
 bench: $(BUILD)/bcored
 	scripts/setup.sh bench
 	$(if $(WITH_CMDSTAN),$(MAKE) $(INTEROP_ENV)/bin/cmdstan)
-	$(RUN_BENCHMARK) speed $(addprefix --adult=,$(ADULT)) $(PARTS) \
+	$(RUN_BENCHMARK) speed $(addprefix --adult=,$(ADULT)) $(addprefix --flights=,$(FLIGHTS)) $(PARTS) \
 		$(if $(WITH_CMDSTAN),--conda=$(abspath $(INTEROP_ENV)))

@@ -6,11 +6,17 @@ from pathlib import Path
 
 from measure import report
 
-from . import coresets, cross_validation, families, mixtures, sampling, service, verbagg
+from . import (coresets, cross_validation, families, groups, mixtures, sampling, service, verbagg,
+               wide)
 
 PARTS = {
     "million": coresets.million_rows,
-    "adult": coresets.adult,
+    "adult": wide.adult,
+    "dense": wide.dense,
+    "factor": wide.large_factor,
+    "flights": groups.flights,
+    "insteval": groups.insteval,
+    "groups": groups.many_groups,
     "greedy": coresets.greedy_iterations,
     "custom": coresets.custom_model,
     "families": families.against_logistic,
@@ -26,6 +32,7 @@ PARTS = {
 parser = argparse.ArgumentParser(prog="speed", description=__doc__)
 parser.add_argument("parts", nargs="*", help=f"by default all: {', '.join(PARTS)}")
 parser.add_argument("--adult", type=Path, help="UCI Adult as CSV with a header, or gzipped")
+parser.add_argument("--flights", type=Path, help="all of nycflights13, with a column `date`")
 parser.add_argument("--conda", type=Path, help="a conda environment with CmdStan and brms")
 options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):

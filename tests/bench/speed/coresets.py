@@ -37,24 +37,13 @@ def summary(took: float, result: Json) -> str:
     return f"{took:.3f} s, {result['size']} rows, KL {result['quality']['kl']:.1g}; ms: {stages}"
 
 
-def bare_product(table: np.ndarray, draws: int) -> float:
-    """Seconds for the linear predictors alone, in blocks that stay in the cache."""
-    thetas, out = np.ones((table.shape[1], draws)), np.empty((2000, draws))
-    blocks = np.split(table, len(table) // len(out))
-    return fastest(lambda: [np.matmul(block, thetas, out=out) for block in blocks])
-
-
 def million_rows(_: Namespace) -> Iterator[Figure]:
     table, peer = logistic_table(1_000_000), scikit_learn_fit()
     with running("--threads", 1) as daemon:
         job: Json = {"dataset": upload_array(daemon, table), "model": LOGISTIC, "size": 100}
         one, result = good_coreset(daemon, **job)
         yield Figure(f"1M rows, over scikit-learn's {peer:.2f} s", one / peer,
-                     summary(one, result), 0.75)
-        # 32 draws each from the full posterior and the coreset's.
-        check, bare = result["timings"]["check"], 2 * bare_product(table, 32)
-        yield Figure("Its check, over the bare matrix products", check / bare,
-                     f"{check:.3f} s and {bare:.3f} s")
+                     summary(one, result), 0.25)
         two, result = good_coreset(daemon.restart("--threads", 2), **job)
         yield Figure("Two threads, over one", two / one, summary(two, result), 0.65)
 
@@ -64,20 +53,6 @@ def million_rows(_: Namespace) -> Iterator[Figure]:
         ten, result = good_coreset(daemon, 3, **job)
         yield Figure("10M rows, over 1M", ten / one, summary(ten, result), 11)
         yield Figure("10M rows, MB beyond the mapped columns", memory, "the whole daemon", 256)
-
-
-def adult(options: Namespace) -> Iterator[Figure]:
-    if not options.adult:
-        print("Skipped the Adult table: give its path, as in `make bench ADULT=adult.csv.gz`.")
-        return
-    model = {"family": "logistic", "formula": (
-        "income ~ age + sex + race + relationship + `marital-status` + `education-num` + workclass"
-        " + occupation + `hours-per-week` + `capital-gain` + `capital-loss`")}
-    with running("--threads", 1) as daemon:
-        took, result = good_coreset(daemon, 3, dataset=daemon.upload(options.adult), model=model,
-                                    size=600)
-    yield Figure("Adult at size 600, over that scikit-learn fit", took / scikit_learn_fit(),
-                 summary(took, result), 8)
 
 
 def greedy_iterations(_: Namespace) -> Iterator[Figure]:
