@@ -13,7 +13,8 @@ containing = $(foreach path,$(2),$(if $(findstring $(1),$(path)),$(path)))
 chosen = $(sort $(if $(ONLY),$(foreach part,$(ONLY),$(call containing,$(part),$(1))),$(1)))
 UNIT_RUNS := $(patsubst %.c,run/%,$(call chosen,$(UNIT_MAINS)))
 E2E_FILES := $(call chosen,$(wildcard tests/e2e/test_*.py))
-SANITIZED = $(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined
+# -O1 compiles in two thirds of the time.
+SANITIZED = $(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='$(CFLAGS) -O1'
 
 .PHONY: test test-unit test-e2e test-extra test-programs test-sanitized sanitized-programs
 .PHONY: $(UNIT_RUNS)
