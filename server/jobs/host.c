@@ -18,6 +18,8 @@ struct jobs_opened {
 
 struct jobs_written {
     FILE *file;
+    int descriptor;
+    int failure; /* the errno of the first write that failed, which a stream would forget */
     struct jobs_written *next;
 };
 
@@ -79,6 +81,17 @@ static bc_status read_file(api_host *self, const char *job, const char *name, bc
     return store_job_file_read(host->store, job, name, contents, error);
 }
 
+static ssize_t write_stream(void *context, const char *bytes, size_t size) {
+    struct jobs_written *written = context;
+    size_t done = 0;
+    while (done < size && !written->failure) {
+        ssize_t count = write(written->descriptor, bytes + done, size - done);
+        written->failure = count < 0 && errno != EINTR ? errno : 0;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return (ssize_t)done;
+}
+
 static bc_status create_file(api_host *self, const char *name, FILE **file, bc_error *error) {
     jobs_host *host = (jobs_host *)self;
     struct jobs_written *written = BC_NEW(&host->arena, struct jobs_written, 1);
@@ -91,12 +104,12 @@ static bc_status create_file(api_host *self, const char *name, FILE **file, bc_e
     if (descriptor < 0) {
         return store_fail_errno(error, "create a job's file");
     }
-    *file = fdopen(descriptor, "w");
+    *file = fopencookie(written, "w", (cookie_io_functions_t){.write = write_stream});
     if (!*file) {
         close(descriptor);
         return BC_FAIL_MEMORY(error);
     }
-    *written = (struct jobs_written){*file, host->written};
+    *written = (struct jobs_written){*file, descriptor, 0, host->written};
     host->written = written;
     return BC_OK;
 }
@@ -104,11 +117,15 @@ static bc_status create_file(api_host *self, const char *name, FILE **file, bc_e
 /* Only starts the file on its way to the disk. Syncing all files together at the end lets the file
  * system commit its journal once, and not while the job holds a permit. */
 static bc_status close_file(api_host *self, FILE *file, bc_error *error) {
-    (void)self;
-    if (fflush(file) != 0 || ferror(file)) {
+    const struct jobs_written *written = ((jobs_host *)self)->written;
+    while (written->file != file) {
+        written = written->next;
+    }
+    if (fflush(file) != 0 || written->failure) {
+        errno = written->failure;
         return store_fail_errno(error, "write a job's file");
     }
-    sync_file_range(fileno(file), 0, 0, SYNC_FILE_RANGE_WRITE);
+    sync_file_range(written->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     return BC_OK;
 }
 
@@ -175,12 +192,13 @@ bc_status jobs_host_check_unchanged(jobs_host *host, bc_error *error) {
 static void close_written(jobs_host *host) {
     for (; host->written; host->written = host->written->next) {
         fclose(host->written->file);
+        close(host->written->descriptor);
     }
 }
 
 bc_status jobs_host_sync(jobs_host *host, bc_error *error) {
     for (struct jobs_written *written = host->written; written; written = written->next) {
-        if (fdatasync(fileno(written->file)) != 0) {
+        if (fdatasync(written->descriptor) != 0) {
             return store_fail_errno(error, "sync a job's file");
         }
     }

@@ -171,23 +171,4 @@ int open64(const char *path, int flags, ...) SAME_AS(open);
 ssize_t pwrite64(int file, const void *bytes, size_t size, off64_t offset) SAME_AS(pwrite);
 ssize_t pread64(int file, void *bytes, size_t size, off64_t offset) SAME_AS(pread);
 int ftruncate64(int file, off64_t size) SAME_AS(ftruncate);
-
-static ssize_t write_stream(void *file, const char *bytes, size_t size) {
-    ssize_t count = write((int)(intptr_t)file, bytes, size);
-    return count < 0 ? 0 : count;
-}
-
-static int close_stream(void *file) {
-    return close((int)(intptr_t)file);
-}
-
-/* glibc's own streams do not go through write. bcored only writes to those that it opens. */
-FILE *fdopen(int file, const char *mode) {
-    cookie_io_functions_t functions = {.write = write_stream, .close = close_stream};
-    FILE *stream = fopencookie((void *)(intptr_t)file, mode, functions);
-    if (stream) {
-        stream->_fileno = file;
-    }
-    return stream;
-}
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
