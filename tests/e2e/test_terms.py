@@ -171,6 +171,15 @@ def test_flat_priors_give_least_squares(service, dataset):
     assert found["sigma"][0] == pytest.approx(np.sqrt(squares / (len(K) - 1)), rel=1e-3)
 
 
+def test_the_client_sets_them_and_leaves_a_smooths_coefficients_out(service, dataset):
+    done = service.client("posterior", dataset, "--family", "linear", "--formula",
+                          "y ~ s(z, k = 4) + g", "--where", "g != 'a'", "--reference", "g=c",
+                          "--prior", "g=flat")
+    assert done.returncode == 0, done.stderr
+    assert "sds_s(z)" in done.stdout and "g[b]" in done.stdout
+    assert "s(z)[1]" not in done.stdout and "g[a]" not in done.stdout
+
+
 @pytest.mark.parametrize("formula, flat", [
     ("I(x > 0) ~ x", "x"), ("I(k > 2 & g != 'c') ~ g + (1 | w)", "g")])
 def test_a_flat_prior_under_separation_is_never_good(service, formula, flat):
@@ -204,6 +213,7 @@ def test_a_flat_prior_under_separation_is_never_good(service, formula, flat):
     ({"formula": "y ~ ns(x, 3)", "where": "x > 99"}, "none of the 600 rows"),
     ({"formula": "y ~ x", "where": "g == 'd'"}, "never has the text"),
     ({"formula": "y ~ x", "where": "g > 'a'"}, "numbers and dates"),
+    ({"formula": "y ~ x", "where": "k > '2024-01-31'"}, "this date as 19753"),
     ({"formula": "y ~ g", "where": "g != 'c'", "reference": {"g": "c"}}, "never"),
     ({"formula": "y ~ g", "reference": {"side": "west"}}, "no factor")])
 def test_a_mistake_is_refused_with_its_cause(service, dataset, model, words):

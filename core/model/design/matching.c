@@ -96,7 +96,7 @@ static bc_status bind_source(const bc_table_reader *reader, const bc_variable *v
     if (column->too_many_levels) {
         return bc_fail_many_levels(column->name, pointer, error);
     }
-    if (source->relation) {
+    if (source->equals && source->relation) {
         return map_dates(source, arena, bound, error);
     }
     return source->equals ? map_equality(reader, source, arena, bound, error) : BC_OK;

@@ -124,7 +124,7 @@ static bc_status add_rows(void *context, size_t block, const bc_row_subset *rows
             if (effect.cells) {
                 add_to_cells(rows->count, bc_effect_column(effect, c), weights, first);
             } else {
-                add_column(rows->count, bc_effect_column(effect, c).values, weights, first);
+                add_column(rows->count, effect.values + c * BC_CHUNK_ROWS, weights, first);
             }
         }
     }

@@ -5,8 +5,9 @@
 #include "core/model/design/scope.h"
 
 #include <string.h>
+#include <time.h>
 
-enum { MOST_TESTS = 1000 };
+enum { MOST_TESTS = 1000, SECONDS_A_DAY = 86400 };
 
 typedef struct {
     bc_planner *planner;
@@ -72,11 +73,19 @@ static bc_status plan_date(condition_planner *c, bc_syntax *tree, bc_condition *
     bc_planner *p = c->planner;
     bc_syntax *name = tree->args[0];
     BC_TRY(bc_resolve_column(p->table, name, p->error));
-    if (name->kind != BC_SYNTAX_NAME || p->table->columns[name->index].type == BC_COLUMN_NUMBER ||
-        !bc_is_iso_date(tree->args[1]->text)) {
+    struct tm date = {0};
+    if (name->kind != BC_SYNTAX_NAME || !bc_is_iso_date(tree->args[1]->text) ||
+        !strptime(tree->args[1]->text, "%Y-%m-%d", &date)) {
         return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, tree,
                           "Only numbers and dates have an order here, as in age >= 18 or day < "
                           "\"2024-01-31\". For levels, write g %%in%% c(\"a\", \"b\").");
+    }
+    if (p->table->columns[name->index].type == BC_COLUMN_NUMBER) {
+        return BC_FAIL_AT(
+            p->error, BC_ERR_EXPRESSION, tree->args[1],
+            "\"%.100s\" holds numbers. If they are days since 1970, as a data frame's "
+            "dates are, write this date as %lld.",
+            name->text, (long long)timegm(&date) / SECONDS_A_DAY);
     }
     bc_source source = {name->text, name->index, tree->args[1]->text, name->pointer,
                         .relation = tree->text};
