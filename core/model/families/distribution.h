@@ -63,19 +63,18 @@ typedef struct bc_distribution {
     /* The main predictor's constant is minus the first threshold between ordered classes, and each
      * later threshold has a constant predictor: the log of its step from the one before. */
     bool thresholds;
-    const bc_own_parameter *own;
-    size_t own_count;
     /* A predictor that does not vary need only be set in its first row. */
     bool hoists_constants;
     /* It is normal, so sums of squares and products are the whole likelihood. */
     bool normal;
-    size_t spare_arrays;
+    const bc_own_parameter *own;
+    size_t own_count, spare_arrays;
 
     /* For the shared functions of tails.h, location.h and zeros.h. */
     bc_law law;
+    bool hurdle;
     const struct bc_location *location;
     const bc_family *rest;
-    bool hurdle;
 
     /* ℓ in the expression language, for the exports. Its names are `y`, `trials`, `upper`,
      * `start`, the own parameters, and `eta` for the first predictor or `eta1`, `eta2`, … for a

@@ -166,6 +166,7 @@ static void find_intervals(const sorted_rows *s, size_t draw, bool differentiate
     bc_residuals from = residuals_of(s->outcomes, &s->lower, draw, outer);
     bc_residuals to = residuals_of(s->outcomes, &s->upper, draw, inner);
     for (size_t i = 0; i < n; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): both sets have n rows. */
         double lower = outer[i], upper = inner[i];
         bool below = lower + upper < 0;
         sides[i] = below ? BC_BELOW : BC_ABOVE;

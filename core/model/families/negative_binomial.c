@@ -56,6 +56,7 @@ BC_INLINE const double *find_shapes(const bc_outcomes *outcomes, size_t draw,
         for (size_t i = 0; i < count; i++) {
             shapes[i] = exp(phi[i]);
             bc_log_rising_each(shapes[i], &outcomes->y[i], 1, &log_ways[i]);
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): set through a pointer. */
             log_ways[i] -= distinct->log_factorial[distinct->of_row[i]];
         }
         return shapes;

@@ -106,7 +106,7 @@ typedef struct {
 } subset;
 
 static void choose_rows(const bc_outcomes *all, bool zeros, double *eta, subset *out) {
-    int32_t rows[BC_CHUNK_ROWS];
+    int32_t rows[BC_CHUNK_ROWS] = {0};
     size_t n = 0;
     for (size_t i = 0; i < all->count; i++) {
         rows[n] = (int32_t)i;
