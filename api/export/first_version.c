@@ -37,10 +37,13 @@ static void set_units(const plain_terms *plain) {
     for (size_t j = 0; j < model->dimension; j++) {
         const bc_parameter *parameter = &model->parameters[j];
         plain->origin[j] = (parameter->base ? parameter->base : parameter)->shift;
-        plain->unit[j] = plain->mixed && j < plain->coefficients
-                             ? model->response_scale / plain->scale[j % terms]
-                             : parameter->scale;
+        plain->unit[j] = parameter->scale;
         plain->prior_sd[j] = parameter->prior_sd;
+    }
+    for (size_t t = 0; plain->mixed && t < terms; t++) {
+        for (size_t j = t; j < plain->coefficients; j += terms) {
+            plain->unit[j] = model->response_scale / plain->scale[t];
+        }
     }
 }
 
@@ -52,8 +55,10 @@ static void convert(const plain_terms *plain, const double *theta) {
         out[j] = plain->mixed ? bc_parameter_value(model, j, theta)
                               : theta[j] + bc_mix_of(model->parameters[j].prior_mix, theta);
     }
-    for (size_t j = 0; plain->mixed && j < plain->coefficients; j++) {
-        out[j - j % model->term_count] += plain->center[j % model->term_count] * out[j];
+    for (size_t t = 1; plain->mixed && t < model->term_count; t++) {
+        for (size_t j = t; j < plain->coefficients; j += model->term_count) {
+            out[j - t] += plain->center[t] * out[j];
+        }
     }
     for (size_t j = 0; plain->mixed && j < model->dimension; j++) {
         out[j] = (out[j] - plain->origin[j]) / plain->unit[j];

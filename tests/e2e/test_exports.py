@@ -78,7 +78,8 @@ def first_version_density(data, values):
 
 
 @pytest.mark.parametrize("terms, scale, most", [("x + group", 0.05, 1e-7), ("x * group", 2.5, 0.05),
-                                                ("x + I(x^2)", 2.5, 0.05)])
+                                                ("x + I(x^2)", 2.5, 0.05),
+                                                ("0 + group + x", 2.5, 0.05)])
 def test_the_released_keys_give_the_log_density_that_bcore_samples(service, dataset, terms, scale,
                                                                    most):
     """Exactly for main effects. Other terms' priors are not independent there, but are as weak."""
@@ -90,11 +91,34 @@ def test_the_released_keys_give_the_log_density_that_bcore_samples(service, data
     for row, values in zip(data["_rows"], data["X"], strict=True):
         x, group = (TABLE[row][COLUMNS.index(name)] for name in ("x", "group"))
         terms = {"Intercept": 1, "x": x, "I(x^2)": x * x,
-                 **{f"group[{level}]": group == level for level in "bc"},
+                 **{f"group[{level}]": group == level for level in "abc"},
                  **{f"x:group[{level}]": x * (group == level) for level in "bc"}}
         restored = [value * scale + center
                     for value, scale, center in zip(values, data["scale"], data["center"])]
         assert restored == pytest.approx([1.0 * terms[name] for name in data["_columns"]], abs=1e-9)
+
+
+@pytest.mark.parametrize("terms, scale, most", [("x + g", 2.5, 1e-7), ("0 + g + x", 25, 0.2),
+                                                ("x * z + g", 2.5, 0.2)])
+def test_the_released_keys_expand_a_factor_of_many_levels(service, terms, scale, most):
+    source = random.Random(1)
+    rows = [[i, source.gauss(5, 1), f"g{i % 30}", 50 + i % 30 + source.gauss(0, 2)]
+            for i in range(600)]
+    model = {"family": "linear", "formula": f"y ~ {terms}", "prior": {"scale": scale}}
+    result, data, _ = export(service, service.upload(to_csv(["x", "z", "g", "y"], rows)), model,
+                             size=600, algorithm="uniform")
+    assert "factor_1" in data
+    gaps = []
+    for own, (*values, sigma) in draws_of(service, result):
+        values = [values[0] + dot(data["center"], values), *values[1:], math.log(sigma)]
+        *beta, log_sigma = theta = [(value - origin) / unit for value, origin, unit
+                                    in zip(values, data["origin"], data["unit"], strict=True)]
+        offsets = data.get("offsets", [0] * data["N"])
+        errors = [(y - offset - dot(row, beta)) / math.exp(log_sigma)
+                  for y, offset, row in zip(data["y"], offsets, data["X"])]
+        prior = -sum((value / sd) ** 2 for value, sd in zip(theta, data["prior_sd"])) / 2
+        gaps.append(prior - dot(data["weights"], [e * e / 2 + log_sigma for e in errors]) - own)
+    assert max(gaps) - min(gaps) < most
 
 
 @pytest.mark.parametrize("terms, scale, algorithm, lacks", [
