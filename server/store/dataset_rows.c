@@ -59,7 +59,7 @@ static bc_status find_row(stored_dataset *self, int64_t number, row_reader *read
     }
     size_t s = segment_of(self, number);
     const store_segment *segment = &self->segments.items[s];
-    bool opened = reader->segment == segment;
+    bool opened = reader->segment && reader->segment == segment;
     if (!opened) {
         close_reader(reader);
         reader->segment = segment;

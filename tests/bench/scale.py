@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any, Iterator, NamedTuple
 
+import harness
 import numpy as np
 from cluster import Cluster
 from harness import Daemon
@@ -117,6 +118,7 @@ def disk_bytes_read(daemon: Daemon) -> int:
 
 def large(rows: int) -> Iterator[Figure]:
     size = rows * ROW_BYTES
+    harness.PATIENCE = 3600  # a submission verifies the columns, from disk
     with running("--max-memory", LARGE_MEMORY) as daemon:
         start, datasets, runs = time.perf_counter(), [], []
         peak = peak_megabytes(daemon, lambda: datasets.append(upload(daemon, rows)))

@@ -65,8 +65,9 @@ class Connection:
     def send(self, method: str, path: str, body: bytes | Iterable[bytes] | None = None,
              headers: dict[str, str] | None = None) -> bytes:
         streamed = not (body is None or isinstance(body, bytes))
-        # A daemon is silent while it finishes a large upload.
-        timeout = urllib3.Timeout(connect=self.timeout, read=None if streamed else self.timeout)
+        # A daemon is silent while it finishes a large upload, or verifies a new job's columns.
+        patient = streamed or (method, path) == ("POST", "/v1/jobs")
+        timeout = urllib3.Timeout(connect=self.timeout, read=None if patient else self.timeout)
         # No connection is reused, so none is stale, or shared with a forked process.
         headers = {**self._headers, **(headers or {}), "Connection": "close"}
         try:
@@ -100,6 +101,7 @@ class Connection:
         def submit() -> Json:
             return dict(json.loads(self.send("POST", "/v1/jobs", body, headers)))
 
+        self.get("/v1/health")  # a daemon that answers nothing is told now
         job = None
         try:
             job = submit()

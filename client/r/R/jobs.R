@@ -59,7 +59,9 @@ follow <- function(connection, job) {
 # Gives the job's id, its spec with the defaults, and its result.
 run_job <- function(connection, spec) {
   headers <- list("Content-Type" = "application/json", "Idempotency-Key" = random_text())
-  body <- list(postfields = to_json(as_fields(spec)))
+  # A daemon is silent while it verifies a large table, so one that answers nothing is told first.
+  get_json(connection, "/v1/health")
+  body <- list(postfields = to_json(as_fields(spec)), low_speed_time = 0)
   submit <- function() from_json(send(connection, "POST", "/v1/jobs", headers, body))
   job <- NULL
   cancel <- function(interrupt) { # the same key finds a job whose reply was lost
