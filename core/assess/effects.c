@@ -209,8 +209,9 @@ static void find_jumps(averager *self, const double *here, double side, bool *ju
     const double *far = probe(self, side, 1), *near = probe(self, side / SHORTER, 2);
     for (size_t k = 0; k < bc_outcome_count(model) * self->count; k++) {
         double change = far[k] - here[k], rounding = 1e-9 * (fabs(here[k]) + model->response_scale);
-        double bend = fabs(change - SHORTER * (near[k] - here[k]));
-        jumps[k % self->count] |= !(isfinite(bend) && bend <= fabs(change) / 2 + rounding);
+        double curvature = fabs(change - SHORTER * (near[k] - here[k]));
+        jumps[k % self->count] |=
+            !(isfinite(curvature) && curvature <= fabs(change) / 2 + rounding);
     }
 }
 

@@ -21,7 +21,7 @@ bc_status bc_ascent_new(const bc_mixture *mixture, bc_arena *arena, bc_ascent *a
 static double leap_length(const bc_ascent *ascent, const bc_mixture *mixture) {
     bc_kernels kernels = bc_mixture_kernels(mixture);
     size_t record = bc_record_size(kernels.shape);
-    double slope = 0, bend = 0;
+    double slope = 0, curvature = 0;
     for (size_t k = 0; k < mixture->count; k++) {
         const double *a = ascent->path[0] + k * record, *b = ascent->path[1] + k * record;
         const double *c = bc_mixture_moments(mixture, k), *kernel = bc_kernel_at(&kernels, k);
@@ -30,10 +30,10 @@ static double leap_length(const bc_ascent *ascent, const bc_mixture *mixture) {
                 i == 0 ? 1 / (c[0] + 1) : c[0] * bc_kernel_precision(kernels.shape, kernel, i - 1);
             double first = b[i] - a[i], second = c[i] - b[i] - first;
             slope += precision * first * first;
-            bend += precision * second * second;
+            curvature += precision * second * second;
         }
     }
-    return bend > 0 ? sqrt(slope / bend) : 1;
+    return curvature > 0 ? sqrt(slope / curvature) : 1;
 }
 
 /* False if the leap would empty the cluster, or leave it no covariance. */

@@ -21,9 +21,9 @@ typedef struct {
     cholmod_triplet *entries;
     cholmod_sparse *matrix;
     cholmod_factor *factor;
-} session;
+} solver;
 
-static void begin(session *s) {
+static void begin(solver *s) {
     cholmod_l_start(&s->common);
     s->common.print = 0;
     s->common.nmethods = 1;
@@ -33,7 +33,7 @@ static void begin(session *s) {
     s->common.quick_return_if_not_posdef = 1;
 }
 
-static void end(session *s) {
+static void end(solver *s) {
     cholmod_l_free_triplet(&s->entries, &s->common);
     cholmod_l_free_sparse(&s->matrix, &s->common);
     cholmod_l_free_factor(&s->factor, &s->common);
@@ -41,7 +41,7 @@ static void end(session *s) {
 }
 
 /* The matrix in the order of elimination. */
-static bc_status load(session *s, const bc_symmetric *matrix, const double *ridge,
+static bc_status load(solver *s, const bc_symmetric *matrix, const double *ridge,
                       const uint32_t *pivots, bc_error *error) {
     size_t n = matrix->order, count = n + matrix->count;
     BC_SCRATCH(scratch);
@@ -98,7 +98,7 @@ static bc_status copy_factor(const cholmod_factor *from, const uint32_t *pivots,
 static bc_status factor_sparse(const bc_symmetric *matrix, const double *ridge,
                                const uint32_t *pivots, size_t most_bytes, bc_arena *arena,
                                bc_factor *factor, bc_error *error) {
-    session s __attribute__((cleanup(end))) = {0};
+    solver s __attribute__((cleanup(end))) = {0};
     begin(&s);
     BC_TRY(load(&s, matrix, ridge, pivots, error));
     s.factor = cholmod_l_analyze(s.matrix, &s.common);

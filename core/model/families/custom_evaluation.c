@@ -152,7 +152,7 @@ static void add_gradient(const evaluation *e, const double *weights, double *gra
 }
 
 /* Takes H_ts ∇u_t ∇u_sᵀ, and its mirror image if t ≠ s, from the lower triangle. */
-static void subtract_outer(const evaluation *e, size_t t, size_t s, double bend, size_t dimension,
+static void subtract_outer(const evaluation *e, size_t t, size_t s, double second, size_t dimension,
                            double *curvature) {
     const bc_differentiated *scalars = &e->forms->scalars;
     for (size_t a = scalars->firsts[t]; a < scalars->firsts[t + 1]; a++) {
@@ -160,7 +160,7 @@ static void subtract_outer(const evaluation *e, size_t t, size_t s, double bend,
             size_t p = scalars->entries[a].by, q = scalars->entries[b].by;
             double copies = t == s ? p >= q : 1 + (p == q);
             curvature[bc_max(p, q) * dimension + bc_min(p, q)] -=
-                times(copies * bend, scalar(e, a) * scalar(e, b));
+                times(copies * second, scalar(e, a) * scalar(e, b));
         }
     }
 }
@@ -178,10 +178,10 @@ static void add_curvature(const evaluation *e, const double *weights, size_t dim
             bc_op_apply(BC_OP_TIMES, count, e->weighted, column(e, t), NULL, e->scaled);
             size_t end = bc_min(across[1], t + 1);
             for (size_t s = across[0]; s < end; s += GROUP) {
-                double bends[GROUP];
-                dot_group(e, e->scaled, s, end, bends);
+                double seconds[GROUP];
+                dot_group(e, e->scaled, s, end, seconds);
                 for (size_t g = 0; g < GROUP && s + g < end; g++) {
-                    subtract_outer(e, t, s + g, bends[g], dimension, curvature);
+                    subtract_outer(e, t, s + g, seconds[g], dimension, curvature);
                 }
             }
         }

@@ -143,14 +143,14 @@ BC_KERNEL static void add_set(const row_set *set, double sign, const double *ter
 BC_KERNEL static void subtract_tails(double *a, const double *b, size_t n, bool differentiated) {
 #pragma omp simd
     for (size_t i = 0; i < (differentiated ? n : 0); i++) {
-        double g = bc_odds_of_log(b[i] - a[i]), bend = g * (1 + g);
+        double g = bc_odds_of_log(b[i] - a[i]), curvature = g * (1 + g);
         double eta = g == 0 ? 0 : a[n + i] - b[n + i],
                phi = g == 0 ? 0 : a[2 * n + i] - b[2 * n + i];
         a[n + i] += g * eta;
         a[2 * n + i] += g * phi;
-        a[3 * n + i] += g == 0 ? 0 : g * (a[3 * n + i] - b[3 * n + i]) + bend * eta * eta;
-        a[4 * n + i] += g == 0 ? 0 : g * (a[4 * n + i] - b[4 * n + i]) + bend * eta * phi;
-        a[5 * n + i] += g == 0 ? 0 : g * (a[5 * n + i] - b[5 * n + i]) + bend * phi * phi;
+        a[3 * n + i] += g == 0 ? 0 : g * (a[3 * n + i] - b[3 * n + i]) + curvature * eta * eta;
+        a[4 * n + i] += g == 0 ? 0 : g * (a[4 * n + i] - b[4 * n + i]) + curvature * eta * phi;
+        a[5 * n + i] += g == 0 ? 0 : g * (a[5 * n + i] - b[5 * n + i]) + curvature * phi * phi;
     }
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {

@@ -112,10 +112,10 @@ static void add_own_curvature(const component *own, double *block, size_t stride
         entry q = {0, 0};
         for (size_t j = 0; j <= i; j++, q = next_entry(q, d)) {
             const double *m_q = own->inverse + q.a * d;
-            double bend = bc_dot(m_p, m_q, d) * vv_at(own, p.b, q.b) +
-                          (q.b > 0 ? m_p[q.b - 1] * uv_at(own, q.a, p.b) : 0) +
-                          (p.b > 0 ? m_q[p.b - 1] * uv_at(own, p.a, q.b) : 0);
-            block[i * stride + j] += stretch(own, p) * stretch(own, q) * bend;
+            double second = bc_dot(m_p, m_q, d) * vv_at(own, p.b, q.b) +
+                            (q.b > 0 ? m_p[q.b - 1] * uv_at(own, q.a, p.b) : 0) +
+                            (p.b > 0 ? m_q[p.b - 1] * uv_at(own, p.a, q.b) : 0);
+            block[i * stride + j] += stretch(own, p) * stretch(own, q) * second;
         }
         if (on_diagonal(p)) {
             block[i * stride + i] -= stretch(own, p) * uv_at(own, p.a, p.b);

@@ -223,7 +223,7 @@ BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_deri
     double *across = kept(outcomes, ACROSS), *in_upper = kept(outcomes, IN_UPPER);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        double g = bc_odds_of_log(t.inner[0][i]), bend = g * (1 + g);
+        double g = bc_odds_of_log(t.inner[0][i]), of_width = g * (1 + g);
         double outer = t.outer[1][i], inner = g == 0 ? 0 : t.inner[1][i], apart = outer - inner;
         double of_outer = (1 + g) * t.outer[2][i], of_inner = g == 0 ? 0 : -g * t.inner[2][i];
         bool below = t.sides[i] > 0; /* so the upper bound is the outer one */
@@ -231,9 +231,9 @@ BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_deri
         value[i] = t.outer[0][i] + bc_log1m_exp(t.inner[0][i]);
         by_shift[i] = outer + g * apart;
         by_upper[i] = (below ? 1 + g : g) * moved;
-        in_shift[i] = of_outer + of_inner + bend * apart * apart;
-        across[i] = own + bend * apart * moved;
-        in_upper[i] = own + bend * moved * moved;
+        in_shift[i] = of_outer + of_inner + of_width * apart * apart;
+        across[i] = own + of_width * apart * moved;
+        in_upper[i] = own + of_width * moved * moved;
     }
     for (size_t k = 0; k < outcomes->model->predictor_count; k++) {
         choose(outcomes, k, gap_of(outcomes, k), BY_SHIFT, k ? BY_UPPER : BY_SHIFT,

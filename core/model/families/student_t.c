@@ -115,13 +115,13 @@ BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_deri
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
         double miss = y[i] - eta[i], nu = row.nu[i], q = miss * miss * row.precision[i];
-        double kept = 1 / (1 + q), lost = q * kept, bend = (nu + 1) * lost * kept;
+        double kept = 1 / (1 + q), lost = q * kept, curvature = (nu + 1) * lost * kept;
         curvatures[i] = (nu + 1) * row.precision[i] * kept * (kept - lost);
         curvatures[n + i] = 2 * slopes[i] * kept;
-        curvatures[2 * n + i] = 2 * bend;
+        curvatures[2 * n + i] = 2 * curvature;
         curvatures[3 * n + i] = slopes[i] * (1 / (nu + 1) - lost);
-        curvatures[4 * n + i] = bend - nu * lost;
-        curvatures[5 * n + i] = bend / 2 - nu * lost + slopes[n + i] / 2 - slopes[2 * n + i] -
+        curvatures[4 * n + i] = curvature - nu * lost;
+        curvatures[5 * n + i] = curvature / 2 - nu * lost + slopes[n + i] / 2 - slopes[2 * n + i] -
                                 nu * nu / 4 * curvatures[5 * n + i];
     }
 }
