@@ -21,9 +21,8 @@ def cases(eta: np.ndarray) -> Iterator[tuple[str, dict[str, Any], list[np.ndarra
     def model(family: str, left: str = "x10", **more: str) -> dict[str, Any]:
         return {"family": family, "formula": f"{left} ~ {TERMS}", **more}
 
-    for link, noise in (("logit", random.logistic), ("probit", random.normal),
-                        ("cloglog", lambda at: at + np.log(random.exponential(size=ROWS)))):
-        latent = noise(eta)
+    for link, latent in (("logit", random.logistic(eta)), ("probit", random.normal(eta)),
+                         ("cloglog", eta + np.log(random.exponential(size=ROWS)))):
         if link != "logit":
             yield f"logistic, {link}", model("logistic", link=link), [2 * eta - latent > 1]
         yield f"ordinal, {link}", model("ordinal", link=link), [np.digitize(latent, [-1, 0, 1, 2])]
