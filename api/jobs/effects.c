@@ -3,6 +3,7 @@
 #include "api/jobs/effects_values.h"
 #include "api/jobs/summaries.h"
 #include "api/plots/plot_file.h"
+#include "core/model/walk.h"
 
 #include <math.h>
 
@@ -142,7 +143,7 @@ static bc_status judge_values(api_job *job, const bc_effects *effects, bc_error 
     return BC_OK;
 }
 
-static void warn(api_job *job, const bc_effects *effects) {
+static void warn_of_steps(api_job *job, const bc_effects *effects) {
     const effects_job *state = job->state;
     const bc_effects_plan *plan = &state->plan;
     const bc_column *column = plan->column;
@@ -153,23 +154,40 @@ static void warn(api_job *job, const bc_effects *effects) {
                        "the slope leaves those out. Give \"values\" for the whole difference.",
                        column->name);
     }
-    if (!state->values || state->rows.foreign || column->type != BC_COLUMN_NUMBER) {
-        return;
+}
+
+typedef struct {
+    const bc_column *column;
+    double least, most;
+} column_range;
+
+static void widen_range(void *context, const bc_rows *chunk, const int64_t *rows, double *work) {
+    (void)work;
+    column_range *range = context;
+    for (size_t i = 0; i < chunk->count; i++) {
+        range->least = fmin(range->least, range->column->values[rows[i]]);
+        range->most = fmax(range->most, range->column->values[rows[i]]);
     }
-    double least = INFINITY, most = -INFINITY;
-    for (int64_t row = 0; row < job->dataset->table.rows; row++) {
-        least = column->values[row] < least ? column->values[row] : least;
-        most = column->values[row] > most ? column->values[row] : most;
+}
+
+static bc_status warn_of_extrapolation(api_job *job, bc_error *error) {
+    const effects_job *state = job->state;
+    const bc_effects_plan *plan = &state->plan;
+    column_range range = {plan->column, INFINITY, -INFINITY};
+    if (!state->values || state->rows.foreign || plan->column->type != BC_COLUMN_NUMBER) {
+        return BC_OK;
     }
+    BC_TRY(bc_data_walk(&state->rows.data, widen_range, &range, error));
     for (size_t v = 0; v < plan->value_count; v++) {
-        if (plan->values[v] < least || plan->values[v] > most) {
+        if (plan->values[v] < range.least || plan->values[v] > range.most) {
             bc_strings_add(&job->warnings, &job->arena,
                            "\"%s\" runs from %.6g to %.6g in the data, so the prediction at %.6g "
                            "rests on the model's form alone.",
-                           column->name, least, most, plan->values[v]);
+                           plan->column->name, range.least, range.most, plan->values[v]);
             break;
         }
     }
+    return BC_OK;
 }
 
 static bc_status run(api_job *job, json_t **result, bc_error *error) {
@@ -180,7 +198,8 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
     bc_effects effects;
     BC_TRY(bc_find_effects(&state->rows.data, &state->plan, &scratch, &effects, error));
     BC_TRY(judge_values(job, &effects, error));
-    warn(job, &effects);
+    warn_of_steps(job, &effects);
+    BC_TRY(warn_of_extrapolation(job, error));
     api_set(result, "variable", json_string(state->plan.column->name));
     api_set(result, "interval", api_number(state->interval));
     BC_TRY(add_summaries(job, &effects, result, error));

@@ -24,12 +24,13 @@ static bc_table header_of(const bc_table *table, bc_arena *arena) {
 
 static bc_status choose_link(const char *link, const bc_family **family, bc_error *error) {
     const bc_family *first = *family;
-    for (const bc_family *next = first; next; next = next->next_link) {
+    const bc_family *next = first;
+    do {
         if (!link || (next->link && strcmp(next->link, link) == 0)) {
             *family = next;
             return BC_OK;
         }
-    }
+    } while ((next = next->next_link));
     return first->next_link
                ? BC_FAIL_FIELD(
                      error, BC_ERR_FIELD, "/link",

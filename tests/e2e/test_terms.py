@@ -138,6 +138,12 @@ def test_where_holds_after_the_fit_but_not_for_new_rows(service):
     assert np.isfinite(predicted(service, result, {"x": [1, 2], "m": [1, 2]})["prediction"]).all()
 
 
+def test_effects_warn_beyond_the_rows_that_where_keeps(service, dataset):
+    result = fit(service, dataset, "linear", "y ~ ns(k, 2)", {"where": "k <= 3"})
+    found = service.run("effects", fit=result["job"], variable="k", values=[1, 5])
+    assert "runs from 0 to 3" in str(found["warnings"])
+
+
 def test_a_mixture_labels_the_rows_that_where_keeps(service, dataset):
     result = service.run("dpmm", dataset=dataset, columns=["x", "y"], where="g == 'a'")
     labels = columns_of(service, result, "labels.csv")
