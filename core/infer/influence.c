@@ -3,7 +3,6 @@
 #include "core/infer/influence.h"
 
 #include "core/linalg/probes.h"
-#include "core/model/families/distribution.h"
 #include "core/model/priors.h"
 
 #include <math.h>
@@ -55,13 +54,31 @@ static void find_variances(const study *s, variances *all, variances *of_prior) 
     }
 }
 
+/* The main formula's dense term that θ[j] multiplies, or NULL. */
+static const bc_term *term_of(const bc_model *model, size_t j) {
+    ptrdiff_t column = -1;
+    for (size_t k = 0; k < model->predictor_count; k++) {
+        for (size_t b = 0; b < model->predictors[k].block_count; b++) {
+            const bc_row_block *block = &model->predictors[k].blocks[b];
+            if (block->level_at < 0 && block->values_at >= 0 && j - block->first < block->width) {
+                column = block->values_at + (ptrdiff_t)(j - block->first);
+            }
+        }
+    }
+    for (size_t t = 0; t < model->term_count && column >= 0; t++) {
+        if (model->terms[t].column == column) {
+            return &model->terms[t];
+        }
+    }
+    return NULL;
+}
+
 /* How far apart, at least, a unit of θ[j] moves two rows' predictors. */
 static double reach_of(const bc_model *model, size_t j) {
-    size_t main_predictors = model->predictor_count - model->family->distribution->own_count;
-    if (j >= main_predictors * model->term_count) {
+    const bc_term *term = term_of(model, j);
+    if (!term || term->sd == 0) {
         return 1;
     }
-    const bc_term *term = &model->terms[j % model->term_count];
     bool binary = fabs(term->sd * term->sd - term->mean * (1 - term->mean)) < 1e-9;
     double spread = term->margins.count > 0 ? fmin(term->sd, term->scale) : term->sd;
     return (binary || term->indicator ? 1 : 2 * spread) / term->scale;
