@@ -8,6 +8,7 @@ import json
 import runpy
 import sys
 import traceback
+from pathlib import Path
 
 import densities
 import numpy as np
@@ -64,15 +65,19 @@ def in_numpyro(script, data):
 
 
 def at_draws(tool, folder, draws):
-    script = runpy.run_path(f"{folder}/model_{tool}.py")
-    report, differentiate, start = (in_pymc if tool == "pymc" else in_numpyro)(
-        script, script["load_data"]())
+    path = Path(folder, f"model_{tool}.py")
+    script = runpy.run_path(str(path))
+    data = script["load_data"]()
+    report, differentiate, start = (in_pymc if tool == "pymc" else in_numpyro)(script, data)
+    # PyTensor ends the series of each row's derivative by a gamma's shape at 1e-6.
+    series_error = 1e-6 * data["weights"].sum() if "pt.gammaincc" in path.read_text() else 0
 
     def log_density(points):
         """Checks the gradient on the way, along one direction."""
         found, step = differentiate(points), 1e-6 * np.cos(np.arange(points.shape[1]))
         up, down = differentiate(np.array([points[0] + step, points[0] - step]))[:, 0]
-        np.testing.assert_allclose(found[0, 1:] @ step, (up - down) / 2, rtol=1e-5, atol=1e-10)
+        np.testing.assert_allclose(found[0, 1:] @ step, (up - down) / 2, rtol=1e-5,
+                                   atol=1e-10 + 1e-6 * series_error)
         return found[:, 0]
 
     return densities.at_draws(report, log_density, start, draws)
