@@ -48,7 +48,7 @@ static size_t adapted_in(const bc_model *model) {
 
 size_t bc_chain_memory(const bc_model *model, const bc_sample_settings *settings) {
     size_t adapted = adapted_in(model),
-           kept = adapted + 2 * BC_FLOW_DRAWS + bc_min(settings->warmup, WINDOW_ROOM);
+           kept = adapted + (size_t)2 * BC_FLOW_DRAWS + bc_min(settings->warmup, WINDOW_ROOM);
     size_t values = kept * adapted + SAMPLER_VECTORS * model->dimension + bc_metric_work(adapted) +
                     bc_log_posterior_work(model);
     return values * sizeof(double) + 2 * bc_chain_input_memory(model);

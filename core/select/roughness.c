@@ -273,6 +273,6 @@ bc_status bc_find_candidates(const bc_data *data, const bc_laplace *posterior, s
 }
 
 size_t bc_candidates_memory(const bc_model *model, size_t count) {
-    size_t values = 2 * (PROBES + 1) * model->dimension + 2 * PILOT_ROWS * (model->width + 2);
+    size_t values = 2 * ((PROBES + 1) * model->dimension + PILOT_ROWS * (model->width + 2));
     return values * sizeof(double) + 5 * count * sizeof(bc_candidate);
 }

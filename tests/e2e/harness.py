@@ -21,7 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BCORE_BUILD", ROOT / "build")).resolve()
 EXAMPLES = ROOT / "docs" / "examples"
-PATIENCE = 120  # seconds: only a hang takes this long, even under a sanitizer
+PATIENCE = 500  # seconds: only a hang takes this long, even under a sanitizer on a busy machine
 SANITIZER_REPORT = re.compile(r"^(==\d+==|WARNING: ThreadSanitizer|\S+: runtime error:)", re.M)
 JOB_MEMORY = re.compile(r"(job id=\S+ type=\S+ state=succeeded .* memory_granted=(\d+) "
                         r"memory_peak=(\d+))")

@@ -87,7 +87,8 @@ def small(shared_daemon):
     random, rows = np.random.default_rng(3), np.arange(240)
     table = {"a": np.array(["p:q", "p", "r"])[rows % 3], "b": np.array(["r", "q:r"])[rows % 2],
              "f": np.array(["u", "v", "w"])[rows // 80], "g": rows % 8,
-             "x": random.normal(size=240), "one": ["only"] * 240, "id": rows, "trait": rows % 8 * 1.5}
+             "x": random.normal(size=240), "one": ["only"] * 240, "id": rows,
+             "trait": rows % 8 * 1.5}
     table["y"] = 3 * np.sin(table["g"]) + table["x"] + random.normal(size=240)
     return upload(shared_daemon, table)
 

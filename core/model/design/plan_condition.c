@@ -4,10 +4,10 @@
 #include "core/model/design/planner.h"
 #include "core/model/design/scope.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-enum { MOST_TESTS = 1000, SECONDS_A_DAY = 86400 };
+enum { MOST_TESTS = 1000 };
 
 typedef struct {
     bc_planner *planner;
@@ -69,13 +69,24 @@ static bool compares_date(const bc_syntax *tree) {
            tree->args[0]->kind == BC_SYNTAX_NAME && tree->args[1]->kind == BC_SYNTAX_TEXT;
 }
 
+/* Days since 1970, counted in years that start in March, so that a leap day comes last. */
+static bool read_date(const char *text, long *days) {
+    if (!bc_is_iso_date(text)) {
+        return false;
+    }
+    long month = strtol(text + 5, NULL, 10), day = strtol(text + 8, NULL, 10);
+    long year = strtol(text, NULL, 10) - (month < 3);
+    *days = 365 * year + year / 4 - year / 100 + year / 400 + (153 * ((month + 9) % 12) + 2) / 5 +
+            day - 719469;
+    return month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
 static bc_status plan_date(condition_planner *c, bc_syntax *tree, bc_condition *test) {
     bc_planner *p = c->planner;
     bc_syntax *name = tree->args[0];
     BC_TRY(bc_resolve_column(p->table, name, p->error));
-    struct tm date = {0};
-    if (name->kind != BC_SYNTAX_NAME || !bc_is_iso_date(tree->args[1]->text) ||
-        !strptime(tree->args[1]->text, "%Y-%m-%d", &date)) {
+    long days = 0;
+    if (name->kind != BC_SYNTAX_NAME || !read_date(tree->args[1]->text, &days)) {
         return BC_FAIL_AT(p->error, BC_ERR_EXPRESSION, tree,
                           "Only numbers and dates have an order here, as in age >= 18 or day < "
                           "\"2024-01-31\". For levels, write g %%in%% c(\"a\", \"b\").");
@@ -84,8 +95,8 @@ static bc_status plan_date(condition_planner *c, bc_syntax *tree, bc_condition *
         return BC_FAIL_AT(
             p->error, BC_ERR_EXPRESSION, tree->args[1],
             "\"%.100s\" holds numbers. If they are days since 1970, as a data frame's "
-            "dates are, write this date as %lld.",
-            name->text, (long long)timegm(&date) / SECONDS_A_DAY);
+            "dates are, write this date as %ld.",
+            name->text, days);
     }
     bc_source source = {name->text, name->index, tree->args[1]->text, name->pointer,
                         .relation = tree->text};
