@@ -115,7 +115,8 @@ void bc_symmetric_diagonal(const bc_symmetric *matrix, double *diagonal) {
     for (size_t j = 0; j < matrix->order; j++) {
         diagonal[j] = matrix->dense ? matrix->dense[j * matrix->order + j] : 0;
     }
-    for (const bc_entry *e = matrix->entries; e < matrix->entries + matrix->count; e++) {
+    for (size_t k = 0; k < matrix->count; k++) {
+        const bc_entry *e = &matrix->entries[k];
         if (e->row == e->column) {
             diagonal[e->row] = e->value;
         }
