@@ -3,14 +3,12 @@
 #include "core/infer/chain.h"
 #include "core/infer/draws.h"
 #include "core/infer/start.h"
-#include "core/linalg/small.h"
 
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
 
-enum { MISFIT_DRAWS = 64 };
-static const double widest_spread = 1e6;
+enum { MISFIT_DRAWS = 64, MOST_DOUBLINGS = 20, MOST_HALVINGS = 60 };
 
 size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *settings, size_t threads) {
     size_t d = model->dimension;
@@ -58,20 +56,52 @@ static bc_status run_chains(const bc_task_batch *batch, bc_chains *draws, bc_err
     return BC_OK;
 }
 
-/* A likelihood with corners has no curvature, so what stands in for its Laplace approximation is
- * endlessly wide. The chains then start from unit spreads. */
-static bc_laplace with_usable_spread(const bc_laplace *laplace, bc_arena *arena) {
-    size_t d = laplace->dimension;
-    bc_laplace usable = *laplace;
-    double *room = laplace->proper || laplace->transport ? NULL : BC_NEW(arena, double, (d * d));
-    if (room) {
-        bc_factor_inverse_root(&laplace->factor, room);
-        if (!(cblas_dnrm2((int)(d * d), room, 1) < widest_spread)) {
-            bc_small_identity(d, room);
-            usable.factor.values = room;
-        }
+/* How far the log density at θ ± step, in parameter j, is below a straight line through θ. */
+static double sag_of(const bc_data *data, double *theta, size_t j, double step, double *work) {
+    double own = theta[j], sag = 2 * bc_log_posterior(data->model, data->rows, theta, NULL, work);
+    for (int side = -1; side <= 1; side += 2) {
+        theta[j] = own + side * step;
+        sag -= bc_log_posterior(data->model, data->rows, theta, NULL, work);
     }
-    return usable;
+    theta[j] = own;
+    return sag;
+}
+
+/* A Gaussian sags by 1 over a standard deviation. */
+static double probed_spread(const bc_data *data, double *theta, size_t j, double *work) {
+    double step = 1;
+    for (int k = 0; k < MOST_DOUBLINGS && fabs(sag_of(data, theta, j, step, work)) < 0.5; k++) {
+        step *= 2;
+    }
+    for (int k = 0; k < MOST_HALVINGS && !(fabs(sag_of(data, theta, j, step, work)) < 2); k++) {
+        step /= 2;
+    }
+    return step;
+}
+
+/* With no proper mode, as at a likelihood's corners, the curvature may say nothing of the spread.
+ * Unless the density's own values bear it out, the chains start from the spreads that those give.
+ */
+static bc_status find_usable_spread(const bc_data *data, bc_laplace *laplace, bc_arena *arena,
+                                    bc_error *error) {
+    size_t d = laplace->dimension;
+    if (laplace->proper || laplace->transport) {
+        return BC_OK;
+    }
+    double *theta = BC_COPY(arena, double, laplace->mode, d);
+    double *work = BC_NEW(arena, double, bc_log_posterior_work(data->model));
+    double *diagonal = BC_NEW(arena, double, (d * d));
+    BC_TRY(bc_arena_status(arena, error));
+    bool borne_out = true;
+    for (size_t j = 0; j < d; j++) {
+        BC_TRY(bc_checkpoint(data->runtime, error));
+        diagonal[j * d + j] = 1 / probed_spread(data, theta, j, work);
+        double ratio =
+            cblas_dnrm2((int)d, laplace->factor.values + j, (int)d) / diagonal[j * d + j];
+        borne_out &= fabs(log2(ratio)) < 2;
+    }
+    laplace->factor.values = borne_out ? laplace->factor.values : diagonal;
+    return BC_OK;
 }
 
 static bc_status make_tasks(const bc_data *data, const bc_laplace *laplace,
@@ -116,7 +146,8 @@ bc_status bc_sample(const bc_data *data, const bc_laplace *laplace,
                            .stage = "sampling",
                            .progress_from = progress_from,
                            .progress_to = progress_to};
-    bc_laplace usable = with_usable_spread(laplace, &scratch);
+    bc_laplace usable = *laplace;
+    BC_TRY(find_usable_spread(data, &usable, &scratch, error));
     BC_TRY(make_tasks(data, &usable, settings, &scratch, &batch.tasks, error));
     bc_status status = run_chains(&batch, draws, error);
     for (size_t c = 0; c < batch.count; c++) {

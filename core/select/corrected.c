@@ -10,6 +10,8 @@ enum { FIRST_SIZE = 128, EXACT_SIZE = 32, FEWEST_CANDIDATES = 32768, CANDIDATES_
 
 /* The held-out draws choose the size, so they leave room for the checks that follow. */
 static const double held_out_share = 0.5, least_growth = 1.3, most_growth = 8;
+/* A tail's quantile rests on a few dozen draws, and the first size to pass may have had luck. */
+static const double quantile_share = 0.4;
 
 size_t bc_corrected_first_size(const bc_model *model, const bc_coreset_settings *settings) {
     size_t usual = bc_remainder_is_exact(model) ? EXACT_SIZE : FIRST_SIZE;
@@ -199,7 +201,8 @@ bc_status bc_corrected_search(const bc_coreset_settings *settings, double most_s
         bc_progress(data->runtime, "check", progress);
         bc_quality *quality = &coreset->quality;
         BC_TRY(check(&s, &chosen, &attempt, quality, error));
-        bool reached = quality->kl <= settings->target_kl;
+        bool reached = quality->kl <= settings->target_kl &&
+                       quality->quantiles_kl <= quantile_share * settings->target_kl;
         if (steered && !reached && quality->doubt == BC_NO_DOUBT) {
             excess = quality->kl / (held_out_share * settings->target_kl);
             next = next_size(&s, size, excess, most_share, coreset);

@@ -67,7 +67,9 @@ bc_status bc_figures_of(const bc_reference *reference, const bc_data *coreset,
     const bc_comparison *c = &quality->at_own_draws;
     bool weighable = c->count > 0 && bc_verdict_of(quality->kl) != BC_POOR;
     bool small = (size_t)bc_data_count(data) * model->dimension <= SMALL_TABLE_VALUES;
-    figures->from_draws = reference->normality != BC_GAUSSIAN && (weighable || small);
+    /* An improper posterior has no moments, so it is not worth a run on all rows. */
+    bool worth_a_run = small && quality->doubt != BC_DOUBT_IMPROPER;
+    figures->from_draws = reference->normality != BC_GAUSSIAN && (weighable || worth_a_run);
     if (!figures->from_draws) {
         BC_TRY(of_laplace(model, reference->posterior, full, error));
         if (quality->posterior == reference->posterior) {

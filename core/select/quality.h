@@ -20,7 +20,8 @@ typedef struct {
      * likelihood has no bound: there any weighted rows have higher modes, that chains seldom find.
      */
     double other_modes_kl;
-    double escape_kl; /* what a chain that leaves a corrected coreset would add: part of `kl` */
+    double quantiles_kl; /* the largest of its comparisons': part of `kl` */
+    double escape_kl;    /* what a chain that leaves a corrected coreset would add: part of `kl` */
     bc_verdict verdict;
     bc_doubt doubt;
     bc_check check;

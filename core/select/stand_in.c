@@ -2,7 +2,7 @@
 
 #include "core/select/corrected.h"
 
-enum { FEWEST_DRAWS = 900, ROWS_A_CHOSEN_ROW = 8, FEWEST_ROWS = 2500, MOST_ROWS = 16384 };
+enum { FEWEST_DRAWS = 900, ROWS_A_CHOSEN_ROW = 5, FEWEST_ROWS = 4000, MOST_ROWS = 16384 };
 
 static const double share_of_goal = 0.1;
 

@@ -148,9 +148,8 @@ bc_status bc_compare_at_draws(const bc_data *all_rows, const bc_coreset_draws *d
     c->kl = c->joint_kl = isfinite(log_ratio) ? sampled_kl(c, log_ratio) : INFINITY;
     /* Past that, too few draws carry the full posterior's weight to give its moments. */
     if (c->kl <= fair_kl) {
-        double of_quantiles = 0;
-        BC_TRY(bc_quantiles_kl(c, all_rows->model, &of_quantiles, error));
-        c->kl = fmax(c->kl, fmin(fmax(bc_moments_kl(c, d), of_quantiles), ruled_out));
+        BC_TRY(bc_quantiles_kl(c, all_rows->model, &c->quantiles_kl, error));
+        c->kl = fmax(c->kl, fmin(fmax(bc_moments_kl(c, d), c->quantiles_kl), ruled_out));
     }
     return BC_OK;
 }

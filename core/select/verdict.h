@@ -21,8 +21,9 @@ typedef struct {
     /* In nats, averaged over both directions. Past 1 it is an underestimate, and it cannot count
      * mass of the full posterior that no draw comes near. */
     double joint_kl;
-    double kl;    /* that, or more if a single parameter is further off than it suggests */
-    size_t count; /* of the draws that were compared */
+    double quantiles_kl; /* as bc_quantiles_kl gives it, unless the other is past 1 */
+    double kl;           /* the larger, or more if a mean or standard deviation is further off */
+    size_t count;        /* of the draws that were compared */
     double *thetas;
     double *log_likelihoods; /* of all rows */
     double *errors;          /* those, less the coreset's */

@@ -163,3 +163,16 @@ def test_a_remainder_that_lets_a_chain_escape_is_poor_and_gets_more_rows(shared_
     assert fit["verdict"] == "poor" and fit["quality"]["draws_kl"] > 1
     free = shared_daemon.run("coreset", **job)
     assert shared_daemon.run("posterior", coreset=free["job"])["verdict"] == "good"
+
+
+@pytest.mark.parametrize("start", [0.3, 1, 6])
+def test_chains_find_their_scale_where_the_mode_is_a_corner(shared_daemon, start):
+    values = [3 + math.tan(i) / 4 for i in range(40)]
+    model = {"family": "custom", "weights": "w",
+             "parameters": [{"name": "m"}, {"name": "s", "lower": 0, "start": start}],
+             "log_likelihood": "double_exponential_lpdf(y, m, s)"}
+    dataset = shared_daemon.upload(to_csv(["y", "w"], [[value, 50] for value in values]))
+    fit = shared_daemon.run("posterior", dataset=dataset, model=model, warmup=100, draws=200)
+    deviation = sum(abs(value - sorted(values)[20]) for value in values) / len(values)
+    assert fit["verdict"] == "good"
+    assert fit["parameters"][1]["mean"] == pytest.approx(deviation, rel=0.01)

@@ -116,12 +116,12 @@ static bc_status sample_and_compare(trial *t, double flattening, bc_arena *arena
     bc_exploration run;
     BC_TRY(bc_explore(t->coreset, t->start, flattening, bc_random_bits(&t->seeds), &scratch, &run,
                       error));
-    if (t->reference->flat ||
-        (run.drifted && flattening == 0 && !t->reference->posterior->proper)) {
+    if (run.drifted && flattening == 0 && !t->reference->posterior->proper) {
         t->quality->doubt = BC_DOUBT_IMPROPER;
     }
     BC_TRY(bc_compare_at_draws(data, &run.draws, bc_comparison_draws(data), arena, c, error));
     t->quality->kl = fmax(t->quality->kl, c->kl);
+    t->quality->quantiles_kl = fmax(t->quality->quantiles_kl, c->quantiles_kl);
     bc_evidence seen = {.count = c->count,
                         .thetas = c->thetas,
                         .log_likelihoods = c->log_likelihoods,
