@@ -184,7 +184,7 @@ bc_status bc_corrected_search(const bc_coreset_settings *settings, double most_s
     search s __attribute__((cleanup(free_search))) = {.settings = settings, .reference = reference};
     bool steered = settings->target_kl > 0 && reference->doubt == BC_NO_DOUBT;
     bc_rows *rows = &coreset->selection.rows;
-    for (size_t size = bc_corrected_first_size(data->model, settings), next = size;; size = next) {
+    for (size_t size = bc_corrected_first_size(data->model, settings), next;; size = next) {
         BC_SCRATCH(attempt);
         double progress = 0.9 - 1.8 / (double)(s.attempts + 3), kl = 0;
         bc_progress(data->runtime, "select", progress);
