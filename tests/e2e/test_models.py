@@ -198,7 +198,9 @@ def test_a_custom_model_takes_bounds_and_text(service, dataset):
     *({"partition": {"strategy": strategy, "count": 2}} for strategy in ("random", "ml")),
 ], ids=json.dumps)
 def test_a_custom_model_gets_the_coreset_of_its_built_in_twin(service, classes, options):
-    custom, built_in = (fit(service, classes, model, size=8, **options)
+    # With fewer rows, nnls refines the custom one at NUTS draws, which rounding alone changes.
+    size = 12 if options.get("algorithm", "nnls") == "nnls" else 8
+    custom, built_in = (fit(service, classes, model, size=size, **options)
                         for model in (TWIN, LOGISTIC | {"prior": {"standardize": False}}))
     assert custom["indices"] == built_in["indices"]
     assert custom["weights"] == pytest.approx(built_in["weights"], rel=1e-2)
