@@ -3,6 +3,7 @@
 #include "core/linalg/symmetric.h"
 #include "core/model/design/groupings.h"
 #include "core/model/design/margins.h"
+#include "core/model/groups.h"
 #include "core/model/priors.h"
 
 #include <string.h>
@@ -45,9 +46,11 @@ static bc_status begin(const bc_family *family, const bc_model_spec *spec, bc_ta
                        bc_arena *arena, bc_model **model, bc_design **design, bc_error *error) {
     *model = BC_NEW(arena, bc_model, 1);
     *design = BC_NEW(arena, bc_design, 1);
+    /* Loops add the count to it, which C does not allow for NULL. */
+    bc_group *no_groups = BC_NEW(arena, bc_group, 1);
     BC_TRY(bc_arena_status(arena, error));
     BC_TRY(choose_link(spec->link, &family, error));
-    **model = (bc_model){.family = family, .spec = spec, .design = *design};
+    **model = (bc_model){.family = family, .spec = spec, .design = *design, .groups = no_groups};
     BC_TRY(bc_design_plan(family, spec, &header, arena, *design, error));
     if ((*design)->censoring >= 0 && family->censored) {
         (*model)->family = family->censored;

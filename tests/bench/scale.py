@@ -118,7 +118,7 @@ def disk_bytes_read(daemon: Daemon) -> int:
 
 def large(rows: int) -> Iterator[Figure]:
     size = rows * ROW_BYTES
-    harness.PATIENCE = 3600  # a submission verifies the columns, from disk
+    harness.PATIENCE = 600  # a submission verifies the columns, from disk
     with running("--max-memory", LARGE_MEMORY) as daemon:
         start, datasets, runs = time.perf_counter(), [], []
         peak = peak_megabytes(daemon, lambda: datasets.append(upload(daemon, rows)))
