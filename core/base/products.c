@@ -9,7 +9,7 @@
 enum {
     PIECE = 512,     /* values of four columns that stay in the first cache */
     MOST_TERMS = 48, /* beyond which copying pays */
-    GRAM_PANEL = 8,  /* rows of a Gram matrix at a time, so that little is computed twice */
+    GRAM_PANEL = 4,  /* rows of a Gram matrix at a time, so that little is computed twice */
     WIDE_GRAM = 128
 };
 
@@ -249,8 +249,10 @@ void bc_add_gram(bc_columns x, const double *v, size_t length, double *sums, siz
     if (length == 0 || (x.count > WIDE_GRAM && add_wide_gram(x, v, length, sums, stride, work))) {
         return;
     }
-    for (size_t first = 0; first < x.count; first += GRAM_PANEL) {
-        size_t panel = bc_min(GRAM_PANEL, x.count - first);
+    /* The short panel comes first, where it is narrowest. BLAS wants them twice as tall. */
+    size_t most = blas_copies() ? GRAM_PANEL : 2 * GRAM_PANEL;
+    for (size_t first = 0, panel = 0; first < x.count; first += panel) {
+        panel = (x.count - first - 1) % most + 1;
         for (size_t j = 0; j < panel; j++) {
             bc_multiply(column_at(x, first + j), v, length, work + j * length);
         }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { LEAST_SUBSAMPLE = 16384, SUBSAMPLE_PER_PARAMETER = 40, MULTIMODAL_STARTS = 10 };
+enum { WIDE_ROW = 128, WIDE_STEPS = 2 };
 
 /* In nats for each parameter, of at least ten. Where passes are long, this much saves one. */
 static const double large_table_tolerance = 1e-6;
@@ -55,6 +56,30 @@ static bool is_large(const bc_data *data) {
     return (size_t)bc_data_count(data) > 3 * subsample_size(data->model);
 }
 
+/* A gradient of all rows costs less than their curvature, and the sample's serves for a step or
+ * two. A sample that lacks some rare kind of row shows by a step far longer than its own noise. */
+static bc_status step_on_all_rows(const bc_data *data, const bc_data *sample, double *theta,
+                                  bc_error *error) {
+    size_t d = data->model->dimension;
+    BC_SCRATCH(scratch);
+    bc_newton at;
+    BC_TRY(bc_newton_at(sample, theta, &scratch, &at, error));
+    if (!at.positive) {
+        return BC_OK;
+    }
+    double value, decrement;
+    double most = 3 * (double)d * (double)bc_data_count(data) / (double)bc_data_count(sample);
+    for (size_t step = 0; step < (data->model->width < WIDE_ROW ? 1 : WIDE_STEPS); step++) {
+        BC_TRY(bc_newton_step_with(data, &at.factor, at.theta, &value, &decrement, error));
+        if (!(decrement < most)) {
+            break;
+        }
+        most = decrement / 2;
+        memcpy(theta, at.theta, d * sizeof *theta);
+    }
+    return BC_OK;
+}
+
 static bc_status find_start(const bc_data *data, uint64_t seed, bool climb, double *theta,
                             bc_error *error) {
     const bc_model *model = data->model;
@@ -74,7 +99,7 @@ static bc_status find_start(const bc_data *data, uint64_t seed, bool climb, doub
         best = search.scores[i] > search.scores[best] ? i : best;
     }
     memcpy(theta, search.thetas + best * model->dimension, model->dimension * sizeof *theta);
-    return BC_OK;
+    return climb && model->family->concave ? step_on_all_rows(data, &sample, theta, error) : BC_OK;
 }
 
 static bc_status climb_from_nothing(const bc_data *data, uint64_t seed, bc_arena *arena,

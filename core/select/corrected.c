@@ -9,7 +9,7 @@
 enum { FIRST_SIZE = 128, EXACT_SIZE = 32, FEWEST_CANDIDATES = 32768, CANDIDATES_A_ROW = 4 };
 
 /* The held-out draws choose the size, so they leave room for the checks that follow. */
-static const double held_out_share = 0.5, least_growth = 1.3, most_growth = 8;
+static const double held_out_share = 0.6, least_growth = 1.3, most_growth = 8;
 /* A tail's quantile rests on a few dozen draws, and the first size to pass may have had luck. */
 static const double quantile_share = 0.4;
 
