@@ -3,7 +3,7 @@ SERVER_LIBS += $(call flags_of,--libs,libnats openssl libcurl)
 
 # The figures of docs/performance.md. bench-workers needs root, for its network namespaces, and
 # bench-large 80 bytes a row of disk in TMPDIR.
-LARGE_ROWS ?= 300000000
+LARGE_ROWS ?= 140000000
 
 .PHONY: bench-workers bench-speedup bench-large
 bench-workers: $(BUILD)/bcored
