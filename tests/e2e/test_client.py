@@ -386,7 +386,8 @@ def test_a_one_step_posterior_goes_on_until_it_is_good(client, shared_daemon, tm
 
 def test_a_fault_of_the_chains_is_shown_and_takes_no_more_rows(client):
     done = client("posterior", "table.csv", "--family", "logistic", "--response", "y", "--draws", 3)
-    assert "from the good coreset" in done.stdout and "Verdict: unverified." in done.stdout
+    assert "auto chose all" in done.stdout and "The posterior from all rows" in done.stdout
+    assert "Verdict: unverified." in done.stdout
     assert "Trying a closer" not in done.stderr
 
 
