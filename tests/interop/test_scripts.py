@@ -53,10 +53,15 @@ def test_the_log_density_is_the_one_that_bcore_samples(export, at_draws, tool, c
 
 @pytest.mark.parametrize("tool, case", pairs(["multilevel", "gaussian_mixture"]))
 def test_a_script_samples_that_posterior_as_it_is(export, tool, case):
-    """With 1,000 effective draws, each limit is about five Monte Carlo errors."""
+    """With 1,000 effective draws, each limit is about five Monte Carlo errors. That of a
+    standard deviation grows with the kurtosis, which a group's spread has much of."""
     folder, fit = export(case)
     for own, values in zip(fit["parameters"], SAMPLERS[tool](folder), strict=True):
         shift = abs(np.mean(values) - own["mean"]) / own["sd"]
         ratio = np.std(values) / own["sd"]
         print(f"{tool} {case} {own['name']}: mean off by {shift:.3f} sd, sd ratio {ratio:.3f}")
-        assert shift < 0.16 and abs(ratio - 1) < 0.12
+        kurtosis = np.mean((values - np.mean(values)) ** 4) / np.var(values) ** 2
+        assert shift < 0.16 and abs(ratio - 1) < 0.12 * np.sqrt((kurtosis - 1) / 2)
+        for field, share in {"q05": 0.05, "q50": 0.5, "q95": 0.95}.items():
+            below = np.mean(np.less(values, own[field]))
+            assert abs(below - share) < 0.16 * np.sqrt(share * (1 - share))
