@@ -110,16 +110,17 @@ static void check_sums_at(example *self, const double *thetas) {
                                           self->work);
     }
     for (size_t s = 0; s < BC_CHUNK_DRAWS; s++) {
-        double plain = 0;
+        double plain = 0, magnitude = 0; /* rounding goes by the terms, whose signs may differ */
         for (size_t i = 0; i < EXAMPLE_ROWS; i++) {
             plain += self->rows.weights[i] * values[s * EXAMPLE_ROWS + i];
+            magnitude += self->rows.weights[i] * fabs(values[s * EXAMPLE_ROWS + i]);
         }
         derivatives at = {0};
         add_derivatives(self, &self->rows, thetas + s * model->dimension, false, &at);
         assert_true(isfinite(plain));
         assert_close(at.value, plain, 1e-13);
         if (model->family->add_log_likelihood) {
-            assert_close(sums[s], 2 * plain, 1e-13);
+            assert_at_most(fabs(sums[s] / 2 - plain), 1e-13 * magnitude);
         }
     }
 }
