@@ -6,7 +6,8 @@
 enum { MOST_NAMED = 12 };
 
 static const char *const causes[] = {
-    [BC_COLLINEAR] = "because of collinearity: other terms add up to nearly the same column. Leave "
+    [BC_COLLINEAR] = "because of collinearity: in the rows that bear on it, other terms add up to "
+                     "nearly the same column. Leave "
                      "one out, write a product as an interaction, or give priors by name",
     [BC_SEPARATED] =
         "because of separation: the rows that bear on it have one outcome, or nearly, "

@@ -3,16 +3,18 @@
 #include "core/infer/influence.h"
 
 #include "core/linalg/probes.h"
+#include "core/model/families/distribution.h"
 #include "core/model/priors.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { PROBES = 128 };
 
 /* Of the variance, the prior's share; how many times wider than it would be with the others known;
- * and the step that the likelihood alone would take, which under separation moves a predictor by 1.
- */
+ * and the step that the likelihood alone would take, which under separation moves a logit by 1. */
 static const double most_share = 0.5, most_inflation = 4, most_step = 0.7;
+static const double normal_steepness = 4;
 
 bool bc_is_saturated(const bc_model *model) {
     return bc_remainder_is_exact(model) && model->total_weight <= (double)model->term_count;
@@ -54,7 +56,7 @@ static void find_variances(const study *s, variances *all, variances *of_prior) 
     }
 }
 
-/* The main formula's dense term that θ[j] multiplies, or NULL. */
+/* The dense term, of any formula, that θ[j] multiplies, or NULL. */
 static const bc_term *term_of(const bc_model *model, size_t j) {
     ptrdiff_t column = -1;
     for (size_t k = 0; k < model->predictor_count; k++) {
@@ -65,12 +67,17 @@ static const bc_term *term_of(const bc_model *model, size_t j) {
             }
         }
     }
-    for (size_t t = 0; t < model->term_count && column >= 0; t++) {
+    const bc_term_list *last = &model->lists[model->list_count - 1];
+    for (size_t t = 0; t < last->first_term + last->term_count && column >= 0; t++) {
         if (model->terms[t].column == column) {
             return &model->terms[t];
         }
     }
     return NULL;
+}
+
+static bool is_binary(const bc_term *term) {
+    return term->indicator || fabs(term->sd * term->sd - term->mean * (1 - term->mean)) < 1e-9;
 }
 
 /* How far apart, at least, a unit of θ[j] moves two rows' predictors. */
@@ -79,9 +86,38 @@ static double reach_of(const bc_model *model, size_t j) {
     if (!term || term->sd == 0) {
         return 1;
     }
-    bool binary = fabs(term->sd * term->sd - term->mean * (1 - term->mean)) < 1e-9;
     double spread = term->margins.count > 0 ? fmin(term->sd, term->scale) : term->sd;
-    return (binary || term->indicator ? 1 : 2 * spread) / term->scale;
+    return (is_binary(term) ? 1 : 2 * spread) / term->scale;
+}
+
+static bool is_in_main_predictor(const bc_model *model, size_t j) {
+    bool found = false;
+    for (size_t b = 0; b < model->predictors->block_count; b++) {
+        const bc_row_block *block = &model->predictors->blocks[b];
+        found |= j >= block->first && j < block->first + block->width * block->levels;
+    }
+    return found;
+}
+
+/* Where θ[j] sets apart rows of one outcome, their shortfall from certainty falls as exp(-k η), so
+ * a Newton step is 1 / k. This is k where it may be above a logit's 1, or else 0. A normal tail's
+ * grows slowly with η, and a default prior stops it near normal_steepness. */
+static double steepness_of(const study *s, size_t j) {
+    const bc_model *model = s->model;
+    const bc_distribution *distribution = model->family->distribution;
+    const bc_term *term = term_of(model, j);
+    if (!is_in_main_predictor(model, j) || (term && !is_binary(term))) {
+        return 0;
+    }
+    if (model->censoring_at < 0) {
+        return distribution->law == BC_NORMAL_LAW ? normal_steepness : 0;
+    }
+    ptrdiff_t at = model->predictor_count > 1 ? model->predictors[1].intercept : -1;
+    if (at < 0) {
+        return 0;
+    }
+    double own = exp(s->posterior->mode[at]); /* sigma or shape, in the mean row */
+    return strcmp(distribution->own->name, "sigma") == 0 ? normal_steepness / own : own;
 }
 
 /* The pull is in s->vector. */
@@ -95,7 +131,11 @@ static bc_influence influence_of(const study *s, size_t j, variances all, varian
     }
     double step = reach_of(model, j) * s->vector[j] / fmax(1 - of_prior.own / all.own, 0.3);
     bool discrete = model->family->response != BC_RESPONSE_REAL;
-    if (discrete && fabs(step) > most_step && step * s->posterior->mode[j] > 0) {
+    /* By its own prior alone: in a steep tail, the others' small pulls would add up to a step. */
+    double own_step = reach_of(model, j) * all.own * pow(s->roots[j], 2) *
+                      fabs(s->posterior->mode[j] - model->parameters[j].prior_mean);
+    if ((discrete && fabs(step) > most_step && step * s->posterior->mode[j] > 0) ||
+        steepness_of(s, j) * own_step > most_step) {
         return BC_SEPARATED;
     }
     if (!prior_decides) {

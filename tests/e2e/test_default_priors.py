@@ -54,3 +54,41 @@ def test_a_prior_that_decides_is_named_with_its_cause(shared_daemon, family, for
     result = shared_daemon.run("coreset", dataset=dataset, algorithm="auto",
                                model={"family": family, "formula": formula})
     assert any(all(word in text for word in words) for text in result["warnings"])
+
+
+@pytest.mark.parametrize("family, own", [("hurdle_poisson", "hu"), ("zero_inflated_poisson", "zi")])
+def test_separation_in_the_zeros_formula_is_named(shared_daemon, family, own):
+    random = np.random.default_rng(0)
+    rare, x = 1 * (np.arange(600) < 30), random.normal(size=600)
+    y = random.poisson(4, 600) * random.integers(0, 2, 600) * (1 - rare)
+    result = fit(shared_daemon, upload(shared_daemon, {"y": y, "rare": rare, "x": x}), family,
+                 "y ~ x", {"formulas": {own: "~ x + rare"}}, method="laplace")
+    assert any(f'decides "{own}/rare", because of separation' in text
+               for text in result["warnings"]), result["warnings"]
+
+
+@pytest.mark.parametrize("family, link, left", [
+    ("logistic", "probit", "I(y > 0 | {})"),
+    ("ordinal", "probit", "pmax(round(pmin(y, 1)), 9 * {} - 1)"),
+    ("linear", None, "y | cens(I(y > 1 | {}))"), ("lognormal", None, "Surv(exp(y / 9), !{})"),
+    ("weibull", None, "Surv(exp(y / 9), !{})")])
+def test_separation_is_named_however_steep_the_tail(shared_daemon, family, link, left):
+    random = np.random.default_rng(0)
+    rare = 1 * (np.arange(600) < 30)
+    dataset = upload(shared_daemon, {"y": random.normal(size=600) + rare / 2, "rare": rare,
+                                     "few": np.roll(rare, 100), "x": random.normal(size=600)})
+    result = fit(shared_daemon, dataset, family, left.format("rare") + " ~ x + few + rare",
+                 {"link": link}, method="laplace")
+    assert any('decides "rare", because of separation' in text
+               for text in result["warnings"]), result["warnings"]
+
+
+@pytest.mark.parametrize("formula", [
+    "I(5 * x + noise > 0) ~ x", "I(noise < 0.3 + (g == 0)) ~ factor(g)"])
+def test_a_strong_probit_effect_is_not_separation(shared_daemon, formula):
+    random = np.random.default_rng(0)
+    table = {"x": random.normal(size=600), "noise": random.normal(size=600),
+             "g": np.arange(600) % 15}
+    result = fit(shared_daemon, upload(shared_daemon, table), "logistic", formula,
+                 {"link": "probit"}, method="laplace")
+    assert not any("prior" in text for text in result["warnings"]), result["warnings"]
