@@ -116,6 +116,8 @@ def test_a_correlation_takes_its_prior_by_name(shared_daemon, small):
 @pytest.mark.parametrize("formula, words", [
     ("y ~ (1 | one)", ['"one"', "one level"]),
     ("y ~ (1 | id)", ['"id"', "every row"]),
+    ("y ~ factor(g) + (1 | g)", ['"g"', "both a coefficient and a varying intercept"]),
+    ("y ~ a * b + (1 | a:b)", ['"a:b"', "both a coefficient and a varying intercept"]),
     ("y ~ (1 + trait | g)", ['"trait"', '"g"', "never varies"])])
 def test_a_term_that_cannot_be_told_apart_is_named(shared_daemon, small, formula, words):
     reply = shared_daemon.post_job("coreset", dataset=small,
@@ -123,6 +125,18 @@ def test_a_term_that_cannot_be_told_apart_is_named(shared_daemon, small, formula
     texts = ([reply.json(422)["detail"]] if reply.status == 422
              else shared_daemon.result(shared_daemon.wait(reply.json(202)["id"])["id"])["warnings"])
     assert any(all(word in text for word in words) for text in texts), texts
+
+
+@pytest.mark.parametrize("formula", ["y ~ g + (1 | g)", "y ~ a + (1 | a:b)", "y ~ x:a + (1 | a)"])
+def test_a_trend_or_a_margin_beside_a_group_is_no_repeat(shared_daemon, small, formula):
+    warnings = quick(shared_daemon, small, formula)["warnings"]
+    assert not any("both a coefficient" in text for text in warnings)
+
+
+@pytest.mark.parametrize("family", ["lognormal", "student_t"])
+def test_a_level_a_row_beside_any_sigma_is_named(shared_daemon, small, family):
+    result = fit(shared_daemon, small, family, "exp(y / 9) ~ (1 | id)", method="laplace")
+    assert any('"id" has a level for every row' in text for text in result["warnings"])
 
 
 def test_predictions_for_seen_unseen_and_no_levels(shared_daemon, small):

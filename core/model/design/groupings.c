@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const bc_strings *levels_of(const bc_design *design, const bc_effect_list *list, size_t f) {
     return &design->variables[list->factors[f]].levels;
@@ -208,11 +209,46 @@ static bc_status find_varying(const bc_data *data, const bc_term_list *list, boo
 }
 
 static bool fits_own_sigma(const bc_model *model) {
-    bool fitted = model->family->distribution->normal;
+    const bc_distribution *distribution = model->family->distribution;
+    bool fitted = distribution->own_count > 0 && strcmp(distribution->own->name, "sigma") == 0;
     for (size_t i = 1; i < model->list_count; i++) {
         fitted &= !model->lists[i].parameter || model->lists[i].term_count > 0;
     }
     return fitted;
+}
+
+static bool is_same_factor(const bc_variable *a, const bc_variable *b) {
+    bool plain = !a->program && !a->transform && !a->sources->equals && !b->program &&
+                 !b->transform && !b->sources->equals;
+    return plain ? a->sources->position == b->sources->position : strcmp(a->label, b->label) == 0;
+}
+
+static bool crosses_factors_of(const bc_design *design, const bc_effect *effect,
+                               const bc_effect_list *group) {
+    bool all = bc_has_only_factors(design, effect, false);
+    for (size_t f = 0; f < group->factor_count && all; f++) {
+        all = false;
+        for (size_t p = 0; p < effect->count; p++) {
+            all |= is_same_factor(&design->variables[effect->parts[p].variable],
+                                  &design->variables[group->factors[f]]);
+        }
+    }
+    return all;
+}
+
+/* Whether the group's formula also has a coefficient for each of its levels, as in g + (1 | g). */
+static bool has_fixed_levels(const bc_design *design, const bc_effect_list *group) {
+    bool found = false;
+    for (size_t i = 0; i < design->list_count; i++) {
+        const bc_effect_list *list = &design->lists[i];
+        bool same_formula = list->parameter && group->parameter
+                                ? strcmp(list->parameter, group->parameter) == 0
+                                : list->parameter == group->parameter;
+        for (size_t e = 0; same_formula && !list->group && e < list->effect_count; e++) {
+            found |= crosses_factors_of(design, &design->effects[list->first_effect + e], group);
+        }
+    }
+    return found;
 }
 
 static bc_status check_group(const bc_data *data, size_t index, bc_arena *arena,
@@ -230,13 +266,28 @@ static bc_status check_group(const bc_data *data, size_t index, bc_arena *arena,
     if (list->constant < 0) {
         return BC_OK;
     }
-    if ((int64_t)list->levels.count == model->rows_used && !list->parameter &&
-        model->total_weight <= (double)model->rows_used && fits_own_sigma(model)) {
+    bool like_sigma = (int64_t)list->levels.count == model->rows_used && !list->parameter &&
+                      model->total_weight <= (double)model->rows_used && fits_own_sigma(model);
+    if (like_sigma && model->family->distribution->normal) {
         return BC_FAIL_AT(error, BC_ERR_DATA, bar,
                           "\"%.100s\" has a level for every row, so its spread cannot be told from "
                           "sigma. Leave the group term out, or give each row's known standard "
                           "deviation, as in y | se(s) ~ (1 | g).",
                           list->group);
+    }
+    if (like_sigma) {
+        bc_strings_add(warnings, arena,
+                       "\"%s\" has a level for every row, so its spread can hardly be told from "
+                       "sigma. Leave the group term out.",
+                       list->group);
+    }
+    if (has_fixed_levels(model->design, &model->design->lists[index])) {
+        bc_strings_add(
+            warnings, arena,
+            "Each level of \"%s\" has both a coefficient and a varying intercept, so the "
+            "priors alone divide its effect between them and decide the spread. Keep "
+            "one of the two.",
+            list->group);
     }
     bool varies[BC_MAX_GROUP_TERMS] = {false};
     BC_TRY(find_varying(data, list, varies, error));
