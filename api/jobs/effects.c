@@ -7,8 +7,10 @@
 
 #include <math.h>
 
-/* Unless "draws" says otherwise, rows × draws × values stays within WANTED_WORK. */
-enum { WANTED_WORK = 500000000, FEWEST_USUAL_DRAWS = 250, MOST_SUMMARIES = 20000 };
+/* Unless "draws" says otherwise, rows × draws × values stays within WANTED_WORK. A row's cost grows
+ * with its width, so past USUAL_WIDTH both that and the fewest draws shrink in proportion. */
+enum { WANTED_WORK = 500000000, FEWEST_USUAL_DRAWS = 250, FEWEST_WIDE_DRAWS = 100 };
+enum { USUAL_WIDTH = 16, MOST_SUMMARIES = 20000 };
 
 typedef struct {
     const char *type, *variable;
@@ -28,6 +30,11 @@ static const api_field fields[] = {
     API_INTERVAL_FIELD(effects_job),
 };
 
+static size_t usual_draws(const bc_model *model, size_t work) {
+    size_t narrow = bc_max(WANTED_WORK / work, FEWEST_USUAL_DRAWS);
+    return bc_max(narrow * USUAL_WIDTH / bc_max(model->width, USUAL_WIDTH), FEWEST_WIDE_DRAWS);
+}
+
 static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
     effects_job *state = job->state = BC_NEW(&job->arena, effects_job, 1);
     BC_TRY(bc_arena_status(&job->arena, error));
@@ -46,8 +53,7 @@ static bc_status prepare(api_job *job, const json_t *request, bc_error *error) {
                              width, MOST_SUMMARIES);
     }
     size_t work = (size_t)rows->census.rows * width / plan->strata.count;
-    job->least_memory =
-        api_fit_rows_count_draws(job, rows, bc_max(WANTED_WORK / work, FEWEST_USUAL_DRAWS), width);
+    job->least_memory = api_fit_rows_count_draws(job, rows, usual_draws(model, work), width);
     plan->draws = rows->draws;
     job->least_memory += bc_effects_memory(model, plan, bc_runtime_threads(job->runtime)) +
                          width * (plan->draws.count * sizeof(double) + sizeof(bc_draw_summary));

@@ -147,3 +147,12 @@ def test_what_has_no_answer_is_refused(shared_daemon, counts):
     assert failed["error"]["pointer"] == "/values/1" and "not finite" in failed["error"]["detail"]
     beyond = shared_daemon.run("effects", fit=job, variable="z", values=[1, 40])
     assert any("form alone" in warning for warning in beyond["warnings"])
+
+
+def test_a_wide_model_gets_fewer_draws(shared_daemon):
+    random = np.random.default_rng(0)
+    dataset = upload(shared_daemon, {name: random.normal(size=5000) for name in "xy"})
+    job = fit(shared_daemon, dataset, "linear", "y ~ ns(x, 62)", method="laplace", draws=250)["job"]
+    found = shared_daemon.run("effects", fit=job, variable="x", values=list(np.arange(100) / 100))
+    # 5,000 rows and 100 values allow 1,000 draws, and a row has 4 times the usual 16 values.
+    assert found["resolved"]["draws"] == 250
