@@ -271,7 +271,7 @@ static bc_status run(api_job *job, json_t **result, bc_error *error) {
                        .time_count = state->time_count,
                        .take = write_row,
                        .context = &file}};
-    BC_TRY(api_plot_predictions_begin(job, &file.data, &file.plotted, error));
+    BC_TRY(api_plot_predictions_begin(job, &file.data, &file.prediction, &file.plotted, error));
     BC_TRY(api_write_csv(job, "predictions.csv", write_predictions, &file, error));
     BC_TRY(api_plot_predictions_finish(job, file.plotted, error));
     warn_of_rows(job, state, &file.scores);

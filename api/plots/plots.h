@@ -4,6 +4,7 @@
 
 #include "api/jobs/dpmm_state.h"
 #include "api/jobs/posterior_report.h"
+#include "core/infer/predict.h"
 
 #define API_PLOTS_FILE "plots.json"
 /* Listed but not stored: the server composes it from the job, its result and its plots. */
@@ -22,7 +23,8 @@ bc_status api_plot_posterior(api_job *job, const api_posterior_report *report, c
 /* The predictions for a sample of job->dataset, kept as they go by. */
 typedef struct api_plot_predictions api_plot_predictions;
 
-bc_status api_plot_predictions_begin(api_job *job, const bc_data *data, api_plot_predictions **kept,
+bc_status api_plot_predictions_begin(api_job *job, const bc_data *data,
+                                     const bc_prediction *prediction, api_plot_predictions **kept,
                                      bc_error *error);
 /* Rows come in ascending order, with the values that bc_predict gives. */
 void api_plot_predictions_take(api_plot_predictions *kept, int64_t row, const double *values);

@@ -2,7 +2,7 @@
 #include "api/plots/plot_file.h"
 #include "api/plots/plots.h"
 #include "core/base/random.h"
-#include "core/infer/predict.h"
+#include "core/model/families/survival.h"
 
 #include <math.h>
 
@@ -162,7 +162,9 @@ bc_status api_plot_clusters(api_job *job, const api_dpmm_state *fit, const bc_bi
 }
 
 /* For classes, the second value is the likeliest one's probability. */
-enum { MOST_KEPT_VALUES = 5 };
+enum { MOST_KEPT_VALUES = 5, MOST_KEPT_TIMES = 6 };
+/* A mean and its bounds. */
+enum { VALUES_A_TAIL = 3 };
 static const char *const kept_names[][MOST_KEPT_VALUES + 1] = {
     [BC_PREDICT_NUMBER] = {"prediction", "mean_q05", "mean_q95", "q05", "q95"},
     [BC_PREDICT_CLASS] = {"prediction", "probability"},
@@ -173,13 +175,23 @@ struct api_plot_predictions {
     bc_rows sample;
     size_t taken;
     double values[MOST_KEPT_VALUES][MOST_ROWS];
+    /* The median, and then the chance of outlasting each time. A family with no tails has none. */
+    size_t tail_count, first_tail;
+    const double *times;
+    double tails[1 + MOST_KEPT_TIMES][MOST_ROWS];
 };
 
-bc_status api_plot_predictions_begin(api_job *job, const bc_data *data, api_plot_predictions **kept,
+bc_status api_plot_predictions_begin(api_job *job, const bc_data *data,
+                                     const bc_prediction *prediction, api_plot_predictions **kept,
                                      bc_error *error) {
     *kept = BC_NEW(&job->arena, api_plot_predictions, 1);
     BC_TRY(bc_arena_status(&job->arena, error));
     (*kept)->model = data->model;
+    if (bc_has_tails(data->model)) {
+        (*kept)->tail_count = 1 + bc_min(prediction->time_count, MOST_KEPT_TIMES);
+        (*kept)->first_tail = bc_prediction_width(data->model, 0) - VALUES_A_TAIL;
+        (*kept)->times = prediction->times;
+    }
     return sample_rows(data, MOST_KEPT_VALUES, &job->arena, &(*kept)->sample, error);
 }
 
@@ -192,7 +204,24 @@ void api_plot_predictions_take(api_plot_predictions *kept, int64_t row, const do
         size_t from = kind == BC_PREDICT_CLASS && k == 1 ? 1 + (size_t)values[0] : k;
         kept->values[k][kept->taken] = values[from];
     }
+    for (size_t k = 0; k < kept->tail_count; k++) {
+        kept->tails[k][kept->taken] = values[kept->first_tail + k * VALUES_A_TAIL];
+    }
     kept->taken++;
+}
+
+static void write_tails(bc_buffer *text, const api_plot_predictions *kept) {
+    api_plot_numbers(text, "median", kept->tails[0], kept->taken);
+    api_plot_key(text, "survival");
+    api_plot_open(text, '[');
+    for (size_t k = 1; k < kept->tail_count; k++) {
+        api_plot_open(text, '{');
+        api_plot_key(text, "time");
+        api_plot_number(text, kept->times[k - 1]);
+        api_plot_numbers(text, "values", kept->tails[k], kept->taken);
+        api_plot_close(text, '}');
+    }
+    api_plot_close(text, ']');
 }
 
 bc_status api_plot_predictions_finish(api_job *job, const api_plot_predictions *kept,
@@ -204,6 +233,9 @@ bc_status api_plot_predictions_finish(api_job *job, const api_plot_predictions *
     open_table(&text, "sample", (column_list){0}, kept->sample.ids, kept->taken);
     for (size_t k = 0; kept_names[kind][k]; k++) {
         api_plot_numbers(&text, kept_names[kind][k], kept->values[k], kept->taken);
+    }
+    if (kept->tail_count > 0) {
+        write_tails(&text, kept);
     }
     if (kind != BC_PREDICT_DENSITY) {
         const double *responses = bc_rows_column(&kept->sample, (size_t)model->response_at);

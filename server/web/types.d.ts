@@ -39,7 +39,7 @@ declare global {
   interface Plots {
     version: number;
     dataset_name: string | null;
-    sample: PlotTable & Partial<Record<PlotMeasure, number[]>> & { observed?: Figure[] };
+    sample: PlotTable & Partial<Record<PlotMeasure, number[]>> & SampleExtras;
     chosen: PlotTable & { weight: number[] };
     thin: number;
     draws: Figure[][][];
@@ -47,6 +47,11 @@ declare global {
     pareto_k: Figure[];
   }
   type PlotMeasure = 'cluster' | 'log_density' | 'prediction' | 'probability' | 'q05' | 'q95';
+  interface SampleExtras {
+    observed?: Figure[];
+    median?: Figure[];
+    survival?: { time: number; values: Figure[] }[];
+  }
   interface PlotTable {
     rows: number[];
     columns: { name: string; levels?: string[]; values: Figure[] }[];

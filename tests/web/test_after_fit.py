@@ -17,7 +17,7 @@ def fits(daemon):
 
 def figures(browser, table, column):
     cells = browser.texts(f"[aria-label='{table}'] td:nth-of-type({column})")
-    return [float(cell.strip("! ").replace("−", "-").replace(",", "")) for cell in cells]
+    return [float(cell.strip("! %").replace("−", "-").replace(",", "")) for cell in cells]
 
 
 def test_a_check_marks_what_the_fit_misses(browser, daemon, fits):
@@ -62,6 +62,21 @@ def test_the_effects_of_a_number_and_a_factor(browser, daemon, fits):
     submitted(browser, daemon)
     open_report(browser, "The effect of group")
     assert figures(browser, "Contrasts", 1) == pytest.approx([-3], abs=0.3)
+
+
+def test_survival_is_asked_for_and_shown(browser, daemon):
+    rows = "".join(f"{1 + i % 7 + i % 2},{int(i % 5 > 0)},{i % 2}\n" for i in range(60))
+    fit = daemon.run("posterior", dataset=daemon.upload("t,e,x\n" + rows), method="laplace",
+                     model={"family": "weibull", "formula": "Surv(t, e) ~ x"}, draws=100)["job"]
+    open_job(browser, daemon, fit)
+    browser.click("Predict")
+    browser.enter("/times", "2, 5")
+    expected = daemon.table(daemon.result(submitted(browser, daemon)["id"]), "predictions.csv")[:15]
+    browser.see("Survival past 5", "th")
+    assert figures(browser, "Predicted values", 4) == pytest.approx(
+        [float(row["median"]) for row in expected], rel=1e-3)
+    assert figures(browser, "Predicted values", 6) == pytest.approx(
+        [100 * float(row["survival[5]"]) for row in expected], abs=0.51)
 
 
 def test_two_fits_are_compared(browser, daemon, fits):

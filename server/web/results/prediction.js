@@ -9,6 +9,7 @@ import { clusterPlot } from './mixture.js';
 import { tiles } from './parts.js';
 
 /** @typedef {{row: number, observed: number, prediction: number, position: number}} Scored */
+/** @typedef {[header: string, values: Figure[] | undefined, text: (value: number) => string]} Measure */
 
 const MOST_TABLED_CLASSES = 30,
   CALIBRATION_GROUPS = 10,
@@ -187,12 +188,20 @@ function predictionSections(sample, classes) {
 function predictedValues(sample, classes, rows) {
   const response = (/** @type {number} */ value) =>
     sample.probability ? classes[value] : digits(value, 5);
-  /** @type {[header: string, values: Figure[] | undefined, text: (value: number) => string][]} */
+  /** @type {Measure[]} */
+  const chances = (sample.survival ?? []).map(({ time, values }) => [
+    `Survival past ${time}`,
+    values,
+    percent,
+  ]);
+  /** @type {Measure[]} */
   const measures = [
     ['Prediction', sample.prediction, response],
     ['Probability', sample.probability, percent],
     ['5%', sample.q05, response],
     ['95%', sample.q95, response],
+    ['Median', sample.median, response],
+    ...chances,
     ['Observed', sample.observed?.some((v) => v !== null) ? sample.observed : undefined, response],
     ['Cluster', sample.cluster, String],
     ['Log density', sample.log_density, (value) => digits(value, 4)],
@@ -204,6 +213,8 @@ function predictedValues(sample, classes, rows) {
       sample.rows.length < rows && `A sample of ${counted(sample.rows.length, 'row')}. `,
       'Rows are numbered from 0, and predictions.csv has them all.',
       sample.q05 && ' A new observation lies between 5% and 95% nine times in ten.',
+      sample.median && ' The prediction is the mean. The file has intervals for the median too',
+      sample.median && (chances.length > 0 ? ', and for survival past every time.' : '.'),
     ],
     paged('Rows', sample.rows, ROWS_A_PAGE, (page, first) =>
       table(
@@ -261,6 +272,14 @@ export const PREDICTION = {
     '/dataset': {
       wide: true,
       hint: 'The rows to score: upload new ones first. Columns are matched by name.',
+    },
+    '/times': {
+      label: 'Survival times',
+      hint: 'For a time to an event: where to give the chance of surviving, such as 30, 365.',
+    },
+    '/groups': {
+      label: 'Use the groups’ effects',
+      hint: 'For a fit with group terms. Untick to predict for a typical level.',
     },
   },
   view: predictionView,
