@@ -42,7 +42,8 @@ static bc_status carry_remainder(api_job *job, const api_saved_coreset *saved, c
     } else {
         bc_strings_add(&job->warnings, &job->arena,
                        "The coreset's remainder holds for its own likelihood, and this model "
-                       "differs in more than its priors. So the rows were checked alone. Build a "
+                       "differs in more than its priors, or in \"standardize\". So the rows were "
+                       "checked alone. Build a "
                        "new coreset for this model.");
     }
     return BC_OK;
