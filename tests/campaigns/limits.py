@@ -114,7 +114,7 @@ def levels_of_all_columns(daemon):
 
 @trial()
 def levels_and_parameters(daemon):
-    sizes = {"a": 1000, "b": 1000, "c": 2, "d": 3, "many": 1001, "id": 10**5}
+    sizes = {"a": 1000, "b": 1000, "c": 2, "d": 3, "id": 10**5}
     dataset = daemon.upload(to_csv([*sizes, "y"], [
         [*(f"w{row // (1 + (name == 'b')) % size}" for name, size in sizes.items()), row % 5]
         for row in range(5000)]))
@@ -122,10 +122,10 @@ def levels_and_parameters(daemon):
     def post(formula):
         return daemon.post_job(**small_job(dataset, model={"family": "linear", "formula": formula}))
 
-    for formula, words in [("y ~ many", '"many"'), ("y ~ id", '"id"'), ("y ~ a + b + c", "2000"),
-                           ("y ~ a * b * c * d", "2000")]:
-        limited(post(formula), words)
-    daemon.cancel(post("y ~ a").json(202)["id"])
+    post("y ~ id").problem(422, "ambiguous", '"id"')
+    limited(post("y ~ a * d + b * d"), "4000")
+    limited(post("y ~ a * b * c * d"), "2000000")
+    daemon.cancel(post("y ~ a + b + c").json(202)["id"])
 
 
 @trial()
