@@ -38,8 +38,11 @@ def in_pymc(script, data):
             np.hstack(function(pm.blocking.DictToArrayBijection.rmap(start._replace(data=point))))
             for point in points])
 
+    # model.dlogp would merge sums into one of more operands than PyTensor can add without C.
+    density = model.logp()
+    slopes = [slope.ravel() for slope in script["pytensor"].grad(density, model.value_vars)]
     return (compiled(model.replace_rvs_by_values([model["reported"]])),
-            compiled([model.logp(), model.dlogp()]), start.data)
+            compiled([density, *slopes]), start.data)
 
 
 def in_numpyro(script, data):

@@ -56,7 +56,7 @@ class PythonDensities:
     """One process for all cases, because importing a tool takes longer than a case."""
 
     def __init__(self):
-        command = [*IN_CONDA, "PYTENSOR_FLAGS=cxx=,optimizer=fast_compile", "python",
+        command = [*IN_CONDA, "PYTENSOR_FLAGS=cxx=,optimizer=None", "python",
                    HERE / "run_python.py"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                         text=True)
