@@ -171,9 +171,8 @@ static bc_status put_priors(api_data_writer *out, const plain_terms *plain,
         set_marginal_priors(plain);
         BC_TRY(compare_priors(plain, outline, out->runtime, &independent, out->error));
     }
-    if (independent) {
-        api_data_vector(out, "prior_sd", plain->prior_sd, model->dimension);
-    }
+    api_data_vector(out, "prior_sd", plain->prior_sd, model->dimension);
+    api_data_scalar(out, "prior_sd_suffices", independent);
     size_t defaults = 0;
     for (size_t j = 0; j < model->dimension; j++) {
         if (!bc_named_prior_of(model, j)) {

@@ -122,13 +122,20 @@ def test_the_released_keys_expand_a_factor_of_many_levels(service, terms, scale,
 
 
 @pytest.mark.parametrize("terms, scale, algorithm, lacks", [
-    ("x * group", 0.05, "nnls", "prior_sd"), ("x", 2.5, "corrected", "weights"),
-    ("x + (1 | group)", 2.5, "uniform", "theta")])
+    ("x", 2.5, "corrected", "weights"), ("x + (1 | group)", 2.5, "uniform", "theta")])
 def test_a_released_program_stops_where_it_would_be_wrong(service, dataset, terms, scale, algorithm,
                                                           lacks):
     model = {"family": "poisson", "formula": f"count ~ {terms}", "prior": {"scale": scale}}
     _, data, scripts = export(service, dataset, model, algorithm=algorithm)
     assert lacks not in data and list(scripts) == SCRIPTS
+
+
+@pytest.mark.parametrize("scale, suffices", [(0.05, 0), (2.5, 1)])
+def test_independent_priors_are_kept_and_say_whether_they_suffice(service, dataset, scale,
+                                                                  suffices):
+    model = {"family": "poisson", "formula": "count ~ x * group", "prior": {"scale": scale}}
+    data = export(service, dataset, model)[1]
+    assert len(data["prior_sd"]) == len(data["theta"]) and data["prior_sd_suffices"] == suffices
 
 
 def sparse_times(data, name, vector):
