@@ -104,7 +104,7 @@ static bc_status write_rows(api_csv *csv, void *context, bc_error *error) {
     api_csv_text(csv, ".row");
     api_csv_text(csv, ".weight");
     api_csv_end_row(csv);
-    size_t at_once = FIELDS_AT_ONCE / table->column_count + 1;
+    size_t at_once = FIELDS_AT_ONCE / (table->column_count + 1) + 1;
     for (size_t first = 0; first < chosen->rows->count; first += at_once) {
         BC_TRY(write_some_rows(csv, chosen, bc_rows_slice(chosen->rows, first, at_once), error));
     }

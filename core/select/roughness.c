@@ -66,7 +66,7 @@ BC_KERNEL static double add_errors(const double *values, size_t count, double *s
         double forth = values[4 * count + i] - (center + slope + curve);
         double most = skewed_share * fabs(curve) + rounding;
         squares[i] += back * back + forth * forth;
-        skewed += (fabs(back) <= most) & (fabs(forth) <= most) ? 0 : 1;
+        skewed += ((fabs(back) <= most) & (fabs(forth) <= most)) ? 0 : 1;
     }
     return skewed;
 }

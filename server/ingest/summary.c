@@ -56,7 +56,7 @@ json_t *ingest_summary(const ingest_draft *draft) {
         api_append(&columns, column_summary(column, &draft->tallies[column->entry.field]));
     }
     const store_manifest *facts = &draft->writer.facts;
-    api_set(&summary, "rows", json_integer((json_int_t)(facts->first_row + facts->rows)));
+    api_set(&summary, "rows", json_integer((json_int_t)facts->first_row + (json_int_t)facts->rows));
     api_set(&summary, "columns", columns);
     api_set(&summary, "warnings", api_strings(&draft->warnings));
     return summary;

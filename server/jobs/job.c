@@ -135,9 +135,10 @@ bc_status jobs_job_record(jobs_job *job, store_state state, const json_t *result
     pthread_mutex_lock(&queue->mutex);
     job->writers++;
     jobs_status next = moved_to(job->status, state);
+    /* jansson reads a shared value's count of references before it adds to it atomically. */
+    json_auto_t *document = jobs_job_document(job, &next, failure);
     pthread_mutex_unlock(&queue->mutex);
 
-    json_auto_t *document = jobs_job_document(job, &next, failure);
     store_job record = {
         .id = job->id.text, .state = state, .document = document, .crashes = job->crashes};
     bc_status status = document ? store_job_update(queue->options.store, &record, result, error)

@@ -197,6 +197,7 @@ bc_status store_segment_open_index(const store_segment *segment, store_part *par
 
 bc_status store_section_read(const store_part *values, store_section section, bc_arena *arena,
                              const void **bytes, bc_error *error) {
+    *bytes = "";
     if (section.size > values->size || section.offset > values->size) {
         return store_part_damaged(values, error);
     }

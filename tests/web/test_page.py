@@ -138,7 +138,8 @@ def test_each_family_shows_the_fields_that_it_takes(browser, daemon):
                 kind["type"][0], 2)
             model = {"weights": "absent", name: value, "family": family}  # so that none runs
             problem = daemon.post_job("coreset", dataset=dataset, model=model).problem(422)
-            refused = f'has no "{name}"' in problem["detail"]
+            refused = any(words in problem["detail"]
+                          for words in (f'has no "{name}"', f"{name}, and no other"))
             assert (name in shown) != refused, (family, name)
 
 
