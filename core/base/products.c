@@ -157,7 +157,14 @@ void bc_combine(bc_columns x, size_t length, bc_columns betas, const double *off
 }
 
 void bc_add_combined(bc_columns x, size_t length, bc_columns betas, double *out) {
-    if (length > 0) {
+    if (length <= PIECE && (betas.count == 1 || (blas_copies() && x.count <= MOST_TERMS))) {
+        double earlier[PIECE]; /* blocks overlap, so `out` cannot be its own offset */
+        for (size_t s = 0; s < betas.count; s++, out += length) {
+            memcpy(earlier, out, length * sizeof *out);
+            bc_combine_in_lanes(x, length, (bc_columns){column_at(betas, s), 1, betas.stride},
+                                earlier, out);
+        }
+    } else if (length > 0) {
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, (int)length, (int)betas.count,
                     (int)x.count, 1, x.values, (int)x.stride, betas.values, (int)betas.stride, 1,
                     out, (int)length);

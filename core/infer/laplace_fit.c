@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { LEAST_SUBSAMPLE = 16384, SUBSAMPLE_PER_PARAMETER = 40, MULTIMODAL_STARTS = 10 };
-enum { WIDE_ROW = 128, WIDE_STEPS = 2 };
+enum { WIDE_ROW = 128, WIDE_STEPS = 2, COSTLY_VALUES = 2000000 };
 
 /* In nats for each parameter, of at least ten. Where passes are long, this much saves one. */
 static const double large_table_tolerance = 1e-6;
@@ -104,13 +104,13 @@ static bc_status find_start(const bc_data *data, uint64_t seed, bool climb, doub
 
 static bc_status climb_from_nothing(const bc_data *data, uint64_t seed, bc_arena *arena,
                                     bc_newton *newton, bc_error *error) {
-    double *start = BC_NEW(arena, double, data->model->dimension);
+    size_t d = data->model->dimension;
+    double *start = BC_NEW(arena, double, d),
+           tolerance = large_table_tolerance * (double)bc_max(d, 10);
     BC_TRY(bc_arena_status(arena, error));
     if (is_large(data)) {
         /* With few of its rows for each parameter, a subsample's mode is worse than no guess. */
-        size_t d = data->model->dimension;
         BC_TRY(find_start(data, seed, d <= BC_MAX_PARAMETERS, start, error));
-        double tolerance = large_table_tolerance * (double)bc_max(d, 10);
         bc_status status = bc_newton_climb(data, start, tolerance, arena, newton, error);
         /* A row outside the subsample may overflow at the subsample's mode. */
         if (status != BC_ERR_NUMERIC) {
@@ -118,7 +118,8 @@ static bc_status climb_from_nothing(const bc_data *data, uint64_t seed, bc_arena
         }
     }
     BC_TRY(find_start(data, seed, false, start, error));
-    return bc_newton_climb(data, start, 0, arena, newton, error);
+    bool costly = data->model->family->concave && (size_t)bc_data_count(data) * d > COSTLY_VALUES;
+    return bc_newton_climb(data, start, costly ? tolerance : 0, arena, newton, error);
 }
 
 static bc_status climb(const bc_data *data, const double *start, uint64_t seed, bc_arena *arena,
