@@ -127,6 +127,8 @@ static bc_status warm_up(bc_chain *chain, const bc_sampler *sampler) {
     double *work = BC_RESERVE(&scratch, double, bc_metric_work(d));
     BC_TRY(bc_arena_status(&scratch, chain->error));
 
+    /* A step cannot make up for the metric's scale where other coordinates, or a flow, fix it. */
+    bool with_volume = d < chain->dimension || sampler->observe;
     size_t limit = warmup - warmup * 3 / 20, kept_count = 0;
     window now = window_at(warmup / 20, sampler->shortest_window(d), limit);
     step_tuner tuner = restart_tuning(chain, sampler);
@@ -140,9 +142,9 @@ static bc_status warm_up(bc_chain *chain, const bc_sampler *sampler) {
             sampler->observe(chain);
         }
         if (t + 1 == now.end) {
-            if (d > 0 && (bc_metric_adapt(chain->root, d, sampler->observe || d < chain->dimension,
-                                          kept, kept_count, work) ||
-                          sampler->observe)) {
+            bool changed =
+                d > 0 && bc_metric_adapt(chain->root, d, with_volume, kept, kept_count, work);
+            if (changed || (d > 0 && sampler->observe)) {
                 tuner = restart_tuning(chain, sampler);
             }
             now = window_at(now.end, 2 * (now.end - now.first), limit);

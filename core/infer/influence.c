@@ -80,9 +80,8 @@ static bool is_binary(const bc_term *term) {
     return term->indicator || fabs(term->sd * term->sd - term->mean * (1 - term->mean)) < 1e-9;
 }
 
-/* How far apart, at least, a unit of θ[j] moves two rows' predictors. */
-static double reach_of(const bc_model *model, size_t j) {
-    const bc_term *term = term_of(model, j);
+/* How far apart, at least, a unit of its coefficient moves two rows' predictors. */
+static double reach_of(const bc_term *term) {
     if (!term || term->sd == 0) {
         return 1;
     }
@@ -102,10 +101,9 @@ static bool is_in_main_predictor(const bc_model *model, size_t j) {
 /* Where θ[j] sets apart rows of one outcome, their shortfall from certainty falls as exp(-k η), so
  * a Newton step is 1 / k. This is k where it may be above a logit's 1, or else 0. A normal tail's
  * grows slowly with η, and a default prior stops it near normal_steepness. */
-static double steepness_of(const study *s, size_t j) {
+static double steepness_of(const study *s, size_t j, const bc_term *term) {
     const bc_model *model = s->model;
     const bc_distribution *distribution = model->family->distribution;
-    const bc_term *term = term_of(model, j);
     if (!is_in_main_predictor(model, j) || (term && !is_binary(term))) {
         return 0;
     }
@@ -129,13 +127,15 @@ static bc_influence influence_of(const study *s, size_t j, variances all, varian
         all.own * curvature > most_inflation * (1 + all.own * pow(s->roots[j], 2))) {
         return BC_COLLINEAR;
     }
-    double step = reach_of(model, j) * s->vector[j] / fmax(1 - of_prior.own / all.own, 0.3);
+    const bc_term *term = term_of(model, j);
+    double reach = reach_of(term);
+    double step = reach * s->vector[j] / fmax(1 - of_prior.own / all.own, 0.3);
     bool discrete = model->family->response != BC_RESPONSE_REAL;
     /* By its own prior alone: in a steep tail, the others' small pulls would add up to a step. */
-    double own_step = reach_of(model, j) * all.own * pow(s->roots[j], 2) *
+    double own_step = reach * all.own * pow(s->roots[j], 2) *
                       fabs(s->posterior->mode[j] - model->parameters[j].prior_mean);
     if ((discrete && fabs(step) > most_step && step * s->posterior->mode[j] > 0) ||
-        steepness_of(s, j) * own_step > most_step) {
+        steepness_of(s, j, term) * own_step > most_step) {
         return BC_SEPARATED;
     }
     if (!prior_decides) {

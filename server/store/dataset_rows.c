@@ -39,7 +39,7 @@ static size_t segment_of(const stored_dataset *self, int64_t row) {
 }
 
 typedef struct {
-    const store_segment *segment; /* whose text is open, or NULL */
+    const store_segment *segment; /* of the last row found, or NULL */
     store_part text;
     store_text_cursor cursor;
 } row_reader;
@@ -128,7 +128,7 @@ bc_status store_row_text(const api_dataset *dataset, const int64_t *rows, size_t
     for (size_t i = 0; i < count; i++) {
         store_row found;
         BC_TRY(find_row(self, rows[i], &reader, &found, error));
-        const store_segment *segment = &self->segments.items[segment_of(self, rows[i])];
+        const store_segment *segment = reader.segment;
         char **uploaded = split(found, segment->facts.fields, arena);
         if (!uploaded || !*fields) {
             return BC_FAIL_MEMORY(error);
