@@ -69,7 +69,7 @@ static column_list used_columns(const bc_binding *binding, size_t most, bc_arena
     return used;
 }
 
-/* Opens the member `key`, and leaves it open. */
+/* Opens the member `key`, and leaves it open. `count` is at most MOST_CHOSEN_ROWS. */
 static void open_table(bc_buffer *text, const char *key, column_list columns, const int64_t *rows,
                        size_t count) {
     api_plot_key(text, key);
@@ -90,12 +90,12 @@ static void open_table(bc_buffer *text, const char *key, column_list columns, co
             }
             api_plot_close(text, ']');
         }
-        api_plot_key(text, "values");
-        api_plot_open(text, '[');
+        /* Each is a cache miss, and in a loop of their own those overlap. */
+        double values[MOST_CHOSEN_ROWS];
         for (size_t i = 0; i < count; i++) {
-            api_plot_number(text, column->values[rows[i]]);
+            values[i] = column->values[rows[i]];
         }
-        api_plot_close(text, ']');
+        api_plot_numbers(text, "values", values, count);
         api_plot_close(text, '}');
     }
     api_plot_close(text, ']');

@@ -9,8 +9,7 @@
 enum {
     PIECE = 512,     /* values of four columns that stay in the first cache */
     MOST_TERMS = 48, /* beyond which copying pays */
-    GRAM_PANEL = 4,  /* rows of a Gram matrix at a time, so that little is computed twice */
-    WIDE_GRAM = 128
+    GRAM_PANEL = 4   /* rows of a Gram matrix at a time, so that little is computed twice */
 };
 
 /* GCC would load the values again for each product. */
@@ -233,15 +232,23 @@ BC_KERNEL void bc_add_column_dots(bc_columns x, const double *v, size_t length, 
     }
 }
 
-/* As the Gram matrix of √v x, which BLAS does at its full speed. False if some v is negative. */
-static bool add_wide_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
-                          double *work) {
-    double *roots = work + (x.count - 1) * length;
+/* False if some v is negative. */
+static bool find_roots(const double *v, size_t length, double *roots) {
     for (size_t i = 0; i < length; i++) {
         if (!(v[i] >= 0)) {
             return false;
         }
         roots[i] = sqrt(v[i]);
+    }
+    return true;
+}
+
+/* As the Gram matrix of √v x, which BLAS does at its full speed. */
+static bool add_wide_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
+                          double *work) {
+    double *roots = work + (x.count - 1) * length;
+    if (!find_roots(v, length, roots)) {
+        return false;
     }
     for (size_t j = 0; j < x.count; j++) {
         bc_multiply(column_at(x, j), roots, length, work + j * length);
@@ -253,7 +260,8 @@ static bool add_wide_gram(bc_columns x, const double *v, size_t length, double *
 
 void bc_add_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
                  double *work) {
-    if (length == 0 || (x.count > WIDE_GRAM && add_wide_gram(x, v, length, sums, stride, work))) {
+    if (length == 0 ||
+        (x.count > BC_WIDE_GRAM && add_wide_gram(x, v, length, sums, stride, work))) {
         return;
     }
     /* The short panel comes first, where it is narrowest. BLAS wants them twice as tall. */
@@ -266,5 +274,46 @@ void bc_add_gram(bc_columns x, const double *v, size_t length, double *sums, siz
         bc_add_dots((bc_columns){work, panel, length},
                     (bc_columns){x.values, first + panel, x.stride}, length, sums + first * stride,
                     stride);
+    }
+}
+
+BC_KERNEL static void multiply_to_floats(const double *a, const double *b, size_t count,
+                                         float *out) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        out[i] = (float)(a[i] * b[i]);
+    }
+}
+
+BC_KERNEL static void add_floats(const float *values, size_t count, double *sums) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        sums[i] += values[i];
+    }
+}
+
+/* Half of `work` takes √v x, and the other half as many rows of the result as it has room for. */
+void bc_add_rough_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
+                       double *work) {
+    double roots[PIECE];
+    if (x.count <= BC_WIDE_GRAM || length < BC_WIDE_GRAM || length > PIECE ||
+        !find_roots(v, length, roots)) {
+        bc_add_gram(x, v, length, sums, stride, work);
+        return;
+    }
+    float *scaled = (float *)work, *products = scaled + x.count * length;
+    for (size_t j = 0; j < x.count; j++) {
+        multiply_to_floats(column_at(x, j), roots, length, scaled + j * length);
+    }
+    for (size_t first = 0; first < x.count; first += length) {
+        int n = (int)length, panel = (int)bc_min(length, x.count - first), width = (int)x.count;
+        const float *own = scaled + first * length;
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, panel, (int)first, n, 1, own, n,
+                    scaled, n, 0, products, width);
+        cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, panel, n, 1, own, n, 0,
+                    products + first, width);
+        for (size_t i = first; i < first + (size_t)panel; i++) {
+            add_floats(products + (i - first) * x.count, i + 1, sums + i * stride);
+        }
     }
 }

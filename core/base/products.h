@@ -24,6 +24,11 @@ void bc_add_column_dots(bc_columns x, const double *v, size_t length, double *su
  * `work` has room for a copy of x. */
 void bc_add_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
                  double *work);
+/* The same, but past BC_WIDE_GRAM columns in single precision, which takes half the time. Each
+ * entry is then within about 1e-6 of the root of its two diagonal ones. */
+enum { BC_WIDE_GRAM = 128 };
+void bc_add_rough_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
+                       double *work);
 
 double bc_sum(const double *values, size_t count);
 double bc_dot(const double *a, const double *b, size_t count);

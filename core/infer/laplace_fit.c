@@ -8,43 +8,68 @@
 #include <string.h>
 
 enum { LEAST_SUBSAMPLE = 16384, SUBSAMPLE_PER_PARAMETER = 40, MULTIMODAL_STARTS = 10 };
-enum { WIDE_ROW = 128, WIDE_STEPS = 2, COSTLY_VALUES = 2000000 };
+enum { WIDE_ROW = 128, WIDE_STEPS = 2, COSTLY_VALUES = 2000000, THINNING = 8 };
 
 /* In nats for each parameter, of at least ten. Where passes are long, this much saves one. */
 static const double large_table_tolerance = 1e-6;
 
+/* Moves θ to the sample's mode, or leaves it where the posterior is not finite. */
+static bc_status climb_sample(const bc_data *sample, double *theta, bc_arena *arena,
+                              bc_newton *newton, bc_error *error) {
+    size_t d = sample->model->dimension;
+    bc_status status = bc_newton_climb(sample, theta, 1e-2, arena, newton, error);
+    if (status == BC_ERR_NUMERIC) {
+        *newton = (bc_newton){.posterior.value = -INFINITY};
+        return BC_OK;
+    }
+    BC_TRY(status);
+    memcpy(theta, newton->theta, d * sizeof *theta);
+    cblas_daxpy((int)d, newton->converged && newton->positive, newton->step, 1, theta, 1);
+    return BC_OK;
+}
+
+static bc_status guess(const bc_data *sample, uint64_t seed, size_t index, double *theta,
+                       bc_error *error) {
+    bc_random random = bc_random_stream(seed, "laplace start", index);
+    return sample->model->family->start(sample->model, sample->rows, &random, sample->runtime,
+                                        theta, error);
+}
+
 typedef struct {
     const bc_data *sample;
     uint64_t seed;
-    bool climb; /* go from the family's start to the sample's mode */
-    double *thetas, *scores;
+    double *thetas, scores[MULTIMODAL_STARTS];
 } start_search;
 
 /* A mode that is not proper, such as a component collapsed onto one row, ranks below all that are.
  */
 static bc_status try_start(void *context, size_t index, bc_error *error) {
-    const start_search *search = context;
-    const bc_model *model = search->sample->model;
+    start_search *search = context;
     bc_runtime alone = bc_runtime_inline(search->sample->runtime);
     bc_data sample = *search->sample;
     sample.runtime = &alone;
-    double *theta = search->thetas + index * model->dimension;
-    bc_random random = bc_random_stream(search->seed, "laplace start", index);
-    BC_TRY(model->family->start(model, sample.rows, &random, &alone, theta, error));
-    search->scores[index] = -INFINITY;
-    if (!search->climb) {
-        return BC_OK;
-    }
+    double *theta = search->thetas + index * sample.model->dimension;
     BC_SCRATCH(scratch);
     bc_newton newton;
-    bc_status status = bc_newton_climb(&sample, theta, 1e-2, &scratch, &newton, error);
-    if (status == BC_OK) {
-        bool proper = newton.converged && newton.positive;
-        search->scores[index] = proper ? newton.posterior.value : -1e300;
-        memcpy(theta, newton.theta, model->dimension * sizeof *theta);
-        cblas_daxpy((int)model->dimension, proper, newton.step, 1, theta, 1);
+    BC_TRY(guess(&sample, search->seed, index, theta, error));
+    BC_TRY(climb_sample(&sample, theta, &scratch, &newton, error));
+    bool proper = newton.converged && newton.positive;
+    search->scores[index] = proper ? newton.posterior.value : fmin(newton.posterior.value, -1e300);
+    return BC_OK;
+}
+
+static bc_status best_of_starts(const bc_data *sample, uint64_t seed, double *theta,
+                                bc_error *error) {
+    size_t d = sample->model->dimension, best = 0;
+    BC_SCRATCH(scratch);
+    start_search search = {sample, seed, .thetas = BC_NEW(&scratch, double, MULTIMODAL_STARTS *d)};
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(bc_for_each(sample->runtime, MULTIMODAL_STARTS, try_start, &search, error));
+    for (size_t i = 1; i < MULTIMODAL_STARTS; i++) {
+        best = search.scores[i] > search.scores[best] ? i : best;
     }
-    return status == BC_ERR_NUMERIC ? BC_OK : status;
+    memcpy(theta, search.thetas + best * d, d * sizeof *theta);
+    return BC_OK;
 }
 
 static size_t subsample_size(const bc_model *model) {
@@ -56,50 +81,48 @@ static bool is_large(const bc_data *data) {
     return (size_t)bc_data_count(data) > 3 * subsample_size(data->model);
 }
 
-/* A gradient of all rows costs less than their curvature, and the sample's serves for a step or
- * two. A sample that lacks some rare kind of row shows by a step far longer than its own noise. */
-static bc_status step_on_all_rows(const bc_data *data, const bc_data *sample, double *theta,
-                                  bc_error *error) {
-    size_t d = data->model->dimension;
+/* Climbs the sample, and goes on by gradients of more rows, for which its curvature serves. A
+ * sample that lacks some rare kind of row shows by a step far longer than its own noise. */
+static bc_status approach_mode(const bc_data *data, const bc_data *sample, double *theta,
+                               bc_error *error) {
+    const bc_model *model = data->model;
     BC_SCRATCH(scratch);
     bc_newton at;
-    BC_TRY(bc_newton_at(sample, theta, &scratch, &at, error));
-    if (!at.positive) {
+    BC_TRY(climb_sample(sample, theta, &scratch, &at, error));
+    if (!at.positive || !model->family->concave) {
         return BC_OK;
     }
-    double value, decrement;
-    double most = 3 * (double)d * (double)bc_data_count(data) / (double)bc_data_count(sample);
-    for (size_t step = 0; step < (data->model->width < WIDE_ROW ? 1 : WIDE_STEPS); step++) {
-        BC_TRY(bc_newton_step_with(data, &at.factor, at.theta, &value, &decrement, error));
+    size_t d = model->dimension;
+    double *next = BC_COPY(&scratch, double, theta, d), value, decrement;
+    BC_TRY(bc_arena_status(&scratch, error));
+    double scale = (double)bc_data_count(data) / (double)bc_data_count(sample);
+    double most = 3 * (double)d * scale;
+    /* The mode of an eighth of the rows is three standard deviations off, which is near enough. */
+    bc_data more = *data;
+    more.thinning = scale > 4 * THINNING ? THINNING : 1;
+    for (size_t step = 0; step < (model->width < WIDE_ROW ? 1 : WIDE_STEPS); step++) {
+        BC_TRY(bc_newton_step_with(&more, &at.factor, next, &value, &decrement, error));
         if (!(decrement < most)) {
             break;
         }
         most = decrement / 2;
-        memcpy(theta, at.theta, d * sizeof *theta);
+        memcpy(theta, next, d * sizeof *theta);
     }
     return BC_OK;
 }
 
 static bc_status find_start(const bc_data *data, uint64_t seed, bool climb, double *theta,
                             bc_error *error) {
-    const bc_model *model = data->model;
-    size_t starts = model->family->multimodal ? MULTIMODAL_STARTS : 1;
     BC_SCRATCH(scratch);
     bc_rows rows;
     bc_random random = bc_random_stream(seed, "laplace subsample", 0);
-    BC_TRY(bc_data_sample(data, subsample_size(model), &random, &scratch, &rows, error));
+    BC_TRY(bc_data_sample(data, subsample_size(data->model), &random, &scratch, &rows, error));
     bc_data sample = bc_data_of_rows(data, &rows);
-    start_search search = {&sample, seed, climb || starts > 1,
-                           BC_NEW(&scratch, double, starts * model->dimension),
-                           BC_NEW(&scratch, double, starts)};
-    BC_TRY(bc_arena_status(&scratch, error));
-    BC_TRY(bc_for_each(data->runtime, starts, try_start, &search, error));
-    size_t best = 0;
-    for (size_t i = 1; i < starts; i++) {
-        best = search.scores[i] > search.scores[best] ? i : best;
+    if (data->model->family->multimodal) {
+        return best_of_starts(&sample, seed, theta, error);
     }
-    memcpy(theta, search.thetas + best * model->dimension, model->dimension * sizeof *theta);
-    return climb && model->family->concave ? step_on_all_rows(data, &sample, theta, error) : BC_OK;
+    BC_TRY(guess(&sample, seed, 0, theta, error));
+    return climb ? approach_mode(data, &sample, theta, error) : BC_OK;
 }
 
 static bc_status climb_from_nothing(const bc_data *data, uint64_t seed, bc_arena *arena,

@@ -8,6 +8,9 @@
 
 enum { MOST_STEPS = 200, MOST_HALVINGS = 60, CHANGE_PROBES = 16 };
 
+/* A rough curvature serves while each pivot keeps this share of its diagonal entry. */
+static const double least_rough_pivot = 1e-3;
+
 static bool all_finite(const double *values, size_t count) {
     bool finite = true;
     for (size_t i = 0; i < count; i++) {
@@ -16,15 +19,16 @@ static bool all_finite(const double *values, size_t count) {
     return finite;
 }
 
-static bc_status evaluate(const bc_data *data, const double *theta, bc_arena *arena, bc_newton *at,
-                          bc_error *error) {
+static bc_status evaluate(const bc_data *data, const double *theta, bool rough, bc_arena *arena,
+                          bc_newton *at, bc_error *error) {
     const bc_model *model = data->model;
     size_t d = model->dimension;
     BC_SCRATCH(scratch);
     bool *held = BC_NEW(&scratch, bool, d);
     *at = (bc_newton){.theta = BC_COPY(arena, double, theta, d), .step = BC_NEW(arena, double, d)};
     bc_expansion prior, *posterior = &at->posterior;
-    BC_TRY(bc_log_likelihood_expansion(data, theta, arena, &at->likelihood, error));
+    BC_TRY((rough ? bc_rough_expansion : bc_log_likelihood_expansion)(data, theta, arena,
+                                                                      &at->likelihood, error));
     BC_TRY(bc_log_prior_expansion(model, theta, &scratch, &prior, error));
     posterior->value = at->likelihood.value + prior.value;
     posterior->gradient = BC_NEW(arena, double, d);
@@ -93,7 +97,7 @@ static bc_status solve_step(const bc_data *data, bc_arena *arena, bc_newton *at,
 
 bc_status bc_newton_at(const bc_data *data, const double *theta, bc_arena *arena, bc_newton *newton,
                        bc_error *error) {
-    BC_TRY(evaluate(data, theta, arena, newton, error));
+    BC_TRY(evaluate(data, theta, false, arena, newton, error));
     return isinf(newton->posterior.value) ? BC_OK : solve_step(data, arena, newton, error);
 }
 
@@ -125,14 +129,40 @@ typedef struct {
     bc_newton at;
     bc_arena arena; /* of `at` */
     double *spare[2], *work;
+    bool rough; /* curvatures are in single precision */
 } climb;
 
 static void free_climb(climb *c) {
     bc_arena_free(&c->arena);
 }
 
+static bool has_large_pivots(const climb *c, const bc_newton *at) {
+    double *squares = c->spare[0], *pivots = c->spare[1];
+    find_scales(&at->posterior, squares);
+    bc_factor_diagonal(&at->factor, pivots);
+    bool large = at->ridge == 0;
+    for (size_t k = 0; k < at->factor.order; k++) {
+        large &= pivots[k] * pivots[k] >= least_rough_pivot * squares[k];
+    }
+    return large;
+}
+
+/* Solves for the step at a point that has been evaluated. Nearly collinear terms need every digit,
+ * and then get them from here on. */
+static bc_status settle(climb *c, bc_arena *arena, bc_newton *at, bc_error *error) {
+    bool finite = !isinf(at->posterior.value);
+    BC_TRY(finite ? solve_step(c->data, arena, at, error) : BC_OK);
+    if (!c->rough || (finite && has_large_pivots(c, at))) {
+        return BC_OK;
+    }
+    c->rough = false;
+    double *theta = memcpy(c->spare[0], at->theta, c->data->model->dimension * sizeof *theta);
+    bc_arena_free(arena);
+    return bc_newton_at(c->data, theta, arena, at, error);
+}
+
 /* Halves the step until the posterior does not fall. `*length` is 0 if it always does. */
-static bc_status take_step(const climb *c, bc_arena *arena, bc_newton *next, double *length,
+static bc_status take_step(climb *c, bc_arena *arena, bc_newton *next, double *length,
                            bc_error *error) {
     const bc_newton *at = &c->at;
     double least = at->posterior.value - 1e-13 * fabs(at->posterior.value), *theta = c->spare[0];
@@ -150,9 +180,9 @@ static bc_status take_step(const climb *c, bc_arena *arena, bc_newton *next, dou
             }
         }
         bc_arena_free(arena);
-        BC_TRY(evaluate(c->data, theta, arena, next, error));
+        BC_TRY(evaluate(c->data, theta, c->rough, arena, next, error));
         if (next->posterior.value >= least) {
-            return solve_step(c->data, arena, next, error);
+            return settle(c, arena, next, error);
         }
     }
     *length = 0;
@@ -244,9 +274,12 @@ bc_status bc_newton_climb(const bc_data *data, const double *start, double toler
     climb c __attribute__((cleanup(free_climb))) = {
         .data = data,
         .spare = {BC_NEW(&scratch, double, d), BC_NEW(&scratch, double, d)},
-        .work = BC_RESERVE(&scratch, double, data->model->work_size)};
+        .work = BC_RESERVE(&scratch, double, data->model->work_size),
+        .rough = tolerance > 0 && data->model->width > BC_WIDE_GRAM &&
+                 !bc_remainder_is_exact(data->model)};
     BC_TRY(bc_arena_status(&scratch, error));
-    BC_TRY(bc_newton_at(data, start, &c.arena, &c.at, error));
+    BC_TRY(evaluate(data, start, c.rough, &c.arena, &c.at, error));
+    BC_TRY(settle(&c, &c.arena, &c.at, error));
     if (isinf(c.at.posterior.value)) {
         return BC_FAIL(error, BC_ERR_NUMERIC,
                        "The log posterior or its derivatives are not finite at the starting "

@@ -20,12 +20,25 @@ double bc_data_weight(const bc_data *data) {
     return data->rows ? bc_rows_total_weight(data->rows) : data->model->total_weight;
 }
 
+/* One chunk of each run, at a place that follows no period. */
+static bool survives_thinning(int64_t chunk, int64_t thinning) {
+    bc_random random = bc_random_stream(0, "thinning", (uint64_t)(chunk / thinning));
+    return (int64_t)bc_random_below(&random, (uint64_t)thinning) == chunk % thinning;
+}
+
 bc_rows bc_data_chunk(const bc_data *data, int64_t first, size_t count, bc_rows *room,
                       double *work) {
     if (data->rows) {
         return bc_rows_slice(data->rows, (size_t)first, count);
     }
+    bool thinned = data->thinning > 1;
+    if (thinned && !survives_thinning(first / BC_CHUNK_ROWS, data->thinning)) {
+        return bc_rows_slice(room, 0, 0);
+    }
     bc_binding_load(data->binding, first, count, room, work);
+    for (size_t i = 0; thinned && i < room->count; i++) {
+        room->weights[i] *= (double)data->thinning;
+    }
     return *room;
 }
 
@@ -151,14 +164,21 @@ static void thin_positions(int64_t span, double chance, bc_random *random, bc_bu
     }
 }
 
-/* Keeps `count` of the rows, each subset as likely as any other (Knuth's algorithm S). */
+/* Keeps `count` of the rows, each subset as likely as any other: Floyd's algorithm marks those that
+ * go, by a weight of 0. */
 static void keep_subset(bc_rows *rows, size_t count, bc_random *random) {
     bc_rows all = *rows;
+    for (size_t last = count; last < all.count; last++) {
+        size_t drawn = bc_random_below(random, last + 1);
+        all.weights[all.weights[drawn] > 0 ? drawn : last] = 0;
+    }
     rows->count = 0;
-    for (size_t i = 0; i < all.count; i++) {
-        if (bc_random_below(random, all.count - i) < count - rows->count) {
-            bc_rows_append(rows, &all, i, all.weights[i]);
+    for (size_t first = 0, end; first < all.count; first = end + 1) {
+        for (end = first; end < all.count && all.weights[end] > 0;) {
+            end++;
         }
+        bc_rows run = bc_rows_slice(&all, first, end - first);
+        bc_rows_append_all(rows, &run);
     }
 }
 

@@ -9,6 +9,10 @@ typedef struct {
     const bc_runtime *runtime;
     const bc_binding *binding; /* one of these two is NULL */
     const bc_rows *rows;
+    /* If above 1, passes over a table read one chunk in this many, at this many times its weight.
+     * Their sums are unbiased, but neighbouring rows may be alike: use them where that is checked.
+     */
+    int64_t thinning;
 } bc_data;
 
 /* Other rows under the same model and runtime. */

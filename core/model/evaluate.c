@@ -81,17 +81,20 @@ bc_status bc_log_likelihood_sums(const bc_data *data, const double *thetas, size
     return add_remainder(data, thetas, draws, sums, NULL, error);
 }
 
-/* Input: θ, and whether the curvature is wanted. Sums: value, gradient, curvature. Records: the
+typedef enum { NO_CURVATURE, ROUGH_CURVATURE, EXACT_CURVATURE } curvature_wanted;
+
+/* Input: θ, and which curvature is wanted. Sums: value, gradient, curvature. Records: the
  * entries that have no place among those. */
 static bc_status add_derivatives(bc_block *block, const bc_rows *chunk, bc_error *error) {
     const bc_model *model = block->model;
     bc_reader input = block->input;
     const double *theta = BC_TAKE(&input, double, model->dimension);
-    const double *curved = BC_TAKE(&input, double, 1);
+    const double *wanted = BC_TAKE(&input, double, 1);
     BC_TRY(bc_reader_status(&input, error));
     double *gradient = block->sums + 1;
-    bc_derivatives sums = {0, gradient, *curved != 0 ? gradient + model->dimension : NULL,
-                           block->records};
+    bc_derivatives sums = {0, gradient,
+                           *wanted != NO_CURVATURE ? gradient + model->dimension : NULL,
+                           block->records, *wanted == ROUGH_CURVATURE};
     model->family->add_derivatives(model, chunk, theta, &sums, block->work);
     block->sums[0] += sums.value;
     return BC_OK;
@@ -99,16 +102,17 @@ static bc_status add_derivatives(bc_block *block, const bc_rows *chunk, bc_error
 
 const bc_pass_kind bc_derivatives_pass = {.name = "derivatives", .add = add_derivatives};
 
-/* The sums come from `arena`. With no `entries`, there is no curvature among them. */
-static bc_status sum_derivatives(const bc_data *data, const double *theta, bc_buffer *entries,
-                                 bc_arena *arena, double **sums, bc_error *error) {
+/* The sums come from `arena`. `entries` is needed only with a curvature. */
+static bc_status sum_derivatives(const bc_data *data, const double *theta, curvature_wanted wanted,
+                                 bc_buffer *entries, bc_arena *arena, double **sums,
+                                 bc_error *error) {
     size_t d = data->model->dimension;
-    size_t count = 1 + d + (entries ? data->model->curvature_size : 0);
+    size_t count = 1 + d + (wanted != NO_CURVATURE ? data->model->curvature_size : 0);
     double *input = BC_RESERVE(arena, double, d + 1);
     *sums = BC_RESERVE(arena, double, count);
     BC_TRY(bc_arena_status(arena, error));
     memcpy(input, theta, d * sizeof *theta);
-    input[d] = entries != NULL;
+    input[d] = wanted;
     bc_pass pass = {.kind = &bc_derivatives_pass,
                     .data = data,
                     .input = input,
@@ -123,7 +127,7 @@ bc_status bc_log_likelihood_gradient(const bc_data *data, const double *theta, d
                                      double *gradient, bc_error *error) {
     BC_SCRATCH(scratch);
     double *sums;
-    BC_TRY(sum_derivatives(data, theta, NULL, &scratch, &sums, error));
+    BC_TRY(sum_derivatives(data, theta, NO_CURVATURE, NULL, &scratch, &sums, error));
     *value = sums[0];
     memcpy(gradient, sums + 1, data->model->dimension * sizeof *sums);
     return add_remainder(data, theta, 1, value, gradient, error);
@@ -145,14 +149,14 @@ static bc_status expansion_of(const bc_model *model, const bc_derivatives *sums,
     return BC_OK;
 }
 
-bc_status bc_log_likelihood_expansion(const bc_data *data, const double *theta, bc_arena *arena,
-                                      bc_expansion *expansion, bc_error *error) {
+static bc_status expand(const bc_data *data, const double *theta, curvature_wanted wanted,
+                        bc_arena *arena, bc_expansion *expansion, bc_error *error) {
     const bc_model *model = data->model;
     BC_SCRATCH(scratch);
     BC_SCRATCH_BUFFER(entries);
     double *sums;
-    BC_TRY(sum_derivatives(data, theta, &entries, &scratch, &sums, error));
-    bc_derivatives all = {sums[0], sums + 1, sums + 1 + model->dimension, &entries};
+    BC_TRY(sum_derivatives(data, theta, wanted, &entries, &scratch, &sums, error));
+    bc_derivatives all = {sums[0], sums + 1, sums + 1 + model->dimension, .entries = &entries};
     if (model->pivots) {
         bc_tiles_list(model, all.curvature, &entries);
     }
@@ -162,13 +166,23 @@ bc_status bc_log_likelihood_expansion(const bc_data *data, const double *theta, 
                : BC_OK;
 }
 
+bc_status bc_log_likelihood_expansion(const bc_data *data, const double *theta, bc_arena *arena,
+                                      bc_expansion *expansion, bc_error *error) {
+    return expand(data, theta, EXACT_CURVATURE, arena, expansion, error);
+}
+
+bc_status bc_rough_expansion(const bc_data *data, const double *theta, bc_arena *arena,
+                             bc_expansion *expansion, bc_error *error) {
+    return expand(data, theta, ROUGH_CURVATURE, arena, expansion, error);
+}
+
 bc_status bc_log_prior_expansion(const bc_model *model, const double *theta, bc_arena *arena,
                                  bc_expansion *expansion, bc_error *error) {
     BC_SCRATCH(scratch);
     BC_SCRATCH_BUFFER(entries);
     bc_derivatives sums = {0, BC_NEW(&scratch, double, model->dimension),
                            BC_NEW(&scratch, double, model->pivots ? 1 : model->curvature_size),
-                           &entries};
+                           .entries = &entries};
     double *work = BC_RESERVE(&scratch, double, model->work_size);
     BC_TRY(bc_arena_status(&scratch, error));
     bc_model_add_log_prior(model, theta, &sums, work);

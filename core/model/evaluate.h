@@ -14,6 +14,9 @@ bc_status bc_log_likelihood_gradient(const bc_data *data, const double *theta, d
 /* The same with its curvature, all of which belongs to `arena`. */
 bc_status bc_log_likelihood_expansion(const bc_data *data, const double *theta, bc_arena *arena,
                                       bc_expansion *expansion, bc_error *error);
+/* Quicker on rows wider than BC_WIDE_GRAM, whose curvature is then good to six digits. */
+bc_status bc_rough_expansion(const bc_data *data, const double *theta, bc_arena *arena,
+                             bc_expansion *expansion, bc_error *error);
 bc_status bc_log_prior_expansion(const bc_model *model, const double *theta, bc_arena *arena,
                                  bc_expansion *expansion, bc_error *error);
 /* About how many entries a curvature of this many rows has. */

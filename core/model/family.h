@@ -45,6 +45,7 @@ typedef struct {
      * is a square, in which only the entries [i * dimension + j] with j ≤ i need be set. */
     double *curvature;
     bc_buffer *entries; /* a sparse model's bc_entry that have no place in `curvature` */
+    bool rough;         /* a wide block's curvature may be in single precision */
 } bc_derivatives;
 
 /* A row's distribution at each draw. */

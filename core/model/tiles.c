@@ -162,7 +162,8 @@ static void add_dense_tile(const tile_input *in, const tile *t, double *sums) {
     const bc_rows *rows = in->rows;
     size_t count = rows->count;
     if (t->a == t->b && t->a->values_at >= 0) {
-        bc_add_gram(columns_of(t->a, rows), in->v, count, sums, t->stride, in->work);
+        (in->sums->rough ? bc_add_rough_gram : bc_add_gram)(columns_of(t->a, rows), in->v, count,
+                                                            sums, t->stride, in->work);
         return;
     }
     for (size_t i = 0; i < t->a->width; i++) {

@@ -163,6 +163,8 @@ static bc_status project(const search *s, bc_training *training, bc_arena *arena
                                   norm == BC_NORM_L2 ? draws.weights : NULL};
     problem->projection = projection;
     problem->near_gaussian = draws.near_gaussian && norm == BC_NORM_L2;
+    problem->rows_alike =
+        problem->near_gaussian && pow(reference->laplace_error, 2) / 2 < s->goal / 10;
     if (draws.log_likelihoods && norm == BC_NORM_L2) {
         bc_projection_centre(projection, draws.log_likelihoods);
         problem->target = draws.log_likelihoods;

@@ -19,6 +19,7 @@ enum {
 static const double shares[SCORE_COUNT] = {0.45, 0.3, 0.1, 0.15};
 
 enum { NORM_DRAWS = 32, VARIANCE_PROBES = 128, PILOT_ROWS = 4096 };
+enum { THINNING = 8, LEAST_ROWS_A_CANDIDATE = 20 };
 
 /* The pass's input. Then come, for a regression, the mode and the probes of the Laplace
  * approximation, as steps from it; and unless rows are scored by their link, a projection. */
@@ -216,7 +217,8 @@ static bc_status set_rates(const bc_data *data, bc_buffer *input, double count, 
         head->rates[k] = usable ? count * shares[k] / total : 0;
         unused += usable ? 0 : shares[k];
     }
-    head->rates[BY_CHANCE] = count * (shares[BY_CHANCE] + unused) / bc_data_count(data);
+    double rows_read = (double)bc_data_count(data) / fmax((double)data->thinning, 1);
+    head->rates[BY_CHANCE] = count * (shares[BY_CHANCE] + unused) / rows_read;
     return BC_OK;
 }
 
@@ -249,12 +251,8 @@ static bc_status keep_lowest_keys(const bc_buffer *records, size_t width, size_t
     return bc_rows_unpack(first, kept * row_size, width, arena, pool, error);
 }
 
-bc_status bc_pool_draw(const bc_selection_problem *problem, size_t count, bc_arena *arena,
-                       bc_rows *pool, bc_error *error) {
-    const bc_data *data = problem->data;
-    if ((size_t)bc_data_count(data) <= count) {
-        return bc_data_load_all(data, arena, pool, error);
-    }
+static bc_status draw_from(const bc_selection_problem *problem, const bc_data *data, size_t count,
+                           bc_arena *arena, bc_rows *pool, bc_error *error) {
     BC_SCRATCH_BUFFER(input);
     BC_SCRATCH_BUFFER(records);
     pack_input(problem, &input);
@@ -268,4 +266,48 @@ bc_status bc_pool_draw(const bc_selection_problem *problem, size_t count, bc_are
                     .records = &records};
     BC_TRY(bc_pass_run(&pass, error));
     return keep_lowest_keys(&records, data->model->width, count, arena, pool, error);
+}
+
+/* Whether the pool has a quarter of all rows' curvature in every direction. It has not if it lacks
+ * a rare level, or a row of great leverage. */
+static bc_status covers_all_rows(const bc_selection_problem *problem, const bc_rows *pool,
+                                 bool *covers, bc_error *error) {
+    const bc_laplace *posterior = problem->posterior;
+    const bc_symmetric *all = &posterior->likelihood.curvature;
+    BC_SCRATCH(scratch);
+    double *rounding = BC_NEW(&scratch, double, all->order);
+    bc_data rows = bc_data_of_rows(problem->data, pool);
+    bc_expansion own;
+    bc_symmetric excess;
+    bc_factor factor;
+    BC_TRY(bc_log_likelihood_expansion(&rows, posterior->expanded_at, &scratch, &own, error));
+    BC_TRY(bc_symmetric_sum(&own.curvature, -0.25, all, &scratch, &excess, error));
+    bc_symmetric_diagonal(all, rounding);
+    cblas_dscal((int)all->order, 1e-10, rounding, 1);
+    BC_TRY(bc_factor_of(&excess, rounding, NULL, 0, &scratch, &factor, error));
+    *covers = factor.values != NULL;
+    return BC_OK;
+}
+
+bc_status bc_pool_draw(const bc_selection_problem *problem, size_t count, bc_arena *arena,
+                       bc_rows *pool, bc_error *error) {
+    const bc_data *data = problem->data;
+    size_t rows = (size_t)bc_data_count(data);
+    if (rows <= count) {
+        return bc_data_load_all(data, arena, pool, error);
+    }
+    if (problem->rows_alike && data->binding && !data->model->pivots &&
+        rows / THINNING >= LEAST_ROWS_A_CANDIDATE * count) {
+        BC_SCRATCH(attempt);
+        bc_data some = *data;
+        some.thinning = THINNING;
+        bool covers = false;
+        BC_TRY(draw_from(problem, &some, count, &attempt, pool, error));
+        BC_TRY(covers_all_rows(problem, pool, &covers, error));
+        if (covers) {
+            bc_arena_adopt(arena, &attempt);
+            return BC_OK;
+        }
+    }
+    return draw_from(problem, data, count, arena, pool, error);
 }

@@ -22,6 +22,7 @@ typedef struct {
     /* Optional hints, which hold for `data` alone and so not for a partition of it. */
     const double *target;   /* Σ_i w_i v_i, where it is known already */
     bool near_gaussian;     /* a Taylor expansion may stand in for that sum */
+    bool rows_alike;        /* and what it leaves out is so little that any rows can carry it */
     double enough;          /* a residual at which to stop */
     size_t least_size;      /* the rows to have before stopping there */
     const bc_rows *earlier; /* a coreset to improve on */

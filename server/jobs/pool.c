@@ -13,7 +13,7 @@ enum { POOL_THREADS_PER_PERMIT = 4 };
 
 /* Greedy solvers send thousands of short batches. A thread with nothing to do first spins, which
  * saves a wake-up, and a runner then sleeps a while, which saves the trip through the loop. */
-static const double spin_seconds = 100e-6, linger_seconds = 0.02;
+static const double spin_seconds = 500e-6, linger_seconds = 0.02;
 
 typedef struct {
     bc_executor base;

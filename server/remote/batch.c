@@ -91,10 +91,10 @@ static bc_status describe_blocks(remote_batch *self, size_t index, remote_unit *
         bc_buffer_append(&self->values, shard, sizeof *shard);
     }
     json_auto_t *order = json_pack(
-        "{s:s, s:i, s:I, s:I, s:I, s:I}", "pass", pass->kind->name, "purpose",
+        "{s:s, s:i, s:I, s:I, s:I, s:I, s:I}", "pass", pass->kind->name, "purpose",
         (int)bc_binding_purpose(pass->data->binding), "first_row", (json_int_t)first, "rows",
         (json_int_t)rows, "block_rows", (json_int_t)bc_block_rows(bc_data_span(pass->data)), "sums",
-        (json_int_t)pass->sum_count);
+        (json_int_t)pass->sum_count, "thinning", (json_int_t)pass->data->thinning);
     unit->entry.claim = (remote_claim){.has_rows = true, .slot = self->first_slot + index};
     api_set(&order, "columns", attach(unit, &self->values));
     return finish_order(self, &order, unit, error);

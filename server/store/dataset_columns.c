@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { PIECES_A_TASK = 16 };
+/* 2 MiB, so that two threads do not wait for the lock of one page table. */
+enum { PIECES_A_TASK = 32 };
 
 static const store_part values_part = {.name = "values"};
 

@@ -96,18 +96,19 @@ static bc_status run_blocks(const work *self, worker_shard **held, bc_buffer *re
     const remote_setting *setting = &self->setting;
     const char *name;
     int purpose;
-    json_int_t first, rows, block_rows, sums;
+    json_int_t first, rows, block_rows, sums, thinning;
     json_t *hashes;
     bc_data data = {.model = setting->model, .runtime = self->means->runtime};
     bc_pass pass = {.data = &data, .input = self->input->bytes, .input_size = self->input->size};
-    if (json_unpack(self->order, "{s:s, s:i, s:I, s:I, s:I, s:I, s:o}", "pass", &name, "purpose",
-                    &purpose, "first_row", &first, "rows", &rows, "block_rows", &block_rows, "sums",
-                    &sums, "columns", &hashes) != 0 ||
+    if (json_unpack(self->order, "{s:s, s:i, s:I, s:I, s:I, s:I, s:I, s:o}", "pass", &name,
+                    "purpose", &purpose, "first_row", &first, "rows", &rows, "block_rows",
+                    &block_rows, "sums", &sums, "thinning", &thinning, "columns", &hashes) != 0 ||
         block_rows < 1 || purpose < 0 || purpose > BC_BIND_POPULATION ||
         !(pass.kind = bc_pass_kind_named(name))) {
         return fail_unreadable(error);
     }
     pass.sum_count = (size_t)sums;
+    data.thinning = thinning;
     for (size_t c = 0; c < setting->column_count; c++) {
         BC_TRY(hold(self->means, json_array_get(hashes, c), &held[c], error));
         if (held[c]->size != (size_t)rows * sizeof(double)) {

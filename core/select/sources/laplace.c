@@ -9,6 +9,9 @@
 /* With fewer rows than this for each draw, the exact target costs little beside the solver. */
 enum { TAYLOR_ROWS_A_DRAW = 150, MOST_EVIDENCE = 128 };
 
+/* A hundredth of what is still good. */
+static const double negligible_kl = 1e-3;
+
 /* A coreset that has lost a direction has draws far outside the posterior, which would outweigh all
  * others. They keep their direction, at no more than twice a typical distance. */
 static void copy_within_reach(const bc_laplace *posterior, const bc_evidence *evidence,
@@ -84,6 +87,12 @@ static bc_status kl_under_coreset(const bc_reference *reference, const bc_data *
     return BC_OK;
 }
 
+/* Two Gaussians this close put their draws in the same places, so the coreset's would only repeat
+ * the held-out ones. On a long table that is worth a pass. */
+static bool held_out_draws_suffice(const bc_reference *reference, double kl) {
+    return bc_is_long(reference->data) && reference->normality == BC_GAUSSIAN && kl < negligible_kl;
+}
+
 /* The held-out draws chose a corrected coreset's size, so it needs new ones, unless a sampler's
  * follow. */
 static bc_status check_corrected(const bc_reference *reference, const bc_data *coreset,
@@ -91,7 +100,8 @@ static bc_status check_corrected(const bc_reference *reference, const bc_data *c
                                  bc_error *error) {
     quality->posterior = reference->posterior;
     BC_TRY(bc_held_out_kl(reference, coreset, &quality->kl, error));
-    if (reference->source == &bc_laplace_source && !bc_remainder_is_exact(coreset->model)) {
+    if (reference->source == &bc_laplace_source && !bc_remainder_is_exact(coreset->model) &&
+        !held_out_draws_suffice(reference, quality->kl)) {
         double at_new_draws = 0;
         BC_TRY(kl_under_coreset(reference, coreset, attempt, arena, quality, &at_new_draws, error));
         quality->kl = fmax(at_new_draws, (quality->kl + at_new_draws) / 2);
@@ -121,8 +131,13 @@ static bc_status check(const bc_reference *reference, const bc_data *coreset, ui
     BC_TRY(bc_laplace_kl(full, own, &forward, error));
     BC_TRY(bc_laplace_kl(own, full, &backward, error));
     BC_TRY(bc_held_out_kl(reference, coreset, &under_full, error));
-    BC_TRY(kl_under_coreset(reference, coreset, attempt, arena, quality, &under_coreset, error));
     double gaussian = isfinite(forward + backward) ? (forward + backward) / 2 : INFINITY;
+    quality->kl = fmax(gaussian, under_full);
+    /* Later attempts are compared with each other, and learn from their draws. */
+    if (attempt == 0 && held_out_draws_suffice(reference, quality->kl)) {
+        return BC_OK;
+    }
+    BC_TRY(kl_under_coreset(reference, coreset, attempt, arena, quality, &under_coreset, error));
     quality->kl = fmax(gaussian, (under_full + under_coreset) / 2);
     return BC_OK;
 }
