@@ -83,14 +83,20 @@ void bc_add_dots(bc_columns a, bc_columns b, size_t length, double *sums, size_t
     }
 }
 
+/* β number s starts from the values at offset + s * step, if there is an offset. */
+typedef struct {
+    const double *offset;
+    size_t step;
+} start;
+
 /* `groups` lanes of rows from `first`, for `count` βs. Both are constants, with a product of at
  * most 8. */
 BC_INLINE void combine_block(bc_columns x, size_t length, const double *betas, size_t stride,
-                             const double *offset, size_t first, size_t groups, size_t count,
-                             double *out) {
+                             start from, size_t first, size_t groups, size_t count, double *out) {
     bc_lanes sums[8];
     BC_UNROLLED(k, groups * count) {
-        sums[k] = offset ? BC_LANES_AT(offset + first + k % groups * BC_LANES) : (bc_lanes){0};
+        size_t at = k / groups * from.step + first + k % groups * BC_LANES;
+        sums[k] = from.offset ? BC_LANES_AT(from.offset + at) : (bc_lanes){0};
     }
     const double *column = x.values + first;
     for (size_t j = 0; j < x.count; j++, column += x.stride) {
@@ -106,22 +112,25 @@ BC_INLINE void combine_block(bc_columns x, size_t length, const double *betas, s
     }
 }
 
-/* The last block overlaps the one before it, in place of a slow tail. */
+/* The last block overlaps the one before it, in place of a slow tail, unless `out` is its own
+ * start.
+ */
 BC_INLINE void combine_some(bc_columns x, size_t length, const double *betas, size_t stride,
-                            const double *offset, size_t count, double *out) {
+                            start from, size_t count, double *out) {
     const size_t groups = 8 / count, wide = groups * BC_LANES;
+    bool overlaps = from.offset != out;
     size_t first = 0;
-    for (; length >= wide && first + BC_LANES < length; first += wide) {
-        combine_block(x, length, betas, stride, offset, bc_min(first, length - wide), groups, count,
+    for (; length >= wide && first + (overlaps ? BC_LANES + 1 : wide) <= length; first += wide) {
+        combine_block(x, length, betas, stride, from, bc_min(first, length - wide), groups, count,
                       out);
     }
-    for (; length >= BC_LANES && first < length; first += BC_LANES) {
-        combine_block(x, length, betas, stride, offset, bc_min(first, length - BC_LANES), 1, count,
+    for (; length >= BC_LANES && first + (overlaps ? 1 : BC_LANES) <= length; first += BC_LANES) {
+        combine_block(x, length, betas, stride, from, bc_min(first, length - BC_LANES), 1, count,
                       out);
     }
     for (; first < length; first++) {
         for (size_t s = 0; s < count; s++) {
-            double sum = offset ? offset[first] : 0;
+            double sum = from.offset ? from.offset[s * from.step + first] : 0;
             for (size_t j = 0; j < x.count; j++) {
                 sum += betas[s * stride + j] * x.values[j * x.stride + first];
             }
@@ -132,12 +141,16 @@ BC_INLINE void combine_some(bc_columns x, size_t length, const double *betas, si
 
 BC_KERNEL void bc_combine_in_lanes(bc_columns x, size_t length, bc_columns betas,
                                    const double *offset, double *out) {
-    size_t s = 0;
-    for (; s + 4 <= betas.count; s += 4) {
-        combine_some(x, length, column_at(betas, s), betas.stride, offset, 4, out + s * length);
-    }
-    for (; s < betas.count; s++) {
-        combine_some(x, length, column_at(betas, s), betas.stride, offset, 1, out + s * length);
+    size_t step = offset == out ? length : 0;
+    for (size_t s = 0; s < betas.count;) {
+        start from = {offset ? offset + s * step : NULL, step};
+        if (s + 4 <= betas.count) {
+            combine_some(x, length, column_at(betas, s), betas.stride, from, 4, out + s * length);
+            s += 4;
+        } else {
+            combine_some(x, length, column_at(betas, s), betas.stride, from, 1, out + s * length);
+            s++;
+        }
     }
 }
 
@@ -147,27 +160,12 @@ void bc_combine(bc_columns x, size_t length, bc_columns betas, const double *off
         bc_combine_in_lanes(x, length, betas, offset, out);
         return;
     }
-    for (size_t s = 0; offset && s < betas.count; s++) {
+    for (size_t s = 0; offset && offset != out && s < betas.count; s++) {
         memcpy(out + s * length, offset, length * sizeof *out);
     }
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, (int)length, (int)betas.count,
                 (int)x.count, 1, x.values, (int)x.stride, betas.values, (int)betas.stride,
                 offset ? 1 : 0, out, (int)length);
-}
-
-void bc_add_combined(bc_columns x, size_t length, bc_columns betas, double *out) {
-    if (length <= PIECE && (betas.count == 1 || (blas_copies() && x.count <= MOST_TERMS))) {
-        double earlier[PIECE]; /* blocks overlap, so `out` cannot be its own offset */
-        for (size_t s = 0; s < betas.count; s++, out += length) {
-            memcpy(earlier, out, length * sizeof *out);
-            bc_combine_in_lanes(x, length, (bc_columns){column_at(betas, s), 1, betas.stride},
-                                earlier, out);
-        }
-    } else if (length > 0) {
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, (int)length, (int)betas.count,
-                    (int)x.count, 1, x.values, (int)x.stride, betas.values, (int)betas.stride, 1,
-                    out, (int)length);
-    }
 }
 
 /* sums[c] += Σ_i x[c * stride + i] v[i], for a constant `columns` of at most 4. Samplers come with
@@ -232,8 +230,7 @@ BC_KERNEL void bc_add_column_dots(bc_columns x, const double *v, size_t length, 
     }
 }
 
-/* False if some v is negative. */
-static bool find_roots(const double *v, size_t length, double *roots) {
+bool bc_square_roots(const double *v, size_t length, double *roots) {
     for (size_t i = 0; i < length; i++) {
         if (!(v[i] >= 0)) {
             return false;
@@ -247,7 +244,7 @@ static bool find_roots(const double *v, size_t length, double *roots) {
 static bool add_wide_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
                           double *work) {
     double *roots = work + (x.count - 1) * length;
-    if (!find_roots(v, length, roots)) {
+    if (!bc_square_roots(v, length, roots)) {
         return false;
     }
     for (size_t j = 0; j < x.count; j++) {
@@ -274,46 +271,5 @@ void bc_add_gram(bc_columns x, const double *v, size_t length, double *sums, siz
         bc_add_dots((bc_columns){work, panel, length},
                     (bc_columns){x.values, first + panel, x.stride}, length, sums + first * stride,
                     stride);
-    }
-}
-
-BC_KERNEL static void multiply_to_floats(const double *a, const double *b, size_t count,
-                                         float *out) {
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        out[i] = (float)(a[i] * b[i]);
-    }
-}
-
-BC_KERNEL static void add_floats(const float *values, size_t count, double *sums) {
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        sums[i] += values[i];
-    }
-}
-
-/* Half of `work` takes √v x, and the other half as many rows of the result as it has room for. */
-void bc_add_rough_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
-                       double *work) {
-    double roots[PIECE];
-    if (x.count <= BC_WIDE_GRAM || length < BC_WIDE_GRAM || length > PIECE ||
-        !find_roots(v, length, roots)) {
-        bc_add_gram(x, v, length, sums, stride, work);
-        return;
-    }
-    float *scaled = (float *)work, *products = scaled + x.count * length;
-    for (size_t j = 0; j < x.count; j++) {
-        multiply_to_floats(column_at(x, j), roots, length, scaled + j * length);
-    }
-    for (size_t first = 0; first < x.count; first += length) {
-        int n = (int)length, panel = (int)bc_min(length, x.count - first), width = (int)x.count;
-        const float *own = scaled + first * length;
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, panel, (int)first, n, 1, own, n,
-                    scaled, n, 0, products, width);
-        cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, panel, n, 1, own, n, 0,
-                    products + first, width);
-        for (size_t i = first; i < first + (size_t)panel; i++) {
-            add_floats(products + (i - first) * x.count, i + 1, sums + i * stride);
-        }
     }
 }

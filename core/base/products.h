@@ -14,21 +14,19 @@ typedef struct {
 
 /* sums[i * stride + j] += aᵢ · bⱼ, for columns of `length` values. `b` should fit in the cache. */
 void bc_add_dots(bc_columns a, bc_columns b, size_t length, double *sums, size_t stride);
-/* out + s * length = offset + x βₛ, where each β has x.count values. `offset` may be NULL. */
+/* out + s * length = offset + x βₛ, where each β has x.count values. `offset` may be NULL, or
+ * `out` itself to add each x βₛ to what is there. */
 void bc_combine(bc_columns x, size_t length, bc_columns betas, const double *offset, double *out);
-/* out + s * length += x βₛ */
-void bc_add_combined(bc_columns x, size_t length, bc_columns betas, double *out);
 /* sums += xᵀ v */
 void bc_add_column_dots(bc_columns x, const double *v, size_t length, double *sums);
 /* Adds xᵀ diag(v) x to sums[i * stride + j] for j ≤ i, and to some of the entries above them.
  * `work` has room for a copy of x. */
 void bc_add_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
                  double *work);
-/* The same, but past BC_WIDE_GRAM columns in single precision, which takes half the time. Each
- * entry is then within about 1e-6 of the root of its two diagonal ones. */
+/* Past this many columns, that is BLAS's product of √v x with itself. */
 enum { BC_WIDE_GRAM = 128 };
-void bc_add_rough_gram(bc_columns x, const double *v, size_t length, double *sums, size_t stride,
-                       double *work);
+/* False if some v is negative. */
+bool bc_square_roots(const double *v, size_t length, double *roots);
 
 double bc_sum(const double *values, size_t count);
 double bc_dot(const double *a, const double *b, size_t count);

@@ -22,7 +22,9 @@ __attribute__((simd("notinbranch"))) double erfc(double);
 #define BC_INLINE static inline __attribute__((always_inline))
 
 /* For the loops that must keep their sums in registers. */
-enum { BC_LANES = 4 };
+enum { BC_LANES = 4, BC_FLOAT_LANES = 8 };
+typedef float bc_float_lanes
+    __attribute__((vector_size(BC_FLOAT_LANES * sizeof(float)), aligned(4), may_alias));
 typedef double bc_lanes
     __attribute__((vector_size(BC_LANES * sizeof(double)), aligned(8), may_alias));
 #define BC_LANES_AT(values) (*(const bc_lanes *)(values))

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { FEW_COEFFICIENTS = 512 };
+
 BC_KERNEL size_t bc_block_places(const bc_row_block *block, const bc_rows *rows, int32_t *places,
                                  double *present) {
     const double *levels = bc_rows_column(rows, (size_t)block->level_at);
@@ -34,6 +36,38 @@ BC_KERNEL static void add_looked_up(size_t count, const int32_t *places, const d
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         eta[i] += values[i] * coefficients[places[i]];
+    }
+}
+
+/* The same for four draws, of a block with few coefficients. Each row fetches its four at once, and
+ * four rows are then turned so that each draw has a register. */
+BC_KERNEL static void add_looked_up_by_four(size_t count, const int32_t *places,
+                                            const double *values, const double *coefficients,
+                                            size_t size, size_t dimension, double *eta) {
+    bc_lanes table[FEW_COEFFICIENTS];
+    for (size_t j = 0; j < size; j++) {
+        const double *own = coefficients + j;
+        table[j] = (bc_lanes){own[0], own[dimension], own[2 * dimension], own[3 * dimension]};
+    }
+    size_t i = 0;
+    for (; i + BC_LANES <= count; i += BC_LANES) {
+        bc_lanes a = table[places[i]], b = table[places[i + 1]];
+        bc_lanes c = table[places[i + 2]], d = table[places[i + 3]];
+        bc_lanes pairs[] = {
+            __builtin_shufflevector(a, b, 0, 4, 2, 6), __builtin_shufflevector(a, b, 1, 5, 3, 7),
+            __builtin_shufflevector(c, d, 0, 4, 2, 6), __builtin_shufflevector(c, d, 1, 5, 3, 7)};
+        bc_lanes by = BC_LANES_AT(values + i);
+        BC_UNROLLED(s, 2) {
+            *(bc_lanes *)(eta + s * count + i) +=
+                by * __builtin_shufflevector(pairs[s], pairs[2 + s], 0, 1, 4, 5);
+            *(bc_lanes *)(eta + (2 + s) * count + i) +=
+                by * __builtin_shufflevector(pairs[s], pairs[2 + s], 2, 3, 6, 7);
+        }
+    }
+    for (; i < count; i++) {
+        BC_UNROLLED(s, BC_LANES) {
+            eta[s * count + i] += values[i] * table[places[i]][s];
+        }
     }
 }
 
@@ -67,7 +101,12 @@ static void add_indexed(const bc_row_block *block, const bc_rows *rows, const do
     double *values = block->values_at < 0 ? present : scaled;
     for (size_t t = 0; t < block->width; t++) {
         bc_block_scale(block, rows, t, present, values);
-        for (size_t s = 0; s < draws; s++) {
+        size_t size = block->levels * block->width - t, s = 0;
+        for (; size <= bc_min(count, FEW_COEFFICIENTS) && s + BC_LANES <= draws; s += BC_LANES) {
+            add_looked_up_by_four(count, places, values, thetas + s * dimension + block->first + t,
+                                  size, dimension, eta + s * count);
+        }
+        for (; s < draws; s++) {
             add_looked_up(count, places, values, thetas + s * dimension + block->first + t,
                           eta + s * count);
         }
@@ -108,8 +147,8 @@ void bc_predictor_values(const bc_predictor *predictor, const bc_rows *rows, con
         if (block->level_at >= 0) {
             add_indexed(block, rows, thetas, dimension, draws, eta);
         } else if (is_dense(block)) {
-            bc_add_combined(values_of(block, rows), count,
-                            (bc_columns){thetas + block->first, draws, dimension}, eta);
+            bc_combine(values_of(block, rows), count,
+                       (bc_columns){thetas + block->first, draws, dimension}, eta, eta);
         } else {
             for (size_t s = 0; s < draws; s++) {
                 add_constant(count, thetas[s * dimension + block->first], eta + s * count);

@@ -9,8 +9,8 @@
 enum { FEWEST_ROWS = 100000, FEWEST_DRAWS = 16, TERMS = BC_SERIES_TERMS };
 
 /* A panel of rows at a panel of draws stays in registers. Both are padded with zeros. */
-enum { PANEL = 8 };
-typedef float lanes __attribute__((vector_size(PANEL * sizeof(float)), aligned(4), may_alias));
+enum { PANEL = BC_FLOAT_LANES };
+typedef bc_float_lanes lanes;
 typedef int32_t flags __attribute__((vector_size(PANEL * sizeof(int32_t))));
 
 /* Of a predictor from its centre. */

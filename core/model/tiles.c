@@ -1,6 +1,6 @@
 #include "core/model/tiles.h"
 
-#include "core/base/products.h"
+#include "core/base/floats.h"
 #include "core/base/simd.h"
 #include "core/linalg/symmetric.h"
 

@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     const bc_nnls_problem *problem;
+    const double *vectors;
     const bc_runtime *runtime;
     bc_qr qr;
     candidate *candidates;
@@ -44,7 +45,7 @@ static double gain(const candidate *c) {
 }
 
 static const double *vector_at(const solver *s, size_t index) {
-    return s->problem->vectors + index * s->problem->length;
+    return s->vectors + index * s->problem->length;
 }
 
 static bc_status sweep_rows(void *context, size_t index, bc_error *error) {
@@ -239,12 +240,13 @@ size_t bc_nnls_memory(size_t count, size_t length, size_t size) {
     return values * sizeof(double) + count * sizeof(candidate);
 }
 
-bc_status bc_nnls_solve(const bc_nnls_problem *problem, const bc_runtime *runtime,
-                        bc_nnls_solution *solution, bc_error *error) {
+bc_status bc_nnls_solve(const bc_nnls_problem *problem, const double *vectors,
+                        const bc_runtime *runtime, bc_nnls_solution *solution, bc_error *error) {
     size_t length = problem->length,
            capacity = bc_nnls_capacity(problem->count, length, problem->size);
     BC_SCRATCH(scratch);
     solver s = {.problem = problem,
+                .vectors = vectors,
                 .runtime = runtime,
                 .qr = bc_qr_new(&scratch, problem->target, length, capacity),
                 .candidates = BC_NEW(&scratch, candidate, problem->count),

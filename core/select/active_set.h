@@ -5,8 +5,7 @@
 #include "core/select/selector.h"
 
 typedef struct {
-    const double *vectors; /* [count × length] */
-    size_t count, length;
+    size_t count, length; /* of the vectors */
     const double *target;
     size_t size, max_iterations;
     const double *start; /* optional weights of an earlier solution, at most `size` above 0 */
@@ -22,8 +21,8 @@ typedef struct {
     size_t iterations;
 } bc_nnls_solution;
 
-bc_status bc_nnls_solve(const bc_nnls_problem *problem, const bc_runtime *runtime,
-                        bc_nnls_solution *solution, bc_error *error);
+bc_status bc_nnls_solve(const bc_nnls_problem *problem, const double *vectors,
+                        const bc_runtime *runtime, bc_nnls_solution *solution, bc_error *error);
 /* The bytes that it allocates. */
 size_t bc_nnls_memory(size_t count, size_t length, size_t size);
 

@@ -1,5 +1,7 @@
 #include "core/select/normal_equations.h"
 
+#include "core/base/floats.h"
+
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
@@ -13,20 +15,62 @@ bc_normal_equations bc_normal_equations_new(bc_arena *arena, size_t length, size
         .slots = BC_NEW(arena, size_t, capacity),
         .r = bc_arena_alloc(arena, capacity, capacity * sizeof(double)),
         .projected = BC_NEW(arena, double, capacity),
-        .work = bc_arena_reserve(arena, capacity, most_vectors * sizeof(double))};
+        .work = bc_arena_reserve(arena, capacity, most_vectors * sizeof(double)),
+        .rough = true,
+        .rough_columns = bc_arena_reserve(arena, capacity, length * sizeof(float)),
+        .rough_work = bc_arena_reserve(arena, length + bc_max(capacity, most_vectors),
+                                       most_vectors * sizeof(float))};
+}
+
+size_t bc_normal_equations_memory(size_t length, size_t capacity, size_t most_vectors) {
+    return capacity * (length + capacity + most_vectors + 2) * sizeof(double) +
+           (capacity * length + (length + bc_max(capacity, most_vectors)) * most_vectors) *
+               sizeof(float);
+}
+
+/* Leaves each column's products with the vectors in `work`. */
+static void multiply(const bc_normal_equations *e, const double *vectors, size_t count) {
+    int k = (int)e->count, n = (int)count, length = (int)e->length;
+    if (!e->rough) {
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, k, n, length, 1, e->columns, length,
+                    vectors, length, 0, e->work, n);
+        return;
+    }
+    float *products = e->rough_work + count * e->length;
+    bc_to_floats(vectors, count * e->length, e->rough_work);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, k, n, length, 1, e->rough_columns, length,
+                e->rough_work, length, 0, products, n);
+    bc_to_doubles(products, e->count * count, e->work);
 }
 
 void bc_normal_coordinates(const bc_normal_equations *equations, const double *vectors,
                            size_t count, double *out) {
     const bc_normal_equations *e = equations;
-    int k = (int)e->count, n = (int)count, length = (int)e->length;
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, k, n, length, 1, e->columns, length,
-                vectors, length, 0, e->work, n);
+    int k = (int)e->count, n = (int)count;
+    multiply(e, vectors, count);
     for (size_t position = 0; position < e->count; position++) {
         memcpy(out + position * count, e->work + e->slots[position] * count, count * sizeof *out);
     }
     cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, k, n, 1, e->r,
                 (int)e->capacity, out, n);
+}
+
+void bc_normal_gram(const bc_normal_equations *equations, const double *vectors, size_t count,
+                    double *out) {
+    const bc_normal_equations *e = equations;
+    int n = (int)count, length = (int)e->length;
+    if (!e->rough) {
+        cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, n, length, 1, vectors, length, 0, out,
+                    n);
+        return;
+    }
+    float *products = e->rough_work + count * e->length;
+    bc_to_floats(vectors, count * e->length, e->rough_work);
+    cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, n, length, 1, e->rough_work, length, 0,
+                products, n);
+    for (size_t i = 0; i < count; i++) {
+        bc_to_doubles(products + i * count, i + 1, out + i * count);
+    }
 }
 
 void bc_normal_subtract(const bc_normal_equations *equations, const double *coefficients,
@@ -62,17 +106,21 @@ void bc_normal_append(bc_normal_equations *equations, const double *column,
     bc_normal_equations *e = equations;
     size_t k = e->count++;
     memcpy(e->columns + k * e->length, column, e->length * sizeof *column);
+    bc_to_floats(column, e->rough ? e->length : 0, e->rough_columns + k * e->length);
     cblas_dcopy((int)k + 1, coordinates, (int)stride, e->r + k, (int)e->capacity);
     e->slots[k] = k;
     e->projected[k] = projected;
 }
 
 /* The later columns move left, and Givens rotations clear what then lies below the diagonal. */
-void bc_normal_remove(bc_normal_equations *equations, size_t position) {
+void bc_normal_remove(bc_normal_equations *equations, size_t position, double *coordinates,
+                      size_t count) {
     bc_normal_equations *e = equations;
     size_t last = --e->count, freed = e->slots[position];
     memmove(e->columns + freed * e->length, e->columns + last * e->length,
             e->length * sizeof(double));
+    bc_to_floats(e->columns + freed * e->length, e->rough ? e->length : 0,
+                 e->rough_columns + freed * e->length);
     memmove(e->slots + position, e->slots + position + 1, (last - position) * sizeof *e->slots);
     for (size_t k = 0; k < last; k++) {
         e->slots[k] = e->slots[k] == last ? freed : e->slots[k];
@@ -86,6 +134,8 @@ void bc_normal_remove(bc_normal_equations *equations, size_t position) {
             double radius = hypot(*upper, *lower), cosine = *upper / radius, sine = *lower / radius;
             cblas_drot((int)(last + 1 - k), upper, 1, lower, 1, cosine, sine);
             cblas_drot(1, e->projected + k - 1, 1, e->projected + k, 1, cosine, sine);
+            cblas_drot((int)count, coordinates + (k - 1) * count, 1, coordinates + k * count, 1,
+                       cosine, sine);
         }
     }
 }

@@ -11,15 +11,24 @@ typedef struct {
     double *r;         /* upper triangular: row k is at r + k * capacity */
     double *projected; /* R⁻ᵀ Aᵀ target */
     double *work;
+    /* While `rough`, new vectors meet the columns in single precision, and so R has few
+     * digits. It can end only with `count` at 0. */
+    bool rough;
+    float *rough_columns, *rough_work;
 } bc_normal_equations;
 
-/* With no columns, and for up to `most_vectors` at a time. A failure marks the arena. */
+/* Rough, with no columns, and for up to `most_vectors` at a time. A failure marks the arena. */
 bc_normal_equations bc_normal_equations_new(bc_arena *arena, size_t length, size_t capacity,
                                             size_t most_vectors);
+
+size_t bc_normal_equations_memory(size_t length, size_t capacity, size_t most_vectors);
 
 /* The coordinates of `count` vectors in the orthonormal basis A R⁻¹: out[k * count + i]. */
 void bc_normal_coordinates(const bc_normal_equations *equations, const double *vectors,
                            size_t count, double *out);
+/* The lower triangle of their products with each other: out[i * count + j]. */
+void bc_normal_gram(const bc_normal_equations *equations, const double *vectors, size_t count,
+                    double *out);
 /* Takes from each of `count` vectors the columns times its coefficients[k * count + i]. */
 void bc_normal_subtract(const bc_normal_equations *equations, const double *coefficients,
                         size_t count, double *vectors);
@@ -30,4 +39,6 @@ void bc_normal_solve(const bc_normal_equations *equations, double *coordinates, 
  */
 void bc_normal_append(bc_normal_equations *equations, const double *column,
                       const double *coordinates, size_t stride, double projected);
-void bc_normal_remove(bc_normal_equations *equations, size_t position);
+/* The coordinates of `count` vectors are turned with the basis. */
+void bc_normal_remove(bc_normal_equations *equations, size_t position, double *coordinates,
+                      size_t count);

@@ -243,15 +243,14 @@ static bc_status refit(const bc_selection_problem *problem, bc_selection *select
     }
     const double *target = problem->target ? problem->target : sum;
     double target_norm = cblas_dnrm2(length, target, 1);
-    bc_nnls_problem least_squares = {.vectors = vectors,
-                                     .count = all.count,
+    bc_nnls_problem least_squares = {.count = all.count,
                                      .length = length,
                                      .target = target,
                                      .size = all.count,
                                      .max_iterations = 10 * all.count,
                                      .least_norm =
                                          1e-3 * target_norm / bc_data_weight(problem->data)};
-    BC_TRY(bc_nnls_solve(&least_squares, problem->data->runtime, &solution, error));
+    BC_TRY(bc_nnls_solve(&least_squares, vectors, problem->data->runtime, &solution, error));
 
     if (solution.residual <= 1e-8 * target_norm) {
         selection->stop_reason = BC_STOP_CONVERGED;

@@ -1,5 +1,8 @@
 #include "core/select/projection.h"
 
+#include "core/base/floats.h"
+#include "core/base/simd.h"
+
 #include <cblas.h>
 #include <math.h>
 
@@ -21,7 +24,7 @@ static void centre_weighted(double *vector, const double *weights, size_t length
     }
 }
 
-void bc_projection_centre(const bc_projection *projection, double *vector) {
+BC_KERNEL void bc_projection_centre(const bc_projection *projection, double *vector) {
     size_t length = projection->length;
     if (projection->weights) {
         centre_weighted(vector, projection->weights, length);
@@ -79,29 +82,68 @@ void bc_project(const bc_projection *projection, const bc_model *model, const bc
 
 enum { ROWS_AT_ONCE = 128 };
 
+/* As bc_project, for up to ROWS_AT_ONCE rows. `vector` has room for one. Values are rounded as
+ * changes from the first draw, so that a large constant costs no digits. */
+static void project_rounded(const bc_projection *projection, const bc_model *model,
+                            const bc_rows *rows, float *vectors, double *vector, double *work) {
+    size_t length = projection->length, n = rows->count;
+    double *values = work + model->work_size, firsts[ROWS_AT_ONCE] = {0};
+    bool centred = projection->norm == BC_NORM_L2;
+    for (size_t s = 0; s < length; s += BC_CHUNK_DRAWS) {
+        size_t draws = bc_min(BC_CHUNK_DRAWS, length - s);
+        evaluate_draws(projection, model, rows, s, draws, values, work);
+        for (size_t i = 0; i < n; i++) {
+            firsts[i] = centred && s == 0 ? values[i] : firsts[i];
+            for (size_t k = 0; k < draws; k++) {
+                vectors[i * length + s + k] = (float)(values[k * n + i] - firsts[i]);
+            }
+        }
+    }
+    for (float *own = vectors; centred && own < vectors + n * length; own += length) {
+        bc_to_doubles(own, length, vector);
+        bc_projection_centre(projection, vector);
+        bc_to_floats(vector, length, own);
+    }
+}
+
 typedef struct {
     const bc_projection *projection;
     const bc_data *data;
-    double *vectors;
+    double *vectors; /* one of these two is NULL */
+    float *rounded;
 } projected_rows;
 
 static bc_status project_slice(void *context, size_t index, bc_error *error) {
     const projected_rows *job = context;
     BC_SCRATCH(scratch);
     double *work = BC_RESERVE(&scratch, double, bc_projection_work(job->data->model));
+    size_t first = index * ROWS_AT_ONCE, length = job->projection->length;
+    double *vector = BC_RESERVE(&scratch, double, job->rounded ? length : 0);
     BC_TRY(bc_arena_status(&scratch, error));
-    size_t first = index * ROWS_AT_ONCE;
+    const bc_model *model = job->data->model;
     bc_rows slice = bc_rows_slice(job->data->rows, first, ROWS_AT_ONCE);
-    bc_project(job->projection, job->data->model, &slice,
-               job->vectors + first * job->projection->length, work);
+    if (job->rounded) {
+        project_rounded(job->projection, model, &slice, job->rounded + first * length, vector,
+                        work);
+    } else {
+        bc_project(job->projection, model, &slice, job->vectors + first * length, work);
+    }
     return BC_OK;
+}
+
+static bc_status project_slices(projected_rows job, bc_error *error) {
+    size_t slices = (job.data->rows->count + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE;
+    return bc_for_each(job.data->runtime, slices, project_slice, &job, error);
 }
 
 bc_status bc_project_rows(const bc_projection *projection, const bc_data *data, double *vectors,
                           bc_error *error) {
-    projected_rows job = {projection, data, vectors};
-    size_t slices = (data->rows->count + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE;
-    return bc_for_each(data->runtime, slices, project_slice, &job, error);
+    return project_slices((projected_rows){projection, data, .vectors = vectors}, error);
+}
+
+bc_status bc_project_rows_rounded(const bc_projection *projection, const bc_data *data,
+                                  float *vectors, bc_error *error) {
+    return project_slices((projected_rows){projection, data, .rounded = vectors}, error);
 }
 
 typedef struct {

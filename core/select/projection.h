@@ -27,6 +27,8 @@ size_t bc_projection_work(const bc_model *model);
 /* The same for rows in memory, on the runtime's threads. */
 bc_status bc_project_rows(const bc_projection *projection, const bc_data *data, double *vectors,
                           bc_error *error);
+bc_status bc_project_rows_rounded(const bc_projection *projection, const bc_data *data,
+                                  float *vectors, bc_error *error);
 /* Turns log-likelihoods at the draws into a vector of the L2 norm, in place. */
 void bc_projection_centre(const bc_projection *projection, double *vector);
 /* target = Σ_i w_i v_i, in one pass. */

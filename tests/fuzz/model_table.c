@@ -37,7 +37,7 @@ static void evaluate(const bc_model *model, const bc_rows *rows, bc_arena *arena
     double *theta = BC_NEW(arena, double, d), *work = BC_NEW(arena, double, model->work_size);
     BC_SCRATCH_BUFFER(entries);
     bc_derivatives sums = {0, BC_NEW(arena, double, d),
-                           BC_NEW(arena, double, model->curvature_size), &entries};
+                           BC_NEW(arena, double, model->curvature_size), .entries = &entries};
     double out[ROWS];
     model->family->log_likelihood(model, rows, theta, 1, out, work);
     model->family->partial(model, rows, theta, d - 1, out, work);

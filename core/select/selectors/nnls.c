@@ -42,7 +42,7 @@ static bc_status list_candidates(const bc_selection_problem *problem, bc_arena *
 /* The sum over all rows as its second-order expansion, plus the pool's estimate of the rest:
  * target = pool's sum + (expansion of all - expansion of the pool). */
 static bc_status expand_target(const bc_selection_problem *problem, const bc_data *pool,
-                               const double *vectors, double *target, bc_error *error) {
+                               double *target, bc_error *error) {
     const bc_laplace *posterior = problem->posterior;
     size_t d = posterior->dimension, length = problem->projection->length;
     BC_SCRATCH(scratch);
@@ -52,21 +52,36 @@ static bc_status expand_target(const bc_selection_problem *problem, const bc_dat
     BC_TRY(bc_log_likelihood_expansion(pool, posterior->expanded_at, &scratch, &of_pool, error));
     BC_TRY(bc_remainder_of(pool->model, posterior->expanded_at, &posterior->likelihood, &of_pool,
                            &scratch, &remainder, error));
+    BC_TRY(bc_log_likelihood_sums(pool, problem->projection->thetas, length, target, error));
     for (size_t s = 0; s < length; s++) {
-        target[s] = bc_remainder_add(remainder, problem->projection->thetas + s * d, NULL, work);
+        target[s] += bc_remainder_add(remainder, problem->projection->thetas + s * d, NULL, work);
     }
     bc_projection_centre(problem->projection, target);
-    cblas_dgemv(CblasRowMajor, CblasTrans, (int)pool->rows->count, (int)length, 1, vectors,
-                (int)length, pool->rows->weights, 1, 1, target, 1);
     return BC_OK;
 }
 
+static void begin_solving(const bc_selection_problem *problem) {
+    double progress = (2 * problem->progress_from + problem->progress_to) / 3;
+    bc_progress(problem->data->runtime, "select", progress);
+}
+
+static bc_status solve_in_blocks(const bc_selection_problem *problem, const bc_data *pool,
+                                 const bc_nnls_problem *nnls, bc_nnls_solution *solution,
+                                 bc_error *error) {
+    BC_SCRATCH(scratch);
+    float *vectors = bc_arena_reserve(&scratch, nnls->count, nnls->length * sizeof(float));
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(bc_project_rows_rounded(problem->projection, pool, vectors, error));
+    begin_solving(problem);
+    return bc_block_nnls_solve(nnls, vectors, pool->runtime, solution, error);
+}
+
 /* The quicker solver goes first, and the more precise one takes over if its digits run out. */
-static bc_status solve(bc_nnls_problem nnls, const bc_runtime *runtime, bc_nnls_solution *solution,
-                       bc_error *error) {
+static bc_status solve(const bc_selection_problem *problem, const bc_data *pool,
+                       bc_nnls_problem nnls, bc_nnls_solution *solution, bc_error *error) {
     size_t iterations = 0;
     if (nnls.size >= LEAST_BLOCK_SIZE) {
-        BC_TRY(bc_block_nnls_solve(&nnls, runtime, solution, error));
+        BC_TRY(solve_in_blocks(problem, pool, &nnls, solution, error));
         if (solution->stop_reason != BC_STOP_CONVERGED) {
             return BC_OK;
         }
@@ -74,7 +89,12 @@ static bc_status solve(bc_nnls_problem nnls, const bc_runtime *runtime, bc_nnls_
         nnls.start = solution->weights;
         nnls.max_iterations -= iterations;
     }
-    BC_TRY(bc_nnls_solve(&nnls, runtime, solution, error));
+    BC_SCRATCH(scratch);
+    double *vectors = bc_arena_reserve(&scratch, nnls.count, nnls.length * sizeof(double));
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(bc_project_rows(problem->projection, pool, vectors, error));
+    begin_solving(problem);
+    BC_TRY(bc_nnls_solve(&nnls, vectors, pool->runtime, solution, error));
     solution->iterations += iterations;
     return BC_OK;
 }
@@ -88,7 +108,6 @@ static bc_status select_by_nnls(const bc_selection_problem *problem, bc_arena *a
     bc_progress(data->runtime, "pool", problem->progress_from);
     BC_TRY(list_candidates(problem, &scratch, &candidates, error));
     bc_data pool = bc_data_of_rows(data, &candidates);
-    double *vectors = bc_arena_reserve(&scratch, candidates.count, length * sizeof(double));
     double *own_target = BC_NEW(&scratch, double, length);
     double *weights = BC_NEW(&scratch, double, candidates.count);
     BC_TRY(bc_arena_status(&scratch, error));
@@ -96,19 +115,16 @@ static bc_status select_by_nnls(const bc_selection_problem *problem, bc_arena *a
         /* Its rows are distinct, so they are still the first candidates. */
         cblas_dcopy((int)problem->earlier->count, problem->earlier->weights, 1, weights, 1);
     }
-    BC_TRY(bc_project_rows(problem->projection, &pool, vectors, error));
     if (!problem->target) {
         BC_TRY(problem->near_gaussian
-                   ? expand_target(problem, &pool, vectors, own_target, error)
+                   ? expand_target(problem, &pool, own_target, error)
                    : bc_projection_target(problem->projection, data, own_target, error));
     }
     const double *target = problem->target ? problem->target : own_target;
 
-    bc_progress(data->runtime, "select", (2 * problem->progress_from + problem->progress_to) / 3);
     /* A saturated row has almost no vector, and would get a weight that explodes in the tails. */
     double least_norm = 1e-3 * cblas_dnrm2((int)length, target, 1) / bc_data_weight(data);
-    bc_nnls_problem nnls = {.vectors = vectors,
-                            .count = candidates.count,
+    bc_nnls_problem nnls = {.count = candidates.count,
                             .length = length,
                             .target = target,
                             .size = problem->size,
@@ -118,7 +134,7 @@ static bc_status select_by_nnls(const bc_selection_problem *problem, bc_arena *a
                             .least_size = problem->least_size,
                             .least_norm = least_norm};
     bc_nnls_solution solution = {.weights = weights};
-    BC_TRY(solve(nnls, data->runtime, &solution, error));
+    BC_TRY(solve(problem, &pool, nnls, &solution, error));
 
     bc_rows chosen = candidates;
     chosen.count = 0;
@@ -136,10 +152,10 @@ static bc_status select_by_nnls(const bc_selection_problem *problem, bc_arena *a
 static void nnls_memory(const bc_model *model, int64_t rows, size_t size, size_t length,
                         size_t *least, size_t *wanted) {
     size_t count = bc_min((size_t)rows, pool_size(size, length) + 2 * size);
-    size_t values = count * (length + 4 * (model->width + 4));
-    size_t in_blocks = size >= LEAST_BLOCK_SIZE ? bc_block_nnls_memory(count, length, size) : 0;
-    *least = *wanted =
-        values * sizeof(double) + bc_max(bc_nnls_memory(count, length, size), in_blocks);
+    size_t one_by_one = count * length * sizeof(double) + bc_nnls_memory(count, length, size);
+    size_t in_blocks = count * length * sizeof(float) + bc_block_nnls_memory(count, length, size);
+    *least = *wanted = 4 * count * (model->width + 4) * sizeof(double) +
+                       bc_max(one_by_one, size >= LEAST_BLOCK_SIZE ? in_blocks : 0);
 }
 
 const bc_selector bc_nnls_selector = {

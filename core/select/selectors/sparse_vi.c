@@ -118,14 +118,13 @@ static bc_status add_best_row(descent *state, bc_error *error) {
 static bc_status propose(descent *state, bc_error *error) {
     const bc_support *support = &state->support;
     const bc_vectors *vectors = &support->vectors;
-    bc_nnls_problem least_squares = {.vectors = support->units,
-                                     .count = support->count,
+    bc_nnls_problem least_squares = {.count = support->count,
                                      .length = vectors->length,
                                      .target = vectors->goal,
                                      .size = support->count,
                                      .max_iterations = 10 * support->count};
     bc_nnls_solution solution = {.weights = state->proposal};
-    BC_TRY(bc_nnls_solve(&least_squares, vectors->data->runtime, &solution, error));
+    BC_TRY(bc_nnls_solve(&least_squares, support->units, vectors->data->runtime, &solution, error));
     for (size_t k = 0; k < support->count; k++) {
         state->proposal[k] = bc_vectors_weight(vectors, support->indices[k], state->proposal[k]);
     }

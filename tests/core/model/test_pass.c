@@ -66,6 +66,33 @@ static void blocks_are_joined_in_order_whenever_they_ran(void **state) {
     assert_close(shared, expected, 1e-13);
 }
 
+static bc_status add_weights(bc_block *block, const bc_rows *chunk, bc_error *error) {
+    (void)error;
+    block->sums[0] += bc_rows_total_weight(chunk);
+    block->sums[1 + chunk->ids[0] / BC_CHUNK_ROWS % 4]++;
+    return BC_OK;
+}
+
+static void a_thinned_pass_has_the_whole_weight_and_follows_no_period(void **state) {
+    (void)state;
+    BC_SCRATCH(arena);
+    bc_table table;
+    bc_error error;
+    bc_data data = harmonic_data(&table, (int64_t)400 * BC_CHUNK_ROWS, &arena);
+    data.thinning = 4;
+    double sums[5];
+    bc_pass pass = {.kind = &(bc_pass_kind){.name = "weights", .add = add_weights},
+                    .data = &data,
+                    .sums = sums,
+                    .sum_count = BC_COUNT(sums)};
+    assert_ok(bc_pass_run(&pass, &error), error);
+    assert_close(sums[0], bc_data_weight(&data), 1e-3);
+    assert_true(bc_sum(sums + 1, 4) == 100);
+    for (size_t place = 1; place <= 4; place++) {
+        assert_in_range((int)sums[place], 12, 38);
+    }
+}
+
 typedef struct {
     bc_monitor monitor;
     int calls_left;
@@ -179,6 +206,7 @@ static void a_long_sample_keeps_each_row_whole_where_others_are_left_out(void **
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_are_joined_in_order_whenever_they_ran),
+        cmocka_unit_test(a_thinned_pass_has_the_whole_weight_and_follows_no_period),
         cmocka_unit_test(a_cancelled_pass_reads_no_further),
         cmocka_unit_test(tasks_run_inline_and_share_the_progress),
         cmocka_unit_test(a_sample_gives_every_used_row_the_same_chance),

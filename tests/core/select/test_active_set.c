@@ -1,5 +1,6 @@
 #include "tests/support/check.h"
 
+#include "core/base/floats.h"
 #include "core/select/block_set.h"
 
 #include <cblas.h>
@@ -24,8 +25,7 @@ static instance *random_instance(void **state, bc_arena *arena, size_t count, do
     for (size_t s = 0; s < LENGTH; s++) {
         it->target[s] = bc_random_normal(&random) * pow(decay, (double)s);
     }
-    it->problem = (bc_nnls_problem){.vectors = it->vectors,
-                                    .count = count,
+    it->problem = (bc_nnls_problem){.count = count,
                                     .length = LENGTH,
                                     .target = it->target,
                                     .size = COUNT,
@@ -34,12 +34,23 @@ static instance *random_instance(void **state, bc_arena *arena, size_t count, do
     return it;
 }
 
+/* Rounds them in place too, so that both solvers have one problem. */
+static const float *round_all(double *values, size_t count, bc_arena *arena) {
+    float *rounded = BC_NEW(arena, float, count);
+    bc_to_floats(values, count, rounded);
+    bc_to_doubles(rounded, count, values);
+    return rounded;
+}
+
 /* Solves, checks the reported residual against the true one, and gives the number of weights. */
 static size_t solve(instance *it, double *residual) {
     bc_error error;
     bc_runtime runtime = {0};
-    assert_ok((it->in_blocks ? bc_block_nnls_solve : bc_nnls_solve)(&it->problem, &runtime,
-                                                                    &it->solution, &error),
+    BC_SCRATCH(arena);
+    const float *rounded =
+        it->in_blocks ? round_all(it->vectors, BC_COUNT(it->vectors), &arena) : NULL;
+    assert_ok(rounded ? bc_block_nnls_solve(&it->problem, rounded, &runtime, &it->solution, &error)
+                      : bc_nnls_solve(&it->problem, it->vectors, &runtime, &it->solution, &error),
               error);
     memcpy(residual, it->target, sizeof it->target);
     size_t positive = 0;
@@ -86,6 +97,23 @@ static void directions_a_million_times_smaller_are_matched(void **state) {
     double residual[LENGTH];
     solve(it, residual);
     assert_at_most(it->solution.residual, 1e-7);
+}
+
+/* Single precision alone cannot tell vectors apart whose differences are 1e-4 of their length. */
+static void blocks_turn_to_double_precision_where_they_need_it(void **state) {
+    BC_SCRATCH(arena);
+    instance *it = random_instance(state, &arena, COUNT, 1);
+    it->in_blocks = true;
+    for (size_t i = 0; i < BC_COUNT(it->vectors); i++) {
+        it->vectors[i] *= i % LENGTH < 10 ? 1 : 1e-4;
+    }
+    for (size_t s = 0; s < LENGTH; s++) {
+        it->target[s] *= s < 10 ? 1e-4 : 1e-4 / 2;
+    }
+    double residual[LENGTH];
+    it->problem.enough = cblas_dnrm2(LENGTH, it->target, 1) / 4;
+    assert_in_range(solve(it, residual), 30, LENGTH);
+    assert_int_equal(it->solution.stop_reason, BC_STOP_TARGET_KL);
 }
 
 static void each_bound_gives_its_reason(void **state) {
@@ -139,26 +167,23 @@ static void blocks_go_on_from_a_start_longer_than_their_list(void **state) {
     for (size_t s = 0; s < LONG; s++) {
         target[s] = bc_random_normal(&random);
     }
-    bc_nnls_problem problem = {.vectors = vectors,
-                               .count = MANY,
-                               .length = LONG,
-                               .target = target,
-                               .size = MANY,
-                               .max_iterations = 10000};
+    bc_nnls_problem problem = {
+        .count = MANY, .length = LONG, .target = target, .size = MANY, .max_iterations = 10000};
     bc_nnls_solution one_by_one = {.weights = exact}, blocks = {.weights = weights};
     bc_runtime runtime = {0};
     bc_error error;
-    assert_ok(bc_nnls_solve(&problem, &runtime, &one_by_one, &error), error);
+    const float *rounded = round_all(vectors, (size_t)MANY * LONG, &arena);
+    assert_ok(bc_nnls_solve(&problem, vectors, &runtime, &one_by_one, &error), error);
     problem.size = 400;
-    assert_ok(bc_block_nnls_solve(&problem, &runtime, &blocks, &error), error);
+    assert_ok(bc_block_nnls_solve(&problem, rounded, &runtime, &blocks, &error), error);
     assert_int_equal(blocks.stop_reason, BC_STOP_SIZE);
     double at_400 = blocks.residual;
     problem.start = weights;
-    assert_ok(bc_block_nnls_solve(&problem, &runtime, &blocks, &error), error);
+    assert_ok(bc_block_nnls_solve(&problem, rounded, &runtime, &blocks, &error), error);
     assert_int_equal(blocks.iterations, 0);
     assert_close(blocks.residual, at_400, 1e-10);
     problem.size = MANY;
-    assert_ok(bc_block_nnls_solve(&problem, &runtime, &blocks, &error), error);
+    assert_ok(bc_block_nnls_solve(&problem, rounded, &runtime, &blocks, &error), error);
     assert_close(blocks.residual, one_by_one.residual, 1e-6);
 }
 
@@ -172,6 +197,7 @@ int main(void) {
         BOTH(the_solution_meets_the_kkt_conditions),
         cmocka_unit_test(a_planted_solution_is_found_and_not_padded),
         cmocka_unit_test(directions_a_million_times_smaller_are_matched),
+        cmocka_unit_test(blocks_turn_to_double_precision_where_they_need_it),
         BOTH(each_bound_gives_its_reason),
         cmocka_unit_test(blocks_go_on_from_a_start_longer_than_their_list),
         BOTH(repeated_short_and_infinite_vectors_are_passed_over),

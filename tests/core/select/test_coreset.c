@@ -4,6 +4,7 @@
 
 #include "core/model/special.h"
 #include "core/select/algorithms.h"
+#include "core/select/pool.h"
 
 typedef struct {
     bc_arena arena;
@@ -105,6 +106,42 @@ static void a_stand_in_for_all_rows_gives_the_uniform_kl(void **state) {
     const bc_coreset *uniform =
         build(f, (bc_coreset_settings){.size = 200, .selector = bc_selector_named("uniform")});
     assert_close(uniform->uniform_kl, uniform->quality.kl, 0.2);
+}
+
+/* Few rows of a long table are read for its pool, and those that hold a direction must be too. */
+static void a_long_table_keeps_a_flag_that_is_set_in_one_stretch(void **state) {
+    fixture *f = with_table(state, "linear", 260000);
+    for (uint64_t stretch = 0; stretch < 2; stretch++) {
+        for (size_t i = 0; i < 260000; i++) {
+            f->z[i] = i / BC_CHUNK_ROWS == 80 + stretch && i % 16 == 0;
+            f->y[i] = f->x[i] + f->z[i] + bc_random_normal(&f->random);
+        }
+        const bc_coreset *coreset = build(f, (bc_coreset_settings){.size = 30});
+        bc_selection_problem problem = {
+            .data = &f->data, .posterior = coreset->reference.posterior, .rows_alike = true};
+        bc_rows pool;
+        bc_error error;
+        assert_ok(bc_pool_draw(&problem, 1300, &f->arena, &pool, &error), error);
+        double flagged = 0;
+        for (size_t i = 0; i < pool.count; i++) {
+            flagged += f->z[pool.ids[i]] * pool.weights[i];
+        }
+        assert_true(flagged >= 16);
+        assert_at_most(coreset->quality.kl, 1e-6);
+    }
+}
+
+static void a_long_table_is_read_at_new_draws_unless_the_gaussians_coincide(void **state) {
+    fixture *f = with_logistic_table(state, 260000);
+    const bc_coreset *coreset = build(f, (bc_coreset_settings){.size = 30});
+    assert_int_equal(coreset->quality.evidence.count, 0);
+    double errors[40], theta[3];
+    for (size_t s = 0; s < 40; s++) {
+        bc_laplace_draw(coreset->quality.posterior, &f->random, 1, theta);
+        errors[s] = plain_error(f, theta);
+    }
+    assert_at_most(bc_variance(errors, 40) / 2, 1e-4);
+    assert_int_equal(build(f, (bc_coreset_settings){.size = 4})->quality.evidence.count, 32);
 }
 
 static void a_linear_coreset_has_the_sufficient_statistics_and_no_padding(void **state) {
@@ -335,6 +372,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_large_table_keeps_its_likelihood_by_the_taylor_target),
         TEST(a_stand_in_for_all_rows_gives_the_uniform_kl),
+        TEST(a_long_table_keeps_a_flag_that_is_set_in_one_stretch),
+        TEST(a_long_table_is_read_at_new_draws_unless_the_gaussians_coincide),
         TEST(a_linear_coreset_has_the_sufficient_statistics_and_no_padding),
         TEST(the_kl_of_a_gaussian_mean_is_its_closed_form),
         TEST(weight_three_is_three_copies),

@@ -126,7 +126,7 @@ static void a_censored_response_is_drawn_within_its_bounds(void **state) {
 
 static double log_prior(example *self, const bc_model *model, const double *theta, double *gradient,
                         double *curvature) {
-    bc_derivatives sums = {0, gradient, curvature, NULL};
+    bc_derivatives sums = {.gradient = gradient, .curvature = curvature};
     bc_model_add_log_prior(model, theta, &sums, self->work);
     return sums.value;
 }

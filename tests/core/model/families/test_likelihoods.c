@@ -14,7 +14,7 @@ typedef struct {
 
 static void add_derivatives(const example *self, const bc_rows *rows, const double *theta,
                             bool curved, derivatives *out) {
-    bc_derivatives sums = {out->value, out->gradient, curved ? out->curvature : NULL, NULL};
+    bc_derivatives sums = {out->value, out->gradient, .curvature = curved ? out->curvature : NULL};
     self->model->family->add_derivatives(self->model, rows, theta, &sums, self->work);
     out->value = sums.value;
 }
