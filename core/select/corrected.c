@@ -1,12 +1,14 @@
 #include "core/select/corrected.h"
 
 #include "core/infer/ordering.h"
-#include "core/select/roughness.h"
+#include "core/select/calibration.h"
 #include "core/select/source.h"
 
 #include <math.h>
 
 enum { FIRST_SIZE = 128, EXACT_SIZE = 32, FEWEST_CANDIDATES = 32768, CANDIDATES_A_ROW = 4 };
+/* Weights are calibrated from the first, and the size pauses at the second as it grows. */
+enum { FEWEST_ROWS_A_LEVEL = 2, ROWS_A_LEVEL = 4, MOST_EARLY_CANDIDATES = 131072 };
 
 /* The held-out draws choose the size, so they leave room for the checks that follow. */
 static const double held_out_share = 0.6, least_growth = 1.3, most_growth = 8;
@@ -20,7 +22,10 @@ size_t bc_corrected_first_size(const bc_model *model, const bc_coreset_settings 
 }
 
 static size_t candidates_for(const bc_model *model, size_t size) {
-    return bc_min(bc_max(FEWEST_CANDIDATES, 2 * size * CANDIDATES_A_ROW), (size_t)model->rows_used);
+    size_t for_levels = bc_min((size_t)CANDIDATES_A_ROW * ROWS_A_LEVEL * bc_stratum_count(model),
+                               MOST_EARLY_CANDIDATES);
+    return bc_min(bc_max(bc_max(FEWEST_CANDIDATES, for_levels), 2 * size * CANDIDATES_A_ROW),
+                  (size_t)model->rows_used);
 }
 
 size_t bc_corrected_memory(const bc_model *model, size_t size) {
@@ -30,27 +35,31 @@ size_t bc_corrected_memory(const bc_model *model, size_t size) {
            bc_candidates_memory(model, candidates_for(model, size));
 }
 
+static bool fills_levels(bc_candidates candidates, size_t size) {
+    return candidates.strata > 1 && size > FEWEST_ROWS_A_LEVEL * candidates.strata;
+}
+
 /* The order along which the sample is spread: by place, within each level if those get a few rows.
  */
 static bc_status put_in_order(bc_candidates candidates, size_t size, bc_arena *arena,
                               bc_placed **order, bc_error *error) {
     size_t count = candidates.count;
     BC_SCRATCH(scratch);
-    double *keys = BC_RESERVE(&scratch, double, count), levels = 0;
+    double *keys = BC_RESERVE(&scratch, double, count);
     uint64_t *work = BC_RESERVE(&scratch, uint64_t, 2 * count);
     *order = BC_RESERVE(arena, bc_placed, count);
     BC_TRY(bc_arena_status(&scratch, error));
     BC_TRY(bc_arena_status(arena, error));
     for (size_t i = 0; i < count; i++) {
-        levels = fmax(levels, candidates.items[i].level);
         keys[i] = candidates.items[i].place;
     }
     bc_sort_placed(keys, count, work, *order);
-    if (levels > 0 && (double)size > 2 * levels) {
+    if (fills_levels(candidates, size)) {
         for (size_t rank = 0; rank < count; rank++) {
             size_t i = (*order)[rank].place;
-            double level = candidates.items[i].level, within = (double)rank / (double)count;
-            keys[i] = level + ((int64_t)level % 2 == 0 ? within : 1 - within);
+            size_t stratum = candidates.items[i].stratum;
+            double within = (double)rank / (double)count;
+            keys[i] = (double)stratum + (stratum % 2 == 0 ? within : 1 - within);
         }
         bc_sort_placed(keys, count, work, *order);
     }
@@ -75,6 +84,9 @@ static bc_status sample_rows(const bc_data *data, bc_candidates candidates, size
             credit -= 1;
             factors[order[rank].place] = 1 / chance;
         }
+    }
+    if (fills_levels(candidates, size)) {
+        BC_TRY(bc_calibrate(candidates, factors, error));
     }
     size_t count = 0;
     for (size_t i = 0; i < candidates.count && count < size; i++) {
@@ -156,6 +168,8 @@ static size_t next_size(const search *s, size_t size, double excess, double most
                         bc_coreset *coreset) {
     const bc_data *data = s->reference->data;
     size_t all = (size_t)bc_data_count(data), next = grown(size, excess);
+    size_t pause = ROWS_A_LEVEL * s->candidates.strata;
+    next = least_growth * (double)size <= (double)pause ? bc_min(next, pause) : next;
     bool takes_all = (double)next > most_share * (double)all && s->settings->size >= all;
     next =
         bc_min(takes_all && fits_in_memory(data, all) ? all : next, bc_min(s->settings->size, all));

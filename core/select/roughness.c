@@ -32,6 +32,7 @@ typedef struct {
     double *table;             /* a value for each row, at each probe or point */
     double *centers, *spreads; /* of each predictor */
     double *thetas;
+    bc_row_error errors[BC_CHUNK_ROWS];
 } pass_state;
 
 static size_t probe_count(const bc_model *model) {
@@ -53,9 +54,10 @@ static bc_status begin(bc_block *block, bc_error *error) {
     return bc_reader_status(&input, error);
 }
 
-/* Adds the squared errors at the far points, from the values at all of a line's points. Gives the
- * count of skewed rows. */
-BC_KERNEL static double add_errors(const double *values, size_t count, double *squares) {
+/* Adds the squared errors at the far points, from the values at all of a line's points, and sets
+ * their parts. Gives the count of skewed rows. */
+BC_KERNEL static double add_errors(const double *values, size_t count, double *squares,
+                                   bc_row_error *parts) {
     double skewed = 0;
 #pragma omp simd reduction(+ : skewed)
     for (size_t i = 0; i < count; i++) {
@@ -65,6 +67,8 @@ BC_KERNEL static double add_errors(const double *values, size_t count, double *s
         double back = values[3 * count + i] - (center - slope + curve);
         double forth = values[4 * count + i] - (center + slope + curve);
         double most = skewed_share * fabs(curve) + rounding;
+        parts[i].odd = (forth - back) / 2;
+        parts[i].even = (forth + back) / 2;
         squares[i] += back * back + forth * forth;
         skewed += ((fabs(back) <= most) & (fabs(forth) <= most)) ? 0 : 1;
     }
@@ -87,10 +91,10 @@ BC_KERNEL static void find_lengths(const double *columns, size_t count, size_t l
 }
 
 /* A regression's row depends on θ through a few predictors, so lines are taken among those: the
- * first alone, all together, and all with alternating signs. */
+ * first alone, all together, and all with alternating signs. The first alone comes last. */
 static void score_predictors(const bc_block *block, const bc_rows *chunk, double *squares,
                              double *places) {
-    const pass_state *state = block->state;
+    pass_state *state = block->state;
     const bc_model *model = block->model;
     size_t n = chunk->count, d = model->dimension, count = model->predictor_count;
     for (size_t k = 0; k < count; k++) {
@@ -101,7 +105,7 @@ static void score_predictors(const bc_block *block, const bc_rows *chunk, double
                             state->centers + k * n);
     }
     memcpy(places, state->centers, n * sizeof *places);
-    for (size_t line = 0; line < (count > 1 ? 3 : 1); line++) {
+    for (size_t line = count > 1 ? 3 : 1; line-- > 0;) {
         for (size_t p = 0; p < POINTS; p++) {
             bc_outcomes at = bc_regression_outcomes(model, chunk, NULL, 1, block->work);
             for (size_t k = 0; k < count; k++) {
@@ -114,14 +118,14 @@ static void score_predictors(const bc_block *block, const bc_rows *chunk, double
             }
             model->family->distribution->values(&at, state->table + p * n);
         }
-        *block->sums += add_errors(state->table, n, squares);
+        *block->sums += add_errors(state->table, n, squares, state->errors);
     }
 }
 
 /* Any other row is taken along a few lines in θ, each a sum of probes with random signs. */
 static void score_lines(const bc_block *block, const bc_rows *chunk, double *squares,
                         double *places) {
-    const pass_state *state = block->state;
+    pass_state *state = block->state;
     const bc_model *model = block->model;
     size_t n = chunk->count, d = model->dimension;
     bc_random random = bc_random_stream(state->head->seed, "roughness lines", 0);
@@ -138,14 +142,14 @@ static void score_lines(const bc_block *block, const bc_rows *chunk, double *squ
         }
         model->family->log_likelihood(model, chunk, state->thetas, POINTS, state->table,
                                       block->work);
-        *block->sums += add_errors(state->table, n, squares);
+        *block->sums += add_errors(state->table, n, squares, state->errors);
     }
     for (size_t i = 0; i < n; i++) {
         places[i] = state->table[2 * n + i] - state->table[n + i];
     }
 }
 
-static const double *widest_levels(const bc_model *model, const bc_rows *chunk) {
+static const bc_row_block *widest_block(const bc_model *model) {
     const bc_row_block *widest = NULL;
     for (size_t b = 0; model->predictor_count && b < model->predictors->block_count; b++) {
         const bc_row_block *block = &model->predictors->blocks[b];
@@ -153,22 +157,36 @@ static const double *widest_levels(const bc_model *model, const bc_rows *chunk) 
             widest = block;
         }
     }
-    return widest ? bc_rows_column(chunk, (size_t)widest->level_at) : NULL;
+    return widest;
 }
 
-/* Sums: the skewed rows. Records: the candidates. */
+size_t bc_stratum_count(const bc_model *model) {
+    const bc_row_block *widest = widest_block(model);
+    return 1 + (widest ? widest->levels : 0);
+}
+
+/* Sums: the skewed rows, and each stratum's errors. Records: the candidates. */
 static bc_status add(bc_block *block, const bc_rows *chunk, bc_error *error) {
-    const pass_head *head = ((const pass_state *)block->state)->head;
+    const pass_state *state = block->state;
+    const pass_head *head = state->head;
     double squares[BC_CHUNK_ROWS] = {0}, places[BC_CHUNK_ROWS];
     (block->model->predictor_count ? score_predictors : score_lines)(block, chunk, squares, places);
-    const double *levels = widest_levels(block->model, chunk);
+    const bc_row_block *widest = widest_block(block->model);
+    const double *levels = widest ? bc_rows_column(chunk, (size_t)widest->level_at) : NULL;
+    bc_row_error *totals = (bc_row_error *)(block->sums + 1);
     bc_random random = bc_random_stream(head->seed, "candidates", (uint64_t)chunk->ids[0]);
     for (size_t i = 0; i < chunk->count; i++) {
+        size_t stratum = levels && levels[i] >= 0 ? 1 + (size_t)levels[i] : 0;
+        bc_row_error own_error = {chunk->weights[i] * state->errors[i].odd,
+                                  chunk->weights[i] * state->errors[i].even};
+        totals[stratum].odd += own_error.odd;
+        totals[stratum].even += own_error.even;
         double roughness = fmin(chunk->weights[i] * sqrt(squares[i]), overflowed) + head->floor;
         double chance = fmin(head->rate * roughness, 1);
         if (chance == 1 || bc_random_uniform(&random) < chance) {
-            bc_candidate own = {chunk->ids[i], roughness, chance,
-                                isfinite(places[i]) ? places[i] : 0, levels ? levels[i] : 0};
+            bc_candidate own = {chunk->ids[i], roughness,
+                                chance,        isfinite(places[i]) ? places[i] : 0,
+                                stratum,       own_error};
             bc_buffer_append(block->records, &own, sizeof own);
         }
     }
@@ -220,16 +238,19 @@ static void pack_input(const bc_model *model, const bc_laplace *posterior, uint6
 static bc_status run_pass(const bc_data *data, const bc_buffer *input, bc_arena *arena,
                           bc_candidates *found, bc_error *error) {
     BC_SCRATCH_BUFFER(records);
-    double skewed = 0;
+    found->strata = bc_stratum_count(data->model);
+    double *sums = BC_NEW(arena, double, 1 + 2 * found->strata);
+    BC_TRY(bc_arena_status(arena, error));
     bc_pass pass = {.kind = &bc_roughness_pass,
                     .data = data,
                     .input = input->bytes,
                     .input_size = input->size,
-                    .sums = &skewed,
-                    .sum_count = 1,
+                    .sums = sums,
+                    .sum_count = 1 + 2 * found->strata,
                     .records = &records};
     BC_TRY(bc_pass_run(&pass, error));
-    found->all_mild = skewed == 0;
+    found->all_mild = sums[0] == 0;
+    found->totals = (bc_row_error *)(sums + 1);
     found->count = records.size / sizeof(bc_candidate);
     found->items = BC_COPY(arena, bc_candidate, records.bytes, found->count);
     return bc_arena_status(arena, error);
@@ -273,6 +294,7 @@ bc_status bc_find_candidates(const bc_data *data, const bc_laplace *posterior, s
 }
 
 size_t bc_candidates_memory(const bc_model *model, size_t count) {
-    size_t values = 2 * ((PROBES + 1) * model->dimension + PILOT_ROWS * (model->width + 2));
+    size_t values = 2 * ((PROBES + 1) * model->dimension + PILOT_ROWS * (model->width + 2)) +
+                    12 * bc_stratum_count(model);
     return values * sizeof(double) + 5 * count * sizeof(bc_candidate);
 }

@@ -322,6 +322,15 @@ def rare_levels(rng, family, level):
     return {"x": x, "g": np.char.add("g", g.astype(str)), "y": y}, regression(family)
 
 
+@kind(logistic=("logistic", "y ~ x + factor(g)", -3), poisson=("poisson", "y ~ x + factor(g)", -3),
+      groups=("logistic", "y ~ x + (1 | g)", -3.5))
+def full_levels(rng, family, formula, level):
+    """Each level has many rows and a few events, so its weights are calibrated."""
+    x, g = rng.standard_t(4, 8000), rng.integers(20, size=8000)
+    y = outcomes(rng, family, level + x / 4 + rng.normal(0, 0.7, 20)[g])
+    return {"x": x, "g": g, "y": y}, {"family": family, "formula": formula}
+
+
 @kind(few=("logistic", 4, 1, -1), no_spread=("logistic", 30, 0, -1),
       rare_events=("logistic", 30, 1, -5), wide_spread=("logistic", 30, 3, 0),
       many=("logistic", 200, 0.5, -1), counts=("poisson", 30, 1.5, -3))

@@ -1,7 +1,8 @@
 """Builds coresets of hard tables, and judges each verdict against a long run on all rows.
 
 A table gets a default `nnls` coreset if it has few parameters. A regression also gets a `corrected`
-one, and a `starved` one: corrected, with too few rows, so that the check has faults to find.
+one, and a `starved` one: corrected, with too few rows, so that the check has faults to find. Every
+table gets one by `auto`.
 
 A posterior is wrong if a 5%, 50% or 95% quantile is over half a standard deviation off, taking
 that as the true 90% interval over 3.29. In a very long tail that is less than the runs' own noise,
@@ -25,7 +26,7 @@ LONG_RUNS = {"long runs": {"draws": 1000, "warmup": 250, "target_accept": 0.9},
 SHORT_RUN = {"chains": 1, "warmup": 150, "draws": 100}
 MOST_NNLS_PARAMETERS = 20
 CORESETS = {"nnls": {"algorithm": "nnls"}, "corrected": {"algorithm": "corrected"},
-            "starved": {"algorithm": "corrected", "size": 100}}
+            "starved": {"algorithm": "corrected", "size": 100}, "auto": {"algorithm": "auto"}}
 
 
 def quantiles(fit):
@@ -137,7 +138,7 @@ def judge(daemon, table, dataset, model, options, seed, counts):
 def suits(sort, model, truth):
     if sort == "nnls":
         return "formula" not in model and len(truth["parameters"]) <= MOST_NNLS_PARAMETERS
-    return model["family"] not in ("custom", "gaussian_mixture")
+    return sort == "auto" or model["family"] not in ("custom", "gaussian_mixture")
 
 
 def campaign(folder, start, only, coresets, seeds):
