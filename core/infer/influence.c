@@ -7,7 +7,6 @@
 #include "core/model/priors.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { PROBES = 128 };
 
@@ -115,7 +114,7 @@ static double steepness_of(const study *s, size_t j, const bc_term *term) {
         return 0;
     }
     double own = exp(s->posterior->mode[at]); /* sigma or shape, in the mean row */
-    return strcmp(distribution->own->name, "sigma") == 0 ? normal_steepness / own : own;
+    return distribution->own->widens ? normal_steepness / own : own;
 }
 
 /* The pull is in s->vector. */

@@ -1,15 +1,16 @@
 #include "core/infer/newton.h"
 
+#include "core/base/random.h"
 #include "core/linalg/probes.h"
 
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
 
-enum { MOST_STEPS = 200, MOST_HALVINGS = 60, CHANGE_PROBES = 16 };
+enum { MOST_STEPS = 200, MOST_HALVINGS = 60, CHANGE_PROBES = 16, INVERSE_ITERATIONS = 5 };
 
-/* A rough curvature serves while each pivot keeps this share of its diagonal entry. */
-static const double least_rough_pivot = 1e-3;
+/* A rough curvature serves while its scaled eigenvalues, and its diagonal, are above these. */
+static const double least_rough_eigenvalue = 1e-4, least_rough_entry = 1e-25;
 
 static bool all_finite(const double *values, size_t count) {
     bool finite = true;
@@ -136,15 +137,36 @@ static void free_climb(climb *c) {
     bc_arena_free(&c->arena);
 }
 
-static bool has_large_pivots(const climb *c, const bc_newton *at) {
-    double *squares = c->spare[0], *pivots = c->spare[1];
-    find_scales(&at->posterior, squares);
-    bc_factor_diagonal(&at->factor, pivots);
-    bool large = at->ridge == 0;
-    for (size_t k = 0; k < at->factor.order; k++) {
-        large &= pivots[k] * pivots[k] >= least_rough_pivot * squares[k];
+/* Of the curvature scaled to a diagonal of ones, from above, by inverse iteration. Pivots do not
+ * show it: a total beside parts of falling sizes leaves every pivot large. */
+static double least_eigenvalue(const bc_newton *at, const double *squares, double *x) {
+    size_t d = at->factor.order;
+    bc_random random = bc_random_stream(0, "least eigenvalue", 0);
+    for (size_t j = 0; j < d; j++) {
+        x[j] = bc_random_normal(&random);
     }
-    return large;
+    double length = cblas_dnrm2((int)d, x, 1);
+    for (int step = 0; step < INVERSE_ITERATIONS; step++) {
+        for (size_t j = 0; j < d; j++) {
+            x[j] *= sqrt(squares[j]) / length;
+        }
+        bc_factor_solve(&at->factor, x);
+        for (size_t j = 0; j < d; j++) {
+            x[j] *= sqrt(squares[j]);
+        }
+        length = cblas_dnrm2((int)d, x, 1);
+    }
+    return 1 / length;
+}
+
+static bool may_be_rough(const climb *c, const bc_newton *at) {
+    double *squares = c->spare[0];
+    find_scales(&at->posterior, squares);
+    bool large = at->ridge == 0;
+    for (size_t j = 0; j < at->factor.order; j++) {
+        large &= squares[j] >= least_rough_entry || c->data->model->parameters[j].marginal;
+    }
+    return large && least_eigenvalue(at, squares, c->spare[1]) >= least_rough_eigenvalue;
 }
 
 /* Solves for the step at a point that has been evaluated. Nearly collinear terms need every digit,
@@ -152,7 +174,7 @@ static bool has_large_pivots(const climb *c, const bc_newton *at) {
 static bc_status settle(climb *c, bc_arena *arena, bc_newton *at, bc_error *error) {
     bool finite = !isinf(at->posterior.value);
     BC_TRY(finite ? solve_step(c->data, arena, at, error) : BC_OK);
-    if (!c->rough || (finite && has_large_pivots(c, at))) {
+    if (!c->rough || (finite && may_be_rough(c, at))) {
         return BC_OK;
     }
     c->rough = false;

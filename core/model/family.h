@@ -66,7 +66,9 @@ typedef struct bc_family {
     const struct bc_distribution
         *distribution; /* of a regression, whose other functions it gives */
     bool takes_offset;
-    bool concave;    /* its log-likelihood is, in θ or in its natural parameters */
+    bool concave; /* its log-likelihood is, in θ or in its natural parameters */
+    /* With censored rows too. That holds for a location and a scale of a log-concave law. */
+    bool concave_tails;
     bool multimodal; /* the mode is the best of several starts */
 
     /* Sets the model's parameters and work_size from its terms and spec, or refuses the spec. */

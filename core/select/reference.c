@@ -29,10 +29,12 @@ static bool fits_exactly(const bc_model *model, const bc_laplace *posterior) {
     return signal / model->total_weight > 1e22;
 }
 
-/* A predictor for a spread, a prior by name or a late start can undo a family's concavity. */
+/* A predictor for a spread, a prior by name, censoring or a late start can undo a family's
+ * concavity. */
 bool bc_is_unimodal(const bc_model *model) {
     const bc_distribution *distribution = model->family->distribution;
-    bool unimodal = model->family->concave && !model->priors && model->start_at < 0;
+    bool unimodal = model->family->concave && !model->priors && model->start_at < 0 &&
+                    (model->censoring_at < 0 || model->family->concave_tails);
     for (size_t k = 0; distribution && k < distribution->own_count; k++) {
         unimodal &= !model->predictors[model->predictor_count - 1 - k].varies;
     }

@@ -253,7 +253,14 @@ static bc_status run_pass(const bc_data *data, const bc_buffer *input, bc_arena 
     found->totals = (bc_row_error *)(sums + 1);
     found->count = records.size / sizeof(bc_candidate);
     found->items = BC_COPY(arena, bc_candidate, records.bytes, found->count);
-    return bc_arena_status(arena, error);
+    BC_TRY(bc_arena_status(arena, error));
+    for (size_t i = 0; i < found->count; i++) {
+        if (found->items[i].stratum >= found->strata) {
+            return BC_FAIL(error, BC_ERR_WORKER,
+                           "A worker gave a row of a level that the model lacks.");
+        }
+    }
+    return BC_OK;
 }
 
 /* Sets the floor and the rate from a uniform sample. A few rows can hold nearly all the roughness,

@@ -15,7 +15,7 @@
 #include "core/model/binding.h"
 
 enum {
-    REMOTE_FORMAT = 2, /* of all the above, and of every kind's input and output */
+    REMOTE_FORMAT = 3, /* of all the above, and of every kind's input and output */
     REMOTE_SHARD_BYTES = 2 << 20,
     REMOTE_MAX_ATTEMPTS = 5
 };

@@ -61,6 +61,16 @@ def test_a_likelihood_with_corners_gets_a_verdict(shared_daemon):
     assert_figures(coreset, *truth)
 
 
+@pytest.mark.parametrize("family, check", [("weibull", "laplace"), ("gamma", "nuts")])
+def test_censored_rows_skip_the_sampler_only_where_they_stay_concave(shared_daemon, family, check):
+    source = random.Random(2)
+    times = [source.expovariate(1) for _ in range(3000)]
+    table = to_csv(["y", "c"], [[min(time, 2), int(time > 2)] for time in times])
+    coreset = shared_daemon.run("coreset", dataset=shared_daemon.upload(table),
+                                model={"family": family, "formula": "y | cens(c) ~ 1"})
+    assert (coreset["quality"]["verdict"], coreset["quality"]["check"]) == ("good", check)
+
+
 def test_figures_of_a_one_sided_posterior_are_from_draws(shared_daemon):
     values = [1 + i / 300 for i in range(300)]
     dataset = column(shared_daemon, values)

@@ -78,6 +78,24 @@ def test_every_job_gives_the_numbers_of_one_process(cluster, alone, count):
     assert all(worker.totals()["units"] > 0 for worker in workers)
 
 
+def test_workers_thin_a_long_table_as_one_process_does(cluster, shared_daemon):
+    relay, thinnings = cluster.start_relay(), set()
+
+    def note_order(path, body):
+        if "?worker=" in path:
+            thinnings.add(json.loads(body).get("thinning", 0))
+        return body
+
+    relay.rewrite = note_order
+    cluster.start_worker("--coordinator", relay.url)
+    table = "x,y\n" + "".join(f"{i * 37 % 101},{int(i % 7 < 3)}\n" for i in range(210_000))
+    model = {"family": "logistic", "response": "y"}
+    own, sent = (numbers(daemon, daemon.submit("coreset", dataset=daemon.upload(table), model=model,
+                                               size=10))
+                 for daemon in (shared_daemon, cluster.daemon))
+    assert own == sent and max(thinnings) > 1
+
+
 def test_passes_partitions_and_chains_all_go_to_workers(cluster):
     relay, kinds = cluster.start_relay(), set()
 

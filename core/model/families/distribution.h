@@ -15,6 +15,7 @@ typedef struct {
     bc_link link;
     bool in_response_units; /* so it is standardised with the response */
     bool spread;            /* of the response about its predictor, which group effects could fit */
+    bool widens;            /* that spread grows with it, as with sigma and not with a shape */
     double prior_mean, prior_sd; /* on the link */
     const char *brms;            /* its name there, if that is another */
 } bc_own_parameter;

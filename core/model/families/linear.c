@@ -160,7 +160,7 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
 }
 
 static const bc_own_parameter own[] = {
-    {"sigma", BC_LOG, .in_response_units = true, .spread = true, .prior_sd = 2.5}};
+    {"sigma", BC_LOG, .in_response_units = true, .spread = true, .widens = true, .prior_sd = 2.5}};
 
 static const bc_distribution normal = {.density = "normal_lpdf(y, eta, sigma)",
                                        .brms = "gaussian()",
@@ -187,6 +187,7 @@ static const bc_family censored = {
     .name = "linear",
     .link = "identity",
     .concave = true,
+    .concave_tails = true,
     .response = BC_RESPONSE_REAL,
     BC_REGRESSION(&censored_normal),
     .takes_offset = true,

@@ -26,8 +26,8 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
     return expected * exp(sigma * (bc_random_normal(random) - sigma / 2));
 }
 
-static const bc_own_parameter own[] = {{"sigma", BC_LOG, .spread = true, .prior_sd = 2.5},
-                                       BC_HURDLE_PARAMETER};
+static const bc_own_parameter own[] = {
+    {"sigma", BC_LOG, .spread = true, .widens = true, .prior_sd = 2.5}, BC_HURDLE_PARAMETER};
 
 static const bc_location location = {bc_normal_density, bc_normal_tails,
                                      "lognormal_lcdf(%s, eta, sigma)",
@@ -45,6 +45,7 @@ const bc_family bc_lognormal_family = {
     .name = "lognormal",
     .link = "identity",
     .concave = true,
+    .concave_tails = true,
     .response = BC_RESPONSE_POSITIVE,
     BC_REGRESSION(&lognormal),
     .takes_offset = true,

@@ -136,7 +136,7 @@ static double simulate(const bc_model *model, const bc_rows *rows, size_t index,
 
 /* The prior has 90% of ν between 1 and 50. */
 static const bc_own_parameter own[] = {
-    {"sigma", BC_LOG, .in_response_units = true, .spread = true, .prior_sd = 2.5},
+    {"sigma", BC_LOG, .in_response_units = true, .spread = true, .widens = true, .prior_sd = 2.5},
     {"nu", BC_LOG, .spread = true, .prior_mean = 2, .prior_sd = 1.2}};
 
 static const bc_distribution student_t = {.own = own,

@@ -60,6 +60,7 @@ const bc_family bc_weibull_family = {
     .name = "weibull",
     .link = "log",
     .concave = true,
+    .concave_tails = true,
     .response = BC_RESPONSE_POSITIVE,
     BC_REGRESSION(&weibull),
     .takes_offset = true,

@@ -5,24 +5,28 @@
 enum { ROWS = 1024, COLUMNS = 140 };
 
 /* The largest error of a pivot after a climb with a tolerance, as a share of the exact one. The
- * second column is the first, and `apart` times noise. */
-static double pivot_error(double apart) {
+ * first column is `apart` times noise, plus the next `parts`, which fall in size by ten times each.
+ */
+static double pivot_error(size_t parts, double apart, double scale) {
     BC_SCRATCH(arena);
     bc_table table = {.rows = ROWS};
     bc_random random = bc_random_stream(1, "wide", 0);
-    double *y = table_add_column(&table, &arena, "y"), *first = NULL;
+    double *y = table_add_column(&table, &arena, "y"), *total = NULL;
     for (size_t j = 0; j < COLUMNS; j++) {
         double *x = table_add_column(&table, &arena, bc_arena_printf(&arena, "x%zu", j));
-        first = first ? first : x;
+        bool part = j >= 1 && j <= parts;
+        double size = scale * (part ? pow(0.1, (double)j - 1) : (j == 0 ? apart : 1));
+        total = j == 0 ? x : total;
         for (size_t i = 0; i < ROWS; i++) {
-            x[i] =
-                j == 1 ? first[i] + apart * bc_random_normal(&random) : bc_random_normal(&random);
+            x[i] = size * bc_random_normal(&random);
+            total[i] += part ? x[i] : 0;
             y[i] = (double)(i % 2);
         }
     }
     bc_model_spec spec = default_spec("logistic");
     spec.response = "y";
-    spec.prior_scale = 1e4;
+    spec.prior_scale = 1e4 / scale;
+    spec.standardize = scale == 1;
     bc_data data = fit_data(&spec, &table, &arena);
     double start[COLUMNS + 1] = {0}, found[COLUMNS + 1], expected[COLUMNS + 1], most = 0;
     bc_newton climbed, exact;
@@ -40,10 +44,12 @@ static double pivot_error(double apart) {
 
 static void a_wide_curvature_is_rough_unless_terms_are_nearly_collinear(void **state) {
     (void)state;
-    double rough = pivot_error(1);
+    double rough = pivot_error(1, 1, 1);
     assert_true(rough > 0);
     assert_at_most(rough, 1e-6);
-    assert_true(pivot_error(1e-4) == 0);
+    assert_true(pivot_error(1, 1e-4, 1) == 0);
+    assert_true(pivot_error(1, 1, 1e-22) == 0);
+    assert_true(pivot_error(3, 1e-3, 1) == 0);
 }
 
 int main(void) {
