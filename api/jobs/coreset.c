@@ -128,7 +128,7 @@ static void warn_of_size(api_job *job, const bc_coreset_settings *settings,
                          const bc_coreset *coreset) {
     size_t size = coreset->selection.rows.count;
     bool missed = settings->target_kl > 0 && !(coreset->quality.kl <= settings->target_kl) &&
-                  coreset->quality.doubt != BC_DOUBT_IMPROPER;
+                  !bc_has_no_kl(coreset->quality.doubt);
     bool whole = size == (size_t)coreset->reference.data->model->rows_used;
     if (coreset->selection.rows.remainder) {
         bc_strings_add(&job->warnings, &job->arena, API_CORRECTED_WARNING);

@@ -17,6 +17,9 @@ static const char *const doubts[] = {
         "The KL cannot be verified, because the posterior seems to be improper: it has no proper "
         "mode, and nothing holds a chain in. Give every parameter a proper prior, and in a custom "
         "model a `start` near its answer.",
+    [BC_DOUBT_COLLINEAR] =
+        "The KL cannot be verified, because some terms are collinear and their prior is so wide "
+        "that rounding errors outweigh it. Drop one of those terms, or narrow the prior.",
     [BC_DOUBT_ONE_SIDED] =
         "The KL is a lower estimate, from held-out draws of the full posterior alone. It cannot "
         "show a direction that the coreset has lost, so compare your own fit of the coreset with "

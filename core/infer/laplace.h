@@ -14,6 +14,7 @@ typedef struct {
     bc_expansion likelihood;       /* of the log-likelihood alone, at `expanded_at` */
     double *expanded_at; /* the last point that Newton's method evaluated, beside the mode */
     bool proper;         /* Newton's method converged, with positive curvature */
+    bool lacks_digits;   /* in some direction, the curvature is mere rounding */
 } bc_laplace;
 
 /* Damped Newton steps from `start`, or if that is NULL from the family's start on a subsample.

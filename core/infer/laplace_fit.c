@@ -174,7 +174,8 @@ bc_status bc_laplace_fit(const bc_data *data, const double *start, uint64_t seed
                             .log_posterior = newton.posterior.value,
                             .likelihood = newton.likelihood,
                             .expanded_at = newton.theta,
-                            .proper = newton.converged && newton.positive};
+                            .proper = newton.converged && newton.positive,
+                            .lacks_digits = newton.lacks_digits};
     BC_TRY(bc_arena_status(arena, error));
     if (laplace->proper) {
         cblas_daxpy((int)d, 1, newton.step, 1, laplace->mode, 1);

@@ -1,16 +1,17 @@
 #include "core/infer/newton.h"
 
-#include "core/base/random.h"
 #include "core/linalg/probes.h"
 
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
 
-enum { MOST_STEPS = 200, MOST_HALVINGS = 60, CHANGE_PROBES = 16, INVERSE_ITERATIONS = 5 };
+enum { MOST_STEPS = 200, MOST_HALVINGS = 60, CHANGE_PROBES = 16 };
 
 /* A rough curvature serves while its scaled eigenvalues, and its diagonal, are above these. */
 static const double least_rough_eigenvalue = 1e-4, least_rough_entry = 1e-25;
+/* In double precision, sums of many rows leave errors of about 1e-15 in those. */
+static const double least_eigenvalue = 3e-14;
 
 static bool all_finite(const double *values, size_t count) {
     bool finite = true;
@@ -137,28 +138,6 @@ static void free_climb(climb *c) {
     bc_arena_free(&c->arena);
 }
 
-/* Of the curvature scaled to a diagonal of ones, from above, by inverse iteration. Pivots do not
- * show it: a total beside parts of falling sizes leaves every pivot large. */
-static double least_eigenvalue(const bc_newton *at, const double *squares, double *x) {
-    size_t d = at->factor.order;
-    bc_random random = bc_random_stream(0, "least eigenvalue", 0);
-    for (size_t j = 0; j < d; j++) {
-        x[j] = bc_random_normal(&random);
-    }
-    double length = cblas_dnrm2((int)d, x, 1);
-    for (int step = 0; step < INVERSE_ITERATIONS; step++) {
-        for (size_t j = 0; j < d; j++) {
-            x[j] *= sqrt(squares[j]) / length;
-        }
-        bc_factor_solve(&at->factor, x);
-        for (size_t j = 0; j < d; j++) {
-            x[j] *= sqrt(squares[j]);
-        }
-        length = cblas_dnrm2((int)d, x, 1);
-    }
-    return 1 / length;
-}
-
 static bool may_be_rough(const climb *c, const bc_newton *at) {
     double *squares = c->spare[0];
     find_scales(&at->posterior, squares);
@@ -166,7 +145,8 @@ static bool may_be_rough(const climb *c, const bc_newton *at) {
     for (size_t j = 0; j < at->factor.order; j++) {
         large &= squares[j] >= least_rough_entry || c->data->model->parameters[j].marginal;
     }
-    return large && least_eigenvalue(at, squares, c->spare[1]) >= least_rough_eigenvalue;
+    return large &&
+           bc_factor_least_eigenvalue(&at->factor, squares, c->spare[1]) >= least_rough_eigenvalue;
 }
 
 /* Solves for the step at a point that has been evaluated. Nearly collinear terms need every digit,
@@ -286,6 +266,9 @@ static bc_status check_flat_directions(climb *c, bc_error *error) {
         }
         at->positive = is_held(c, k, squares, c->spare[1]);
     }
+    at->lacks_digits =
+        at->positive && (at->ridge > 0 || bc_factor_least_eigenvalue(&at->factor, squares, pivots) <
+                                              least_eigenvalue);
     return BC_OK;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     double *step;            /* from theta to the mode of the quadratic there */
     double decrement;        /* gradient · step: twice the gain that the step promises */
     bool positive;           /* the curvature is, at least to rounding where a prior holds it */
+    bool lacks_digits;       /* after a climb: in some direction, that rounding is all there is */
     bool converged;
 } bc_newton;
 

@@ -1,5 +1,7 @@
+#include "core/base/random.h"
 #include "core/linalg/back_end.h"
 
+#include <cblas.h>
 #include <math.h>
 
 static const bc_back_end *back_end_of(const bc_factor *factor) {
@@ -80,4 +82,26 @@ bc_status bc_factor_unpack(bc_reader *packed, bc_arena *arena, bc_factor *factor
         factor->steps = BC_COPY(arena, uint32_t, pivots + n, count);
     }
     return bc_arena_status(arena, error);
+}
+
+double bc_factor_least_eigenvalue(const bc_factor *factor, const double *diagonal, double *work) {
+    enum { INVERSE_ITERATIONS = 5 };
+    size_t d = factor->order;
+    double *x = work;
+    bc_random random = bc_random_stream(0, "least eigenvalue", 0);
+    for (size_t j = 0; j < d; j++) {
+        x[j] = bc_random_normal(&random);
+    }
+    double length = cblas_dnrm2((int)d, x, 1);
+    for (int step = 0; step < INVERSE_ITERATIONS; step++) {
+        for (size_t j = 0; j < d; j++) {
+            x[j] *= sqrt(diagonal[j]) / length;
+        }
+        bc_factor_solve(factor, x);
+        for (size_t j = 0; j < d; j++) {
+            x[j] *= sqrt(diagonal[j]);
+        }
+        length = cblas_dnrm2((int)d, x, 1);
+    }
+    return 1 / length;
 }

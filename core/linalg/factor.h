@@ -30,6 +30,10 @@ void bc_factor_solve(const bc_factor *factor, double *x);
 void bc_factor_diagonal(const bc_factor *factor, double *diagonal);
 /* log det L */
 double bc_factor_log_determinant(const bc_factor *factor);
+/* That of A when it is scaled by `diagonal` to have ones there, from above, by inverse iteration.
+ * Pivots do not show it: a total beside parts of falling sizes leaves every pivot large. `work` has
+ * room for one vector. */
+double bc_factor_least_eigenvalue(const bc_factor *factor, const double *diagonal, double *work);
 /* Of a dense factor: L⁻ᵀ, which is upper triangular, in row-major order. */
 void bc_factor_inverse_root(const bc_factor *factor, double *root);
 

@@ -296,7 +296,7 @@ static bool is_finished(const search *s) {
         return best->selection.stop_reason == BC_STOP_CONVERGED;
     }
     /* There is no KL to steer by. */
-    if (best->quality.doubt == BC_DOUBT_IMPROPER) {
+    if (bc_has_no_kl(best->quality.doubt)) {
         return true;
     }
     /* With a size and no target, more rows are wanted for as long as they make a difference. */

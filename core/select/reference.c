@@ -76,7 +76,9 @@ bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
     BC_TRY(bc_draws_pull_in(data, posterior, draws, error));
     reference->laplace_error = sqrt(bc_variance(draws->log_ratios, draws->count));
     bool exact = fits_exactly(model, posterior);
-    reference->doubt = exact ? BC_DOUBT_EXACT_FIT : BC_NO_DOUBT;
+    reference->doubt = exact                     ? BC_DOUBT_EXACT_FIT
+                       : posterior->lacks_digits ? BC_DOUBT_COLLINEAR
+                                                 : BC_NO_DOUBT;
     reference->normality = exact ? BC_GAUSSIAN : normality_of(reference);
     reference->unimodal = bc_is_unimodal(model);
     /* A concave log density that follows a Gaussian's at its draws can only fall away beyond them.

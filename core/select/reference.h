@@ -8,8 +8,14 @@ typedef enum {
     BC_NO_DOUBT,
     BC_DOUBT_EXACT_FIT, /* the noise is at rounding level */
     BC_DOUBT_IMPROPER,  /* there is no proper mode, and it is flat or chains drift apart */
+    BC_DOUBT_COLLINEAR, /* only a vague prior holds some direction, and rounding outweighs it */
     BC_DOUBT_ONE_SIDED  /* there are no draws from the coreset's posterior */
 } bc_doubt;
+
+/* More rows would not make such a KL mean more. */
+static inline bool bc_has_no_kl(bc_doubt doubt) {
+    return doubt == BC_DOUBT_IMPROPER || doubt == BC_DOUBT_COLLINEAR;
+}
 
 typedef enum {
     BC_GAUSSIAN,         /* the Laplace approximation stands for the posterior */

@@ -267,6 +267,28 @@ static void collinear_and_sorted_rows_are_ordinary(void **state) {
     assert_good(f, 50, 1e-3);
 }
 
+/* x and z are one column, so given their sum each has the prior's standard deviation over √2. */
+static void collinear_terms_have_their_priors_width_or_are_unverified(void **state) {
+    fixture *f = with_table(state, "linear", 20000);
+    for (size_t i = 0; i < 20000; i++) {
+        f->z[i] = 3 * f->x[i];
+        f->y[i] = f->x[i] + 1e-3 * bc_random_normal(&f->random);
+    }
+    for (int power = 0; power <= 8; power++) {
+        f->spec.prior_scale = pow(10, power);
+        const bc_coreset *coreset =
+            build(f, (bc_coreset_settings){.algorithm = BC_CORRECTED, .size = 100});
+        double means[4], sds[4];
+        bc_error error;
+        assert_ok(
+            bc_laplace_report(f->data.model, coreset->reference.posterior, means, sds, &error),
+            error);
+        assert_int_equal(coreset->quality.verdict, power < 2 ? BC_GOOD : BC_UNVERIFIED);
+        assert_int_equal(coreset->quality.doubt, power < 2 ? BC_NO_DOUBT : BC_DOUBT_COLLINEAR);
+        assert_true(power >= 2 || fabs(sds[1] * M_SQRT2 / f->spec.prior_scale - 1) < 0.01);
+    }
+}
+
 static void perfect_separation_is_ordinary(void **state) {
     fixture *f = with_table(state, "logistic", 10000);
     for (size_t i = 0; i < 10000; i++) {
@@ -382,6 +404,7 @@ int main(void) {
         TEST(too_few_rows_are_poor_and_no_failure),
         TEST(a_looser_target_takes_fewer_rows),
         TEST(collinear_and_sorted_rows_are_ordinary),
+        TEST(collinear_terms_have_their_priors_width_or_are_unverified),
         TEST(perfect_separation_is_ordinary),
         TEST(saturated_rows_get_no_vast_weights),
         TEST(outliers_that_few_draws_notice_are_kept),
