@@ -168,7 +168,9 @@ static bc_status draw_from_laplace(api_job *job, const bc_data *data, const bc_l
                        "\"method\": \"nuts\", tighter priors, or more rows.");
     }
     BC_TRY(bc_sample(data, laplace, report->settings, 0.5, 0.6, arena, &report->draws, error));
-    BC_TRY(bc_laplace_misfit(data, &report->draws, &report->misfit, error));
+    BC_TRY(
+        bc_laplace_misfit(data, &report->draws, bc_comparison_draws(data), &report->misfit, error));
+    report->lacks_digits = laplace->lacks_digits;
     if (report->misfit > most_misfit) {
         bc_strings_add(&job->warnings, &job->arena,
                        "The posterior is not close to a Gaussian, so Laplace draws may misstate it "

@@ -13,6 +13,7 @@ typedef struct {
     bc_draw_summary *summaries; /* [model->names] */
     size_t divergences;
     bool flat;                 /* the posterior is, without end */
+    bool lacks_digits;         /* the Laplace draws' Gaussian does */
     double misfit;             /* of Laplace draws, as bc_laplace_misfit gives it */
     const double *higher_mode; /* [model->names], at one that the chains missed; or NULL */
 } api_posterior_report;

@@ -90,6 +90,9 @@ bc_status api_judge_coreset(api_job *job, const json_t *coreset_result, const bc
 static const char *doubt_of_draws(const api_posterior_report *report) {
     const bc_model *model = report->model;
     size_t total = report->draws.chains * report->draws.length;
+    if (report->lacks_digits) {
+        return "some terms are collinear, and rounding errors outweigh their wide prior";
+    }
     if (report->settings->method == BC_METHOD_LAPLACE) {
         return bc_verdict_of(report->misfit * report->misfit / 2) != BC_GOOD
                    ? "the posterior is too far from a Gaussian for Laplace draws"

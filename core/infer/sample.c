@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MISFIT_DRAWS = 64, MOST_DOUBLINGS = 20, MOST_HALVINGS = 60 };
+enum { MOST_DOUBLINGS = 20, MOST_HALVINGS = 60 };
 
 size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *settings, size_t threads) {
     size_t d = model->dimension;
@@ -156,10 +156,12 @@ bc_status bc_sample(const bc_data *data, const bc_laplace *laplace,
     return status;
 }
 
-bc_status bc_laplace_misfit(const bc_data *data, const bc_chains *draws, double *misfit,
-                            bc_error *error) {
-    size_t count = bc_min(MISFIT_DRAWS, draws->chains * draws->length);
-    double ratios[MISFIT_DRAWS];
+bc_status bc_laplace_misfit(const bc_data *data, const bc_chains *draws, size_t most,
+                            double *misfit, bc_error *error) {
+    size_t count = bc_min(most, draws->chains * draws->length);
+    BC_SCRATCH(scratch);
+    double *ratios = BC_NEW(&scratch, double, count);
+    BC_TRY(bc_arena_status(&scratch, error));
     BC_TRY(bc_log_posteriors(data, draws->thetas, count, ratios, error));
     for (size_t s = 0; s < count; s++) {
         ratios[s] -= draws->stats[s].log_density;

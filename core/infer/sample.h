@@ -39,8 +39,8 @@ bc_status bc_sample(const bc_data *data, const bc_laplace *laplace,
 size_t bc_sample_memory(const bc_model *model, const bc_sample_settings *settings, size_t threads);
 
 /* How far the posterior is from its Laplace approximation: the standard deviation of their log
- * ratio over some of these Laplace draws, in one pass. Infinite if a draw is impossible. */
-bc_status bc_laplace_misfit(const bc_data *data, const bc_chains *draws, double *misfit,
-                            bc_error *error);
+ * ratio over `most` of these Laplace draws, in one pass. Infinite if a draw is impossible. */
+bc_status bc_laplace_misfit(const bc_data *data, const bc_chains *draws, size_t most,
+                            double *misfit, bc_error *error);
 
 extern const bc_task_kind bc_chain_task;

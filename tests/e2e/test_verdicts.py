@@ -121,6 +121,15 @@ def doubts(fit):
     return " ".join(fit["warnings"])
 
 
+def test_laplace_draws_are_unverified_where_rounding_outweighs_the_prior(shared_daemon):
+    source = random.Random(3)
+    rows = [[x, 3 * x, x + source.gauss(0, 1e-3)] for x in range(500)]
+    dataset = shared_daemon.upload(to_csv(["a", "b", "y"], rows))
+    model = {"family": "linear", "response": "y", "prior": {"scale": 1e4}}
+    fit = shared_daemon.run("posterior", dataset=dataset, model=model, method="laplace")
+    assert "rounding errors outweigh" in doubts(fit)
+
+
 def test_all_rows_are_good_only_if_their_draws_are(shared_daemon):
     dataset = column(shared_daemon, [1 + i / 30 for i in range(30)])
 

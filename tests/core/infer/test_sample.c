@@ -132,7 +132,7 @@ static void a_funnel_diverges_and_is_no_gaussian(void **state) {
         draws = sampled(&data, &laplace, &settings, &arena);
         double misfit = 0;
         bc_error error;
-        assert_ok(bc_laplace_misfit(&data, &draws, &misfit, &error), error);
+        assert_ok(bc_laplace_misfit(&data, &draws, 64, &misfit, &error), error);
         assert_true(funnel ? misfit > 3 : misfit < 1e-6);
     }
 }
