@@ -1,6 +1,6 @@
 #include "core/assess/psis.h"
 
-#include "core/model/special.h"
+#include "core/model/elementary.h"
 
 enum { SHORTEST_TAIL = 5, LEAST_GRID = 30, PRIOR_DRAWS = 10 };
 /* Log-likelihoods this close give equal ratios, to the precision that any result needs. */
@@ -69,7 +69,7 @@ BC_KERNEL static double mean_log1p(const double *x, size_t count, double factor)
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (size_t j = 0; j < count; j++) {
-        sum += log1p(factor * x[j]);
+        sum += bc_log1p(factor * x[j]);
     }
     return sum / count;
 }

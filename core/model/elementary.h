@@ -102,6 +102,13 @@ BC_INLINE double bc_log(double x) {
     return x < DBL_MIN ? -INFINITY : (x <= DBL_MAX ? value : x);
 }
 
+/* log(1 + x). The quotient restores what rounding took from the sum. */
+BC_INLINE double bc_log1p(double x) {
+    double sum = 1 + x, value = bc_log_of_normal(sum) + (x - (sum - 1)) / sum;
+    double outside = sum == 0 ? -INFINITY : (sum > 0 ? sum : NAN);
+    return ((sum > 0) & (sum <= DBL_MAX)) ? value : outside;
+}
+
 /* The chance 1 / (1 + e⁻ᶻ) at log odds z, and its log, without cancellation. Calls with z and -z
  * have the same exp, log and quotient, which the compiler computes once. */
 BC_INLINE double bc_chance(double z) {

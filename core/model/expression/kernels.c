@@ -1,6 +1,6 @@
+#include "core/model/elementary.h"
 #include "core/model/expression/functions.h"
 #include "core/model/incomplete_gamma.h"
-#include "core/model/special.h"
 
 #define EACH(value)                                                                                \
     _Pragma("omp simd") for (size_t i = 0; i < count; i++) {                                       \
@@ -26,7 +26,7 @@ BC_INLINE double choose(double condition, double x, double y) {
 
 BC_INLINE double log_sum_exp(double x, double y) {
     double gap = x == y ? 0 : fabs(x - y); /* also where both are -inf */
-    return (x > y ? x : y) + log1p(exp(-gap));
+    return (x > y ? x : y) - bc_log_chance(gap);
 }
 
 /* log Φ(x). Where erfc would underflow, the asymptotic series of Mills's ratio takes over. */
@@ -84,7 +84,7 @@ BC_KERNEL void bc_op_apply(bc_op op, size_t count, const double *x, const double
     case BC_OP_LOG:
         EACH(log(x[i]));
     case BC_OP_LOG1P:
-        EACH(log1p(x[i]));
+        EACH(bc_log1p(x[i]));
     case BC_OP_SQRT:
         EACH(sqrt(x[i]));
     case BC_OP_ABS:
@@ -94,9 +94,9 @@ BC_KERNEL void bc_op_apply(bc_op op, size_t count, const double *x, const double
     case BC_OP_ROUND:
         EACH(nearbyint(x[i]));
     case BC_OP_INV_LOGIT:
-        EACH(bc_inv_logit(x[i]));
+        EACH(bc_chance(x[i]));
     case BC_OP_LOG1P_EXP:
-        EACH(bc_log1p_exp(x[i]));
+        EACH(-bc_log_chance(-x[i]));
     case BC_OP_LOG_SUM_EXP:
         EACH(log_sum_exp(x[i], y[i]));
     case BC_OP_LGAMMA:

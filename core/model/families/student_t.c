@@ -49,7 +49,8 @@ BC_KERNEL static void values(const bc_outcomes *outcomes, double *out) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
             double miss = y[i] - eta[i];
-            out[i] = row.constant[i] - (row.nu[i] + 1) / 2 * log1p(miss * miss * row.precision[i]);
+            out[i] =
+                row.constant[i] - (row.nu[i] + 1) / 2 * bc_log1p(miss * miss * row.precision[i]);
         }
     }
 }
@@ -102,7 +103,7 @@ BC_KERNEL static void derivatives(const bc_outcomes *outcomes, const bc_row_deri
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
         double miss = y[i] - eta[i], nu = row.nu[i], q = miss * miss * row.precision[i];
-        double penalty = log1p(q), kept = 1 / (1 + q);
+        double penalty = bc_log1p(q), kept = 1 / (1 + q);
         value[i] = row.constant[i] - (nu + 1) / 2 * penalty;
         slopes[i] = (nu + 1) * miss * row.precision[i] * kept;
         slopes[n + i] = (nu + 1) * q * kept - 1;
