@@ -69,7 +69,7 @@ static void draw_probes(solver *s) {
         bits = k % 64 == 0 ? bc_random_bits(&s->random) : bits >> 1;
         probes[k] = bits & 1 ? 1 : -1;
     }
-    bc_normal_coordinates(&s->equations, probes, PROBES, s->coordinates);
+    bc_normal_coordinates(&s->equations, probes, PROBES, s->coordinates, NULL);
     bc_normal_solve(&s->equations, s->coordinates, PROBES);
     bc_normal_subtract(&s->equations, s->coordinates, PROBES, probes);
     for (size_t k = 0; k < BC_DIRECTIONS; k++) {
@@ -116,8 +116,7 @@ static void load_list(solver *s) {
     for (size_t i = 0; i < s->listed; i++) {
         load_vector(s, s->ranked[i].index, s->list_vectors + i * s->problem->length);
     }
-    bc_normal_coordinates(&s->equations, s->list_vectors, s->listed, s->coordinates);
-    bc_normal_gram(&s->equations, s->list_vectors, s->listed, s->whole_gram);
+    bc_normal_coordinates(&s->equations, s->list_vectors, s->listed, s->coordinates, s->whole_gram);
     cblas_dgemv(CblasRowMajor, CblasNoTrans, n, length, 1, s->list_vectors, length,
                 s->problem->target, 1, 0, s->toward_target, 1);
 }
@@ -299,7 +298,7 @@ static bool is_accurate(const solver *s) {
 /* One step of iterative refinement, from the true residual. */
 static void refine(solver *s) {
     size_t count = s->equations.count;
-    bc_normal_coordinates(&s->equations, s->directions, 1, s->trial);
+    bc_normal_coordinates(&s->equations, s->directions, 1, s->trial, NULL);
     bc_normal_solve(&s->equations, s->trial, 1);
     cblas_daxpy((int)count, 1, s->weights, 1, s->trial, 1);
     bc_nnls_advance(s->weights, s->trial, count);

@@ -28,49 +28,45 @@ size_t bc_normal_equations_memory(size_t length, size_t capacity, size_t most_ve
                sizeof(float);
 }
 
-/* Leaves each column's products with the vectors in `work`. */
-static void multiply(const bc_normal_equations *e, const double *vectors, size_t count) {
+/* Leaves each column's products with the vectors in `work`, and sets `gram` if there is one. */
+static void multiply(const bc_normal_equations *e, const double *vectors, size_t count,
+                     double *gram) {
     int k = (int)e->count, n = (int)count, length = (int)e->length;
-    if (!e->rough) {
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, k, n, length, 1, e->columns, length,
-                    vectors, length, 0, e->work, n);
-        return;
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, k, n, length, 1, e->columns, length,
+                vectors, length, 0, e->work, n);
+    if (gram) {
+        cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, n, length, 1, vectors, length, 0, gram,
+                    n);
     }
-    float *products = e->rough_work + count * e->length;
-    bc_to_floats(vectors, count * e->length, e->rough_work);
+}
+
+static void multiply_roughly(const bc_normal_equations *e, const double *vectors, size_t count,
+                             double *gram) {
+    int k = (int)e->count, n = (int)count, length = (int)e->length;
+    float *rounded = e->rough_work, *products = rounded + count * e->length;
+    bc_to_floats(vectors, count * e->length, rounded);
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, k, n, length, 1, e->rough_columns, length,
-                e->rough_work, length, 0, products, n);
+                rounded, length, 0, products, n);
     bc_to_doubles(products, e->count * count, e->work);
+    if (gram) {
+        cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, n, length, 1, rounded, length, 0,
+                    products, n);
+        for (size_t i = 0; i < count; i++) {
+            bc_to_doubles(products + i * count, i + 1, gram + i * count);
+        }
+    }
 }
 
 void bc_normal_coordinates(const bc_normal_equations *equations, const double *vectors,
-                           size_t count, double *out) {
+                           size_t count, double *out, double *gram) {
     const bc_normal_equations *e = equations;
     int k = (int)e->count, n = (int)count;
-    multiply(e, vectors, count);
+    (e->rough ? multiply_roughly : multiply)(e, vectors, count, gram);
     for (size_t position = 0; position < e->count; position++) {
         memcpy(out + position * count, e->work + e->slots[position] * count, count * sizeof *out);
     }
     cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, k, n, 1, e->r,
                 (int)e->capacity, out, n);
-}
-
-void bc_normal_gram(const bc_normal_equations *equations, const double *vectors, size_t count,
-                    double *out) {
-    const bc_normal_equations *e = equations;
-    int n = (int)count, length = (int)e->length;
-    if (!e->rough) {
-        cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, n, length, 1, vectors, length, 0, out,
-                    n);
-        return;
-    }
-    float *products = e->rough_work + count * e->length;
-    bc_to_floats(vectors, count * e->length, e->rough_work);
-    cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, n, length, 1, e->rough_work, length, 0,
-                products, n);
-    for (size_t i = 0; i < count; i++) {
-        bc_to_doubles(products + i * count, i + 1, out + i * count);
-    }
 }
 
 void bc_normal_subtract(const bc_normal_equations *equations, const double *coefficients,

@@ -23,12 +23,10 @@ bc_normal_equations bc_normal_equations_new(bc_arena *arena, size_t length, size
 
 size_t bc_normal_equations_memory(size_t length, size_t capacity, size_t most_vectors);
 
-/* The coordinates of `count` vectors in the orthonormal basis A R⁻¹: out[k * count + i]. */
+/* The coordinates of `count` vectors in the orthonormal basis A R⁻¹: out[k * count + i]. Unless it
+ * is NULL, gram[i * count + j] gets the lower triangle of their products with each other. */
 void bc_normal_coordinates(const bc_normal_equations *equations, const double *vectors,
-                           size_t count, double *out);
-/* The lower triangle of their products with each other: out[i * count + j]. */
-void bc_normal_gram(const bc_normal_equations *equations, const double *vectors, size_t count,
-                    double *out);
+                           size_t count, double *out, double *gram);
 /* Takes from each of `count` vectors the columns times its coefficients[k * count + i]. */
 void bc_normal_subtract(const bc_normal_equations *equations, const double *coefficients,
                         size_t count, double *vectors);

@@ -69,6 +69,20 @@ def stuck_mid_job(cluster, name, *flags):
     return job, worker, relay
 
 
+def orders_of_a_new_worker(cluster):
+    """A list that grows by each order that it is given."""
+    relay, orders = cluster.start_relay(), []
+
+    def note_order(path, body):
+        if "?worker=" in path:
+            orders.append(json.loads(body))
+        return body
+
+    relay.rewrite = note_order
+    cluster.start_worker("--coordinator", relay.url)
+    return orders
+
+
 # The same numbers
 
 @pytest.mark.parametrize("count", [1, 2, 4])
@@ -79,37 +93,21 @@ def test_every_job_gives_the_numbers_of_one_process(cluster, alone, count):
 
 
 def test_workers_thin_a_long_table_as_one_process_does(cluster, shared_daemon):
-    relay, thinnings = cluster.start_relay(), set()
-
-    def note_order(path, body):
-        if "?worker=" in path:
-            thinnings.add(json.loads(body).get("thinning", 0))
-        return body
-
-    relay.rewrite = note_order
-    cluster.start_worker("--coordinator", relay.url)
+    orders = orders_of_a_new_worker(cluster)
     table = "x,y\n" + "".join(f"{i * 37 % 101},{int(i % 7 < 3)}\n" for i in range(210_000))
     model = {"family": "logistic", "response": "y"}
     own, sent = (numbers(daemon, daemon.submit("coreset", dataset=daemon.upload(table), model=model,
                                                size=10))
                  for daemon in (shared_daemon, cluster.daemon))
-    assert own == sent and max(thinnings) > 1
+    assert own == sent and max(order.get("thinning", 0) for order in orders) > 1
 
 
 def test_passes_partitions_and_chains_all_go_to_workers(cluster):
-    relay, kinds = cluster.start_relay(), set()
-
-    def note_order(path, body):
-        if "?worker=" in path:
-            kinds.update(json.loads(body).get(key) for key in ("pass", "task"))
-        return body
-
-    relay.rewrite = note_order
-    cluster.start_worker("--coordinator", relay.url)
+    orders = orders_of_a_new_worker(cluster)
     for name in ("coreset", "partitions", "dpmm", "chains"):
         submit(cluster.daemon, name)
     wanted = {"derivatives", "gather", "pool", "partition", "cluster_sweep", "chain"}
-    eventually(lambda: kinds >= wanted)
+    eventually(lambda: {order.get(key) for order in orders for key in ("pass", "task")} >= wanted)
 
 
 def test_workers_know_every_kind_of_pass_and_task():

@@ -210,7 +210,7 @@ static bc_status find_varying(const bc_data *data, const bc_term_list *list, boo
 
 static bool fits_own_sigma(const bc_model *model) {
     const bc_distribution *distribution = model->family->distribution;
-    bool fitted = distribution->own_count > 0 && strcmp(distribution->own->name, "sigma") == 0;
+    bool fitted = distribution->own_count > 0 && distribution->own->widens;
     for (size_t i = 1; i < model->list_count; i++) {
         fitted &= !model->lists[i].parameter || model->lists[i].term_count > 0;
     }

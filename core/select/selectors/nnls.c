@@ -44,20 +44,14 @@ static bc_status list_candidates(const bc_selection_problem *problem, bc_arena *
 static bc_status expand_target(const bc_selection_problem *problem, const bc_data *pool,
                                double *target, bc_error *error) {
     const bc_laplace *posterior = problem->posterior;
-    size_t d = posterior->dimension, length = problem->projection->length;
     BC_SCRATCH(scratch);
-    double *work = BC_NEW(&scratch, double, 2 * d);
     bc_expansion of_pool;
-    const bc_remainder *remainder;
+    bc_rows rows = *pool->rows;
     BC_TRY(bc_log_likelihood_expansion(pool, posterior->expanded_at, &scratch, &of_pool, error));
     BC_TRY(bc_remainder_of(pool->model, posterior->expanded_at, &posterior->likelihood, &of_pool,
-                           &scratch, &remainder, error));
-    BC_TRY(bc_log_likelihood_sums(pool, problem->projection->thetas, length, target, error));
-    for (size_t s = 0; s < length; s++) {
-        target[s] += bc_remainder_add(remainder, problem->projection->thetas + s * d, NULL, work);
-    }
-    bc_projection_centre(problem->projection, target);
-    return BC_OK;
+                           &scratch, &rows.remainder, error));
+    bc_data corrected = bc_data_of_rows(pool, &rows);
+    return bc_projection_target(problem->projection, &corrected, target, error);
 }
 
 static void begin_solving(const bc_selection_problem *problem) {
