@@ -31,4 +31,16 @@ typedef double bc_lanes
 /* A loop over a constant count of at most 8. */
 #define BC_UNROLLED(i, count) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < (count); (i)++)
 
+/* Transposes four rows of four. */
+BC_INLINE void bc_turn_lanes(bc_lanes rows[BC_LANES]) {
+    bc_lanes pairs[] = {__builtin_shufflevector(rows[0], rows[1], 0, 4, 2, 6),
+                        __builtin_shufflevector(rows[0], rows[1], 1, 5, 3, 7),
+                        __builtin_shufflevector(rows[2], rows[3], 0, 4, 2, 6),
+                        __builtin_shufflevector(rows[2], rows[3], 1, 5, 3, 7)};
+    rows[0] = __builtin_shufflevector(pairs[0], pairs[2], 0, 1, 4, 5);
+    rows[1] = __builtin_shufflevector(pairs[1], pairs[3], 0, 1, 4, 5);
+    rows[2] = __builtin_shufflevector(pairs[0], pairs[2], 2, 3, 6, 7);
+    rows[3] = __builtin_shufflevector(pairs[1], pairs[3], 2, 3, 6, 7);
+}
+
 #define BC_LOG_2PI 1.8378770664093454836

@@ -59,11 +59,13 @@ const bc_binding *bc_binding_override(const bc_binding *binding, const bc_overri
     return BC_COPY(arena, bc_binding, &view, 1);
 }
 
-static void load_levels(const bc_term *terms, const ptrdiff_t *term_of_cell, const double *cells,
+/* An indexed term's level is its place among its effect's terms. */
+static void load_levels(const bc_effect *effect, const ptrdiff_t *term_of_cell, const double *cells,
                         size_t count, double *levels) {
+    ptrdiff_t first = (ptrdiff_t)effect->first_term;
     for (size_t i = 0; i < count; i++) {
         ptrdiff_t t = cells[i] >= 0 ? term_of_cell[(ptrdiff_t)cells[i]] : -1;
-        levels[i] = t >= 0 ? (double)terms[t].level : BC_NO_LEVEL;
+        levels[i] = t >= 0 ? (double)(t - first) : BC_NO_LEVEL;
     }
 }
 
@@ -95,7 +97,7 @@ static void load_effect(const bc_binding *binding, const bc_effect *effect,
     }
     bc_effect_values read = bc_read_effect(&binding->reader, effect, selected, work);
     if (first->level >= 0 && read.cells) {
-        load_levels(terms, term_of_cell, read.cells, rows->count, column_of(rows, first));
+        load_levels(effect, term_of_cell, read.cells, rows->count, column_of(rows, first));
         return;
     }
     /* With factors, each cell is first filled as if it were 0, and then a row's own is set. */

@@ -11,15 +11,16 @@ enum { FEW_COEFFICIENTS = 512 };
 BC_KERNEL size_t bc_block_places(const bc_row_block *block, const bc_rows *rows, int32_t *places,
                                  double *present) {
     const double *levels = bc_rows_column(rows, (size_t)block->level_at);
-    double width = (double)block->width, found = 0;
-    size_t count = rows->count;
+    double width = (double)block->width;
+    size_t count = rows->count, found = 0;
 #pragma omp simd reduction(+ : found)
     for (size_t i = 0; i < count; i++) {
-        present[i] = levels[i] >= 0 ? 1 : 0;
-        places[i] = (int32_t)(levels[i] >= 0 ? levels[i] * width : 0);
-        found += present[i];
+        double level = levels[i];
+        present[i] = level >= 0 ? 1 : 0;
+        places[i] = (int32_t)((level >= 0 ? level : 0) * width);
+        found += level >= 0;
     }
-    return count - (size_t)found;
+    return count - found;
 }
 
 void bc_block_scale(const bc_row_block *block, const bc_rows *rows, size_t t, const double *v,
@@ -51,17 +52,13 @@ BC_KERNEL static void add_looked_up_by_four(size_t count, const int32_t *places,
     }
     size_t i = 0;
     for (; i + BC_LANES <= count; i += BC_LANES) {
-        bc_lanes a = table[places[i]], b = table[places[i + 1]];
-        bc_lanes c = table[places[i + 2]], d = table[places[i + 3]];
-        bc_lanes pairs[] = {
-            __builtin_shufflevector(a, b, 0, 4, 2, 6), __builtin_shufflevector(a, b, 1, 5, 3, 7),
-            __builtin_shufflevector(c, d, 0, 4, 2, 6), __builtin_shufflevector(c, d, 1, 5, 3, 7)};
-        bc_lanes by = BC_LANES_AT(values + i);
-        BC_UNROLLED(s, 2) {
-            *(bc_lanes *)(eta + s * count + i) +=
-                by * __builtin_shufflevector(pairs[s], pairs[2 + s], 0, 1, 4, 5);
-            *(bc_lanes *)(eta + (2 + s) * count + i) +=
-                by * __builtin_shufflevector(pairs[s], pairs[2 + s], 2, 3, 6, 7);
+        bc_lanes found[BC_LANES], by = BC_LANES_AT(values + i);
+        BC_UNROLLED(k, BC_LANES) {
+            found[k] = table[places[i + k]];
+        }
+        bc_turn_lanes(found);
+        BC_UNROLLED(s, BC_LANES) {
+            *(bc_lanes *)(eta + s * count + i) += by * found[s];
         }
     }
     for (; i < count; i++) {

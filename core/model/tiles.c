@@ -200,7 +200,28 @@ static void list_entries(const tile_input *in, size_t row, const int32_t *row_pl
     }
 }
 
-static void add_indexed_tile(const tile_input *in, const tile *t, double *sums) {
+/* sums[places[r] + j] += v[r] · x[j][r], for four columns, which a row adds at once. */
+BC_KERNEL static void scatter_four(const double *x, size_t stride, const double *v,
+                                   const size_t *places, size_t count, double *sums) {
+    size_t r = 0;
+    for (; r + BC_LANES <= count; r += BC_LANES) {
+        bc_lanes products[BC_LANES];
+        BC_UNROLLED(j, BC_LANES) {
+            products[j] = BC_LANES_AT(v + r) * BC_LANES_AT(x + j * stride + r);
+        }
+        bc_turn_lanes(products);
+        BC_UNROLLED(k, BC_LANES) {
+            *(bc_lanes *)(sums + places[r + k]) += products[k];
+        }
+    }
+    for (; r < count; r++) {
+        BC_UNROLLED(j, BC_LANES) {
+            sums[places[r] + j] += v[r] * x[j * stride + r];
+        }
+    }
+}
+
+BC_KERNEL static void add_indexed_tile(const tile_input *in, const tile *t, double *sums) {
     const bc_rows *rows = in->rows;
     size_t count = rows->count, places[BC_CHUNK_ROWS];
     int32_t of_a[BC_CHUNK_ROWS], of_b[BC_CHUNK_ROWS];
@@ -208,12 +229,19 @@ static void add_indexed_tile(const tile_input *in, const tile *t, double *sums) 
     memcpy(v, in->v, count * sizeof *v);
     find_places(t->a, rows, of_a, v);
     find_places(t->b, rows, of_b, v);
+    uint32_t down = (uint32_t)t->stride, across = t->shape != DIAGONAL;
+#pragma omp simd
     for (size_t r = 0; r < count; r++) {
-        places[r] = (size_t)of_a[r] * t->stride + (t->shape == DIAGONAL ? 0 : (size_t)of_b[r]);
+        places[r] = (size_t)(uint32_t)of_a[r] * down + (across * (uint32_t)of_b[r]);
     }
     for (size_t i = 0; i < t->a->width; i++) {
         bc_block_scale(t->a, rows, i, v, partly);
-        for (size_t j = 0; j < (t->a == t->b ? i + 1 : t->b->width); j++) {
+        size_t j = 0, end = t->a == t->b ? i + 1 : t->b->width;
+        for (; t->shape != LISTED && j + BC_LANES <= end; j += BC_LANES) {
+            scatter_four(bc_rows_column(rows, (size_t)t->b->values_at + j), rows->stride, partly,
+                         places, count, sums + i * t->stride + j);
+        }
+        for (; j < end; j++) {
             bc_block_scale(t->b, rows, j, partly, values);
             if (t->shape == LISTED) {
                 list_entries(in, t->a->first + i, of_a, t->b->first + j, of_b, values);

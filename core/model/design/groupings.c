@@ -1,5 +1,6 @@
 #include "core/model/design/groupings.h"
 
+#include "core/base/simd.h"
 #include "core/model/design/levels.h"
 #include "core/model/families/distribution.h"
 #include "core/model/groups.h"
@@ -13,14 +14,17 @@ static const bc_strings *levels_of(const bc_design *design, const bc_effect_list
 }
 
 /* NaN where a factor's level is new. */
-static void read_keys(const bc_table_reader *reader, const bc_effect_list *list,
-                      const bc_row_subset *rows, double *keys, double *work) {
-    bc_rescale(rows->count, NULL, 0, 0, keys);
+BC_KERNEL static void read_keys(const bc_table_reader *reader, const bc_effect_list *list,
+                                const bc_row_subset *rows, double *keys, double *work) {
+    size_t count = rows->count;
+    bc_rescale(count, NULL, 0, 0, keys);
     for (size_t f = 0; f < list->factor_count; f++) {
         const double *levels = bc_read_levels(reader, list->factors[f], rows, work);
         double base = (double)levels_of(reader->design, list, f)->count;
-        for (size_t i = 0; i < rows->count; i++) {
-            keys[i] = levels[i] >= 0 ? keys[i] * base + levels[i] : NAN;
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            double key = keys[i] * base + levels[i];
+            keys[i] = levels[i] >= 0 ? key : NAN;
         }
     }
 }
@@ -49,6 +53,15 @@ static void number_unseen(const bc_table_reader *reader, const bc_effect_list *l
     }
 }
 
+BC_KERNEL static bool all_seen(const double *levels, size_t count) {
+    size_t seen = 0;
+#pragma omp simd reduction(+ : seen)
+    for (size_t i = 0; i < count; i++) {
+        seen += levels[i] >= 0;
+    }
+    return seen == count;
+}
+
 void bc_read_group(const bc_table_reader *reader, const bc_effect_list *list,
                    const bc_row_subset *rows, double *levels, double *work) {
     double keys[BC_CHUNK_ROWS];
@@ -56,11 +69,7 @@ void bc_read_group(const bc_table_reader *reader, const bc_effect_list *list,
     if (list->factor_count > 1) {
         bc_number_index_find(&list->level_of_key, rows->count, keys, levels);
     }
-    bool seen = true;
-    for (size_t i = 0; i < rows->count; i++) {
-        seen &= levels[i] >= 0;
-    }
-    if (!seen) {
+    if (!all_seen(levels, rows->count)) {
         number_unseen(reader, list, rows, levels, work);
     }
 }

@@ -1,5 +1,6 @@
 #include "core/model/design/number_index.h"
 
+#include "core/base/rows.h"
 #include "core/base/simd.h"
 
 #include <math.h>
@@ -67,18 +68,32 @@ static double position_in(uint32_t slot) {
     return slot < REPEATED ? (double)slot - 1 : -1;
 }
 
+/* In three loops, as the look-up would keep the others from being vectorised. */
+BC_KERNEL static void find_directly(const bc_number_index *index, size_t count,
+                                    const double *values, double *out) {
+    double least = index->least, span = (double)index->slot_count;
+    int32_t found[BC_CHUNK_ROWS];
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        double distance = values[i] - least;
+        found[i] = (int32_t)((distance >= 0) & (distance < span) ? distance : 0);
+        out[i] = least + found[i] == values[i] ? 1 : values[i] * 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        found[i] = (int32_t)index->slots[found[i]];
+    }
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        out[i] = out[i] * (found[i] < REPEATED ? found[i] : 0) - 1;
+    }
+}
+
 void bc_number_index_find(const bc_number_index *index, size_t count, const double *values,
                           double *out) {
     if (index->count <= FEW_NUMBERS && !index->repeats) {
         find_among_few(index, count, values, out);
     } else if (index->direct) {
-        double least = index->least, span = (double)index->slot_count;
-        for (size_t i = 0; i < count; i++) {
-            double distance = values[i] - least;
-            int64_t at = distance >= 0 && distance < span ? (int64_t)distance : 0;
-            out[i] =
-                least + (double)at == values[i] ? position_in(index->slots[at]) : values[i] * 0 - 1;
-        }
+        find_directly(index, count, values, out);
     } else {
         for (size_t i = 0; i < count; i++) {
             __builtin_prefetch(&index->slots[bc_number_hash(values[i]) & (index->slot_count - 1)]);

@@ -19,7 +19,8 @@ typedef struct {
 
 /* Keeps `numbers`, of which NaNs are left out. A failure marks the arena. */
 bc_number_index bc_number_index_of(const double *numbers, size_t count, bc_arena *arena);
-/* Sets out[i] to the position of values[i]: NaN if that is NaN, and -1 if it has none or two. */
+/* Sets out[i] to the position of values[i]: NaN if that is NaN, and -1 if it has none or two.
+ * Takes at most BC_CHUNK_ROWS. */
 void bc_number_index_find(const bc_number_index *index, size_t count, const double *values,
                           double *out);
 

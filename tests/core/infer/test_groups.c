@@ -16,11 +16,13 @@ static const struct {
     {"logistic", "hit ~ x + (1 | g) + (1 | h)"},
     {"linear", "y ~ x + (1 + x + z | g)"},
     {"poisson", "hit ~ factor(h) + (x || g) + (0 + z | g:h)"},
+    /* Two runs of four dense columns and one more, beside each of a level's effects. */
+    {"logistic", "hit ~ poly(x, 4) + poly(z, 4) + (1 + x | g)"},
 };
 
 static bc_data crossed(size_t index, bc_table *table, bc_arena *arena) {
     bc_random random = bc_random_stream(1, "test", 0);
-    *table = (bc_table){.rows = 300};
+    *table = (bc_table){.rows = 303};
     double *x = table_add_column(table, arena, "x"), *z = table_add_column(table, arena, "z");
     double *g = table_add_column(table, arena, "g"), *h = table_add_column(table, arena, "h");
     double *y = table_add_column(table, arena, "y"), *hit = table_add_column(table, arena, "hit");
