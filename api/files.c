@@ -2,10 +2,10 @@
 
 #include "api/json_parse.h"
 #include "api/number_text.h"
+#include "core/base/numerals.h"
 
 #include <csv.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 bc_status api_write_file(api_job *job, const char *name, api_file_role role, api_file_writer *write,
@@ -115,9 +115,8 @@ static bool runs_as_formula(const char *text) {
     if (!*text || !strchr("=+-@\t\r", *text)) {
         return false;
     }
-    char *end = NULL;
-    double number = strtod(text, &end);
-    return !strchr("+-", *text) || *end || !isfinite(number);
+    double number = 0;
+    return text[bc_read_numeral(text, &number)] || !isfinite(number);
 }
 
 void api_csv_text(api_csv *csv, const char *text) {

@@ -83,6 +83,17 @@ def test_only_listed_files_are_served(shared_daemon):
         shared_daemon.request("GET", f"/v1/jobs/{result['job']}/files/{name}").problem(404)
 
 
+def test_only_a_whole_signed_number_is_left_unescaped(shared_daemon):
+    numbers, others = ["-1.5", "+2e3", "-.5"], ["-", "-1+1", "+-1", "-1e999", "-nan", "@1", "=1"]
+    notes = numbers + others
+    rows = [[i % 5, i % 2, notes[i % len(notes)]] for i in range(40)]
+    dataset = shared_daemon.upload(to_csv(["x1", "y", "note"], rows))
+    result = shared_daemon.run("coreset", dataset=dataset, size=40,
+                               model={**LOGISTIC, "predictors": ["x1"]})
+    written = {row["note"] for row in shared_daemon.table(result, "coreset.csv")}
+    assert written == {*numbers, *("'" + text for text in others)}
+
+
 def test_raw_gives_text_that_a_spreadsheet_would_run(shared_daemon):
     rows = [[*line.split(","), "=1+1"] for line in TABLE.splitlines()[1:]]
     dataset = shared_daemon.upload(to_csv(["x1", "x2", "y", "note"], rows))
