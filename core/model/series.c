@@ -50,12 +50,16 @@ static bc_status begin(bc_block *block, bc_error *error) {
     block->state = BC_COPY(arena, series_state, &s, 1);
     BC_TRY(bc_arena_status(arena, error));
     BC_TRY(bc_reader_status(&input, error));
-    for (size_t k = 0; k < draws * d; k++) {
-        s.center[k % d] += s.thetas[k] / (double)draws;
+    for (size_t t = 0; t < draws; t++) {
+        for (size_t j = 0; j < d; j++) {
+            s.center[j] += s.thetas[t * d + j] / (double)draws;
+        }
     }
-    for (size_t k = 0; k < draws * d; k++) {
-        size_t t = k / d, j = k % d;
-        s.steps[(t / PANEL * d + j) * PANEL + t % PANEL] = (float)(s.thetas[k] - s.center[j]);
+    for (size_t t = 0; t < draws; t++) {
+        float *steps = s.steps + t / PANEL * d * PANEL + t % PANEL;
+        for (size_t j = 0; j < d; j++) {
+            steps[j * PANEL] = (float)(s.thetas[t * d + j] - s.center[j]);
+        }
     }
     return BC_OK;
 }
