@@ -52,6 +52,11 @@ def python_draws(tool, folder):
     return answer_of(folder)
 
 
+def r_diagnostics(folder):
+    run(folder, "Rscript", HERE / "diagnose.R")
+    return answer_of(folder)
+
+
 class PythonDensities:
     """One process for all cases, because importing a tool takes longer than a case."""
 
