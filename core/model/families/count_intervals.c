@@ -5,7 +5,7 @@
 #include "core/model/special.h"
 
 /* A stride is this many counts for one reading of the means. */
-enum { STRIDE = 8, MOST_STEPS = 1000 };
+enum { STRIDE = 8, MOST_STEPS = 1000, MOST_REACH = 2500 };
 /* A first mass below e to this power would underflow, and never recover. */
 static const double least_log_mass = -600;
 
@@ -35,13 +35,20 @@ BC_KERNEL static void find_masses(const double *means, size_t count, double k, d
     }
 }
 
-/* Moves each mass from count k to k + STRIDE. sums[j] is their total at k + j. */
-BC_KERNEL static void stride(const double *means, size_t count, double k, double *masses,
-                             double sums[STRIDE]) {
-    double factors[STRIDE + 1] = {1}; /* k! / (k + j)! */
+/* factors[j] = k! / (k + j)! */
+static void find_factors(double k, double factors[STRIDE + 1]) {
+    factors[0] = 1;
     for (size_t j = 1; j <= STRIDE; j++) {
         factors[j] = factors[j - 1] / (k + j);
     }
+}
+
+/* Moves each mass from count k to k + STRIDE. sums[j] is their total at k + j. */
+BC_KERNEL static void poisson_stride(const bc_predictive *mixture, double k, double sums[STRIDE]) {
+    size_t count = mixture->draws;
+    const double *means = mixture->means;
+    double *masses = mixture->work, factors[STRIDE + 1];
+    find_factors(k, factors);
     /* An array would keep the loop from vectorising. */
     double t0 = 0, t1 = 0, t2 = 0, t3 = 0, t4 = 0, t5 = 0, t6 = 0, t7 = 0, last = factors[STRIDE];
 #pragma omp simd reduction(+ : t0, t1, t2, t3, t4, t5, t6, t7)
@@ -58,6 +65,26 @@ BC_KERNEL static void stride(const double *means, size_t count, double k, double
     }
 }
 
+typedef void stride_function(const bc_predictive *mixture, double k, double sums[STRIDE]);
+
+/* From the masses at count `first`. Gives whether it came to both bounds. */
+static bool walk(const bc_predictive *mixture, stride_function *stride, double first, size_t most,
+                 double tail, double bounds[2]) {
+    const double wanted[] = {tail * mixture->draws, (1 - tail) * mixture->draws};
+    double below = 0, sums[STRIDE];
+    size_t found = 0;
+    for (size_t step = 0; step < most && found < 2; step++) {
+        if (step % STRIDE == 0) {
+            stride(mixture, first + step, sums);
+        }
+        below += sums[step % STRIDE];
+        while (found < 2 && below >= wanted[found]) {
+            bounds[found++] = first + step;
+        }
+    }
+    return found == 2;
+}
+
 bool bc_poisson_mixture_interval(const bc_predictive *mixture, double tail, double bounds[2]) {
     const double *means = mixture->means;
     double *work = mixture->work;
@@ -71,19 +98,7 @@ bool bc_poisson_mixture_interval(const bc_predictive *mixture, double tail, doub
         return false;
     }
     find_masses(means, count, first, work);
-    const double wanted[] = {tail * count, (1 - tail) * count};
-    double below = 0, sums[STRIDE];
-    size_t found = 0;
-    for (size_t step = 0; step < MOST_STEPS && found < 2; step++) {
-        if (step % STRIDE == 0) {
-            stride(means, count, first + step, work, sums);
-        }
-        below += sums[step % STRIDE];
-        while (found < 2 && below >= wanted[found]) {
-            bounds[found++] = first + step;
-        }
-    }
-    return found == 2;
+    return walk(mixture, poisson_stride, first, MOST_STEPS, tail, bounds);
 }
 
 /* Sets each P(0) and p. Gives the least log P(0), and the mean over draws of μ + 2 sd in `reach`.
@@ -104,41 +119,39 @@ BC_KERNEL static double start_negative_binomial(const bc_predictive *mixture, do
     return least;
 }
 
-/* Moves each mass from count k to k + 2. sums[j] is their total at k + j. */
-BC_KERNEL static void step_negative_binomial(const bc_predictive *mixture, double k,
-                                             double sums[2]) {
+/* As poisson_stride. */
+BC_KERNEL static void negative_binomial_stride(const bc_predictive *mixture, double k,
+                                               double sums[STRIDE]) {
     size_t count = mixture->draws;
     const double *shapes = mixture->own, *chances = mixture->work + count;
-    double *masses = mixture->work, even = 0, odd = 0, first = 1 / (k + 1), second = 1 / (k + 2);
-#pragma omp simd reduction(+ : even, odd)
+    double *masses = mixture->work, factors[STRIDE + 1];
+    find_factors(k, factors);
+    double t0 = 0, t1 = 0, t2 = 0, t3 = 0, t4 = 0, t5 = 0, t6 = 0, t7 = 0, last = factors[STRIDE];
+#pragma omp simd reduction(+ : t0, t1, t2, t3, t4, t5, t6, t7)
     for (size_t s = 0; s < count; s++) {
-        double next = masses[s] * chances[s] * (k + shapes[s]) * first;
-        even += masses[s];
-        odd += next;
-        masses[s] = next * chances[s] * (k + 1 + shapes[s]) * second;
+        double p = chances[s], ratio = p * (k + shapes[s]), mass = masses[s];
+        t0 += mass, mass *= ratio, ratio += p;
+        t1 += mass, mass *= ratio, ratio += p;
+        t2 += mass, mass *= ratio, ratio += p;
+        t3 += mass, mass *= ratio, ratio += p;
+        t4 += mass, mass *= ratio, ratio += p;
+        t5 += mass, mass *= ratio, ratio += p;
+        t6 += mass, mass *= ratio, ratio += p;
+        t7 += mass;
+        masses[s] = mass * ratio * last;
     }
-    sums[0] = even;
-    sums[1] = odd;
+    const double totals[STRIDE] = {t0, t1, t2, t3, t4, t5, t6, t7};
+    for (size_t j = 0; j < STRIDE; j++) {
+        sums[j] = totals[j] * factors[j];
+    }
 }
 
 bool bc_negative_binomial_mixture_interval(const bc_predictive *mixture, double tail,
                                            double bounds[2]) {
     double reach = 0;
     if (!mixture->own || start_negative_binomial(mixture, &reach) < least_log_mass ||
-        !(reach < MOST_STEPS)) {
+        !(reach < MOST_REACH)) {
         return false;
     }
-    const double wanted[] = {tail * mixture->draws, (1 - tail) * mixture->draws};
-    double below = 0, sums[2];
-    size_t found = 0;
-    for (size_t k = 0; k < 2 * (size_t)MOST_STEPS && found < 2; k++) {
-        if (k % 2 == 0) {
-            step_negative_binomial(mixture, k, sums);
-        }
-        below += sums[k % 2];
-        while (found < 2 && below >= wanted[found]) {
-            bounds[found++] = k;
-        }
-    }
-    return found == 2;
+    return walk(mixture, negative_binomial_stride, 0, 2 * (size_t)MOST_REACH, tail, bounds);
 }

@@ -61,7 +61,8 @@ static double negative_binomial_mass_up_to(double bound, const bc_predictive *mi
 
 static void a_negative_binomials_bounds_reach_their_mass_too(void **state) {
     (void)state;
-    const double cases[][3] = {{0.01, 1, 0.05}, {3, 0.7, 0.05}, {40, 0.2, 0.005}, {300, 50, 0.25}};
+    const double cases[][3] = {
+        {0.01, 1, 0.05}, {3, 0.7, 0.05}, {40, 0.2, 0.005}, {300, 50, 0.25}, {700, 2, 0.05}};
     bc_random random = bc_random_stream(1, "test", 0);
     for (size_t c = 0; c < BC_COUNT(cases); c++) {
         double means[DRAWS], shapes[DRAWS], work[2 * DRAWS], bounds[2], tail = cases[c][2];
