@@ -49,7 +49,8 @@ static bc_status evaluate(const bc_data *data, const double *theta, bool rough, 
 }
 
 /* |Hᵢᵢ|, as long as H is positive. Where a parameter has no curvature of its own, as b in
- * a exp(b x) at a = 0, it takes the scale at which its cross terms are at most 1. */
+ * a exp(b x) at a = 0, it takes the scale at which its cross terms are at most 1.
+ * Between two corners it has no slope either, and takes 1. */
 static void find_scales(const bc_expansion *at, double *squares) {
     size_t d = at->curvature.order;
     const double *dense = at->curvature.dense;
@@ -60,7 +61,8 @@ static void find_scales(const bc_expansion *at, double *squares) {
             double cross = fabs(dense[i * d + j]), other = fabs(dense[j * d + j]);
             square = fmax(square, other > 0 ? cross / other * cross : cross);
         }
-        squares[i] = fmax(square > 0 ? square : fabs(at->gradient[i]), 1e-100);
+        square = square > 0 ? square : fabs(at->gradient[i]);
+        squares[i] = square > 0 ? fmax(square, 1e-100) : 1;
     }
 }
 
