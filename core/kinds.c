@@ -15,6 +15,7 @@
 #include "core/select/pool.h"
 #include "core/select/projection.h"
 #include "core/select/roughness.h"
+#include "core/select/steep_rows.h"
 
 #include <string.h>
 
@@ -25,7 +26,7 @@ static const bc_pass_kind *const passes[] = {
     &bc_roughness_pass,      &bc_cluster_sweep_pass, &bc_cluster_members_pass,
     &bc_cluster_split_pass,  &bc_cluster_cells_pass, &bc_cluster_coreset_pass,
     &bc_cluster_count_pass,  &bc_cluster_label_pass, &bc_loo_pass,
-    &bc_effects_pass,        &bc_replicate_pass,
+    &bc_effects_pass,        &bc_replicate_pass,     &bc_steep_rows_pass,
 };
 
 static const bc_task_kind *const tasks[] = {&bc_partition_task, &bc_chain_task};

@@ -12,20 +12,19 @@ bc_draws bc_draws_new(bc_arena *arena, const bc_model *model, size_t count) {
                       .log_ratios = BC_NEW(arena, double, count)};
 }
 
-bc_status bc_draws_pull_in(const bc_data *data, const bc_laplace *laplace, bc_draws *draws,
-                           bc_error *error) {
+bc_status bc_draws_pull_in_summed(const bc_data *data, const bc_laplace *laplace, bc_draws *draws,
+                                  bc_error *error) {
     size_t d = laplace->dimension, open = draws->count;
     BC_SCRATCH(scratch);
     size_t *unsettled = BC_NEW(&scratch, size_t, open);
-    double *thetas = BC_COPY(&scratch, double, draws->thetas, open *d);
-    double *sums = BC_NEW(&scratch, double, open), *z = BC_NEW(&scratch, double, d);
+    double *thetas = BC_RESERVE(&scratch, double, open *d);
+    double *sums = BC_COPY(&scratch, double, draws->sums, open), *z = BC_NEW(&scratch, double, d);
     double *work = BC_RESERVE(&scratch, double, data->model->work_size);
     BC_TRY(bc_arena_status(&scratch, error));
     for (size_t s = 0; s < open; s++) {
         unsettled[s] = s;
     }
     for (int halvings = 0; open > 0; halvings++) {
-        BC_TRY(bc_log_likelihood_sums(data, thetas, open, sums, error));
         size_t evaluated = open;
         open = 0;
         for (size_t k = 0; k < evaluated; k++) {
@@ -46,8 +45,15 @@ bc_status bc_draws_pull_in(const bc_data *data, const bc_laplace *laplace, bc_dr
             }
             unsettled[open++] = s;
         }
+        BC_TRY(bc_log_likelihood_sums(data, thetas, open, sums, error));
     }
     return BC_OK;
+}
+
+bc_status bc_draws_pull_in(const bc_data *data, const bc_laplace *laplace, bc_draws *draws,
+                           bc_error *error) {
+    BC_TRY(bc_log_likelihood_sums(data, draws->thetas, draws->count, draws->sums, error));
+    return bc_draws_pull_in_summed(data, laplace, draws, error);
 }
 
 double bc_variance(const double *values, size_t count) {

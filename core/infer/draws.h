@@ -18,6 +18,9 @@ bc_draws bc_draws_new(bc_arena *arena, const bc_model *model, size_t count);
  * while a draw's is below -10, its distance to the mode is halved. The sums are where it ends. */
 bc_status bc_draws_pull_in(const bc_data *data, const bc_laplace *laplace, bc_draws *draws,
                            bc_error *error);
+/* The same, for draws that have their sums. */
+bc_status bc_draws_pull_in_summed(const bc_data *data, const bc_laplace *laplace, bc_draws *draws,
+                                  bc_error *error);
 
 /* About the mean, over `count`. Infinite if a value is not finite. */
 double bc_variance(const double *values, size_t count);

@@ -4,6 +4,7 @@
 
 #include "core/linalg/probes.h"
 #include "core/model/families/distribution.h"
+#include "core/model/families/survival.h"
 #include "core/model/priors.h"
 
 #include <math.h>
@@ -109,12 +110,8 @@ static double steepness_of(const study *s, size_t j, const bc_term *term) {
     if (model->censoring_at < 0) {
         return distribution->law == BC_NORMAL_LAW ? normal_steepness : 0;
     }
-    ptrdiff_t at = model->predictor_count > 1 ? model->predictors[1].intercept : -1;
-    if (at < 0) {
-        return 0;
-    }
-    double own = exp(s->posterior->mode[at]); /* sigma or shape, in the mean row */
-    return distribution->own->widens ? normal_steepness / own : own;
+    return (distribution->own->widens ? normal_steepness : 1) /
+           bc_censored_scale(model, s->posterior->mode);
 }
 
 /* The pull is in s->vector. */

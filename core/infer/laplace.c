@@ -14,10 +14,14 @@ static double squared_length(const bc_laplace *laplace, const double *z) {
 
 double bc_laplace_point(const bc_laplace *laplace, const double *z, double *theta) {
     double fall = squared_length(laplace, z) / 2;
-    if (laplace->transport) {
-        return -fall - bc_transport_forward(laplace->transport, z, theta);
-    }
+    const bc_bulk *bulk = &laplace->bulk;
     memmove(theta, z, laplace->dimension * sizeof *theta);
+    for (size_t j = laplace->marginal.count; bulk->center && j < laplace->dimension; j++) {
+        theta[j] = bulk->center[j] + bulk->spread * theta[j];
+    }
+    if (laplace->transport) {
+        return -fall - bc_transport_forward(laplace->transport, theta, theta);
+    }
     bc_factor_solve_upper(&laplace->factor, theta);
     cblas_daxpy((int)laplace->dimension, 1, laplace->mode, 1, theta, 1);
     return -fall;
@@ -91,7 +95,10 @@ bc_status bc_laplace_report(const bc_model *model, const bc_laplace *laplace, do
     BC_SCRATCH(scratch);
     double *theta = BC_NEW(&scratch, double, d), *sides = BC_NEW(&scratch, double, 2 * count);
     BC_TRY(bc_arena_status(&scratch, error));
-    bc_model_report(model, laplace->mode, means);
+    if (laplace->bulk.center) {
+        bc_laplace_point(laplace, theta, theta);
+    }
+    bc_model_report(model, laplace->bulk.center ? theta : laplace->mode, means);
     memset(sds, 0, count * sizeof *sds);
     for (size_t k = 0; k < bc_probe_count(d, most); k++) {
         for (size_t side = 0; side < 2; side++) {

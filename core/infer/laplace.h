@@ -4,6 +4,11 @@
 
 #include "core/infer/transport.h"
 
+/* A standard normal z becomes center + spread · z, but for the marginal parameters. */
+typedef struct {
+    double *center, spread;
+} bc_bulk;
+
 typedef struct {
     size_t dimension;
     double *mode;
@@ -15,6 +20,7 @@ typedef struct {
     double *expanded_at; /* the last point that Newton's method evaluated, beside the mode */
     bool proper;         /* Newton's method converged, with positive curvature */
     bool lacks_digits;   /* in some direction, the curvature is mere rounding */
+    bc_bulk bulk;        /* with no centre, unless bc_move_to_bulk set it */
 } bc_laplace;
 
 /* Damped Newton steps from `start`, or if that is NULL from the family's start on a subsample.
@@ -38,7 +44,7 @@ void bc_laplace_draw(const bc_laplace *laplace, bc_random *random, size_t count,
 /* KL(from ‖ to), in nats. Between sparse ones, it is estimated from draws. */
 bc_status bc_laplace_kl(const bc_laplace *from, const bc_laplace *to, double *kl, bc_error *error);
 
-/* The values of model->names at the mode, and their standard deviations by the delta method. With
+/* The values of model->names at the centre, and their standard deviations by the delta method. With
  * thousands of parameters, those are estimates to a few percent. */
 bc_status bc_laplace_report(const bc_model *model, const bc_laplace *laplace, double *means,
                             double *sds, bc_error *error);

@@ -2,6 +2,8 @@
  */
 #include "core/select/escape.h"
 
+#include "core/infer/bulk.h"
+
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
@@ -20,30 +22,10 @@ static const double wall = 20, clear = 3;
 static const double long_run_draws = 1e5, escaped_kl = 10;
 
 typedef struct {
-    const bc_data *coreset;
-    const bc_laplace *own;
+    bc_whitened whitened;
     size_t held, free; /* the marginal parameters lead z, and stay as they are */
-    double *z, *pull, *trial, *trial_pull, *theta, *work;
+    double *z, *pull, *trial, *trial_pull;
 } walker;
-
-/* The log density of z. `pull` is its gradient less a standard normal's. */
-static double height_at(const walker *w, const double *z, double *pull) {
-    const bc_laplace *own = w->own;
-    double log_volume = 0;
-    if (own->transport) {
-        log_volume = bc_transport_forward(own->transport, z, w->theta);
-    } else {
-        bc_laplace_point(own, z, w->theta);
-    }
-    double height = bc_log_posterior(w->coreset->model, w->coreset->rows, w->theta, pull, w->work);
-    if (own->transport) {
-        bc_transport_pull_back(own->transport, z, w->theta, pull, w->work);
-    } else {
-        bc_factor_solve_lower(&own->factor, pull);
-    }
-    cblas_daxpy((int)own->dimension, 1, z, 1, pull, 1);
-    return fmax(height + log_volume, -INFINITY);
-}
 
 static void set_length(const walker *w, double *vector, double length) {
     int count = (int)w->free;
@@ -52,16 +34,16 @@ static void set_length(const walker *w, double *vector, double length) {
 
 /* Moves z to the sphere, and up on it by the power method, shifted whenever a step fails. */
 static double climb_sphere(const walker *w, double radius, int steps) {
-    size_t d = w->own->dimension;
+    size_t d = w->held + w->free;
     set_length(w, w->z, radius);
-    double height = height_at(w, w->z, w->pull), shift = 0;
+    double height = bc_whitened_height(&w->whitened, w->z, w->pull), shift = 0;
     for (int step = 0; step < steps && isfinite(height); step++) {
         set_length(w, w->pull, radius);
         for (size_t j = 0; j < d; j++) {
             w->trial[j] = j < w->held ? w->z[j] : w->pull[j] + shift * w->z[j];
         }
         set_length(w, w->trial, radius);
-        double next = height_at(w, w->trial, w->trial_pull);
+        double next = bc_whitened_height(&w->whitened, w->trial, w->trial_pull);
         if (next > height) {
             height = next;
             memcpy(w->z, w->trial, d * sizeof(double));
@@ -105,20 +87,17 @@ bc_status bc_escape_barrier(const bc_data *all_rows, const bc_data *coreset, con
                             uint64_t seed, double *barrier, bc_error *error) {
     size_t d = own->dimension, held = own->marginal.count, count = 1;
     BC_SCRATCH(scratch);
-    walker w = {.coreset = coreset,
-                .own = own,
+    walker w = {.whitened = bc_whitened_new(coreset, own, &scratch),
                 .held = held,
                 .free = d - held,
                 .z = BC_NEW(&scratch, double, d),
                 .pull = BC_NEW(&scratch, double, d),
                 .trial = BC_NEW(&scratch, double, d),
-                .trial_pull = BC_NEW(&scratch, double, d),
-                .theta = BC_NEW(&scratch, double, d),
-                .work = BC_NEW(&scratch, double, bc_log_posterior_work(coreset->model))};
+                .trial_pull = BC_NEW(&scratch, double, d)};
     double *thetas = BC_NEW(&scratch, double, (1 + MOST_RIDGES) * d),
            barriers[1 + MOST_RIDGES] = {0};
     BC_TRY(bc_arena_status(&scratch, error));
-    double top = height_at(&w, w.z, w.pull);
+    double top = bc_whitened_height(&w.whitened, w.z, w.pull);
     bc_laplace_point(own, w.z, thetas);
     bc_random random = bc_random_stream(seed, "ridges", 0);
     for (size_t ridge = 0; ridge < (held > 0 ? MOST_RIDGES : RIDGES); ridge++) {
@@ -127,7 +106,7 @@ bc_status bc_escape_barrier(const bc_data *all_rows, const bc_data *coreset, con
         for (size_t j = 0; j < d; j++) {
             w.z[j] = j < held ? rise : 0;
         }
-        double start = height_at(&w, w.z, w.pull);
+        double start = bc_whitened_height(&w.whitened, w.z, w.pull);
         double spent = fmax(top - start, 0) / (double)bc_max(held, 1);
         /* The other parameters have more room up there, which their highest point does not show. */
         spent = fmin(spent, rise * rise / 2);

@@ -1,5 +1,6 @@
 #include "core/select/figures.h"
 
+#include "core/infer/bulk.h"
 #include "core/select/exploration.h"
 
 #include <math.h>
@@ -18,6 +19,15 @@ static bc_status of_laplace(const bc_model *model, const bc_laplace *laplace, bc
         out[j] = (bc_mean_sd){means[j], sds[j]};
     }
     return BC_OK;
+}
+
+static bc_status of_bulk(const bc_reference *reference, const bc_data *coreset, bc_mean_sd *out,
+                         bc_error *error) {
+    BC_SCRATCH(scratch);
+    bc_laplace moved;
+    BC_TRY(
+        bc_move_to_bulk(coreset, reference->posterior, reference->seed, &scratch, &moved, error));
+    return of_laplace(coreset->model, &moved, out, error);
 }
 
 /* With no `weights`, the draws count alike. */
@@ -70,12 +80,14 @@ bc_status bc_figures_of(const bc_reference *reference, const bc_data *coreset,
     /* An improper posterior has no moments, so it is not worth a run on all rows. */
     bool worth_a_run = small && quality->doubt != BC_DOUBT_IMPROPER;
     figures->from_draws = reference->normality != BC_GAUSSIAN && (weighable || worth_a_run);
+    if (!figures->from_draws && quality->posterior == reference->posterior) {
+        figures->coreset = full;
+        bool moves = reference->normality != BC_GAUSSIAN && bc_verdict_of(quality->kl) != BC_POOR;
+        return moves ? of_bulk(reference, coreset, full, error)
+                     : of_laplace(model, reference->posterior, full, error);
+    }
     if (!figures->from_draws) {
         BC_TRY(of_laplace(model, reference->posterior, full, error));
-        if (quality->posterior == reference->posterior) {
-            figures->coreset = full;
-            return BC_OK;
-        }
         return quality->posterior ? of_laplace(model, quality->posterior, own, error) : BC_OK;
     }
     BC_TRY(weighable ? of_draws(model, c->thetas, c->full_weights, c->count, full, error)

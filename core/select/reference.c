@@ -3,6 +3,7 @@
 #include "core/model/families/distribution.h"
 #include "core/select/modes.h"
 #include "core/select/source.h"
+#include "core/select/steep_rows.h"
 
 #include <math.h>
 
@@ -55,6 +56,25 @@ static bc_normality normality_of(const bc_reference *reference) {
     return reference->laplace_error <= gaussian_error ? BC_GAUSSIAN : BC_ROUGHLY_GAUSSIAN;
 }
 
+static bc_status hold_out(bc_reference *reference, size_t count, bc_arena *arena, bc_error *error) {
+    const bc_data *data = reference->data;
+    const bc_laplace *posterior = reference->posterior;
+    bc_draws *draws = &reference->draws;
+    *draws = bc_draws_new(arena, data->model, count);
+    BC_TRY(bc_arena_status(arena, error));
+    bc_random random = bc_random_stream(reference->seed, "full posterior", 0);
+    bc_laplace_draw(posterior, &random, count, draws->thetas);
+    if (count == FEW_DRAWS && data->model->family->distribution) {
+        BC_TRY(bc_sums_and_steep_rows(data, posterior->mode, draws, &reference->steep, error));
+    } else {
+        BC_TRY(bc_log_likelihood_sums(data, draws->thetas, count, draws->sums, error));
+    }
+    BC_TRY(bc_draws_pull_in_summed(data, posterior, draws, error));
+    reference->laplace_error = sqrt(bc_variance(draws->log_ratios, count));
+    reference->normality = normality_of(reference);
+    return BC_OK;
+}
+
 bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
                            bc_reference *reference, bc_error *error) {
     const bc_model *model = data->model;
@@ -63,23 +83,21 @@ bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
         return bc_matrix_hold_out(reference, arena, error);
     }
     bc_laplace *posterior = BC_NEW(arena, bc_laplace, 1);
-    bc_draws *draws = &reference->draws;
-    *draws = bc_draws_new(arena, model, bc_is_long(data) ? FEW_DRAWS : MANY_DRAWS);
     BC_TRY(bc_arena_status(arena, error));
     bc_progress(data->runtime, "laplace", 0);
     BC_TRY(bc_laplace_fit(data, NULL, seed, arena, posterior, error));
     reference->posterior = posterior;
 
     bc_progress(data->runtime, "check", 0.15);
-    bc_random random = bc_random_stream(seed, "full posterior", 0);
-    bc_laplace_draw(posterior, &random, draws->count, draws->thetas);
-    BC_TRY(bc_draws_pull_in(data, posterior, draws, error));
-    reference->laplace_error = sqrt(bc_variance(draws->log_ratios, draws->count));
+    BC_TRY(hold_out(reference, bc_is_long(data) ? FEW_DRAWS : MANY_DRAWS, arena, error));
+    if (reference->steep && reference->normality == BC_GAUSSIAN) {
+        BC_TRY(hold_out(reference, MANY_DRAWS, arena, error));
+    }
     bool exact = fits_exactly(model, posterior);
     reference->doubt = exact                     ? BC_DOUBT_EXACT_FIT
                        : posterior->lacks_digits ? BC_DOUBT_COLLINEAR
                                                  : BC_NO_DOUBT;
-    reference->normality = exact ? BC_GAUSSIAN : normality_of(reference);
+    reference->normality = exact ? BC_GAUSSIAN : reference->normality;
     reference->unimodal = bc_is_unimodal(model);
     /* A concave log density that follows a Gaussian's at its draws can only fall away beyond them.
      * So a sampler would find nothing that those draws miss, in either posterior. */

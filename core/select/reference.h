@@ -32,6 +32,7 @@ typedef struct {
     /* The standard deviation over them of the log posterior less the Gaussian's log density. */
     double laplace_error;
     bc_normality normality;
+    bool steep;    /* it is a long table, with a row as in steep_rows.h */
     bool unimodal; /* whatever the rows and their positive weights */
     bool flat;     /* without end, in some direction */
     bc_doubt doubt;

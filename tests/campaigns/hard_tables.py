@@ -331,6 +331,15 @@ def full_levels(rng, family, formula, level):
     return {"x": x, "g": g, "y": y}, {"family": family, "formula": formula}
 
 
+@kind(lognormal=("lognormal", 0), counts=("poisson", 0.5))
+def many_levels(rng, family, level):
+    """No row is skewed, but together they put the posterior's mass far from its mode."""
+    x, g = rng.normal(size=12_000), np.arange(12_000) % 600
+    link = level + 0.3 * x + rng.normal(0, 0.3, 600)[g]
+    y = rng.lognormal(link, 0.3) if family == "lognormal" else outcomes(rng, family, link)
+    return {"x": x, "g": g, "y": y}, {"family": family, "formula": "y ~ x + factor(g)"}
+
+
 @kind(few=("logistic", 4, 1, -1), no_spread=("logistic", 30, 0, -1),
       rare_events=("logistic", 30, 1, -5), wide_spread=("logistic", 30, 3, 0),
       many=("logistic", 200, 0.5, -1), counts=("poisson", 30, 1.5, -3))

@@ -3,6 +3,7 @@
 import math
 import random
 
+import numpy as np
 import pytest
 from harness import to_csv
 
@@ -52,10 +53,11 @@ def test_a_small_component_keeps_its_weight(shared_daemon, seed):
         assert found["q50"] == pytest.approx(true["q50"], abs=0.15 * (true["q95"] - true["q05"]))
 
 
-def test_a_likelihood_with_corners_gets_a_verdict(shared_daemon):
+@pytest.mark.parametrize("prior", ["normal_lpdf(b, 0, 10)", "0"])
+def test_a_likelihood_with_corners_gets_a_verdict(shared_daemon, prior):
     values = [3 + math.tan(i) for i in range(400)]
     coreset = shared_daemon.run("coreset", dataset=column(shared_daemon, values),
-                                model=one_parameter("-abs(y - b)", 0))
+                                model=one_parameter("-abs(y - b)", 0, prior))
     assert (coreset["quality"]["verdict"], coreset["warnings"]) == ("good", [])
     truth = moments(lambda b: -sum(abs(y - b) for y in values) - b * b / 200, 2, 4)
     assert_figures(coreset, *truth)
@@ -195,3 +197,37 @@ def test_chains_find_their_scale_where_the_mode_is_a_corner(shared_daemon, start
     deviation = sum(abs(value - sorted(values)[20]) for value in values) / len(values)
     assert fit["verdict"] == "good"
     assert fit["parameters"][1]["mean"] == pytest.approx(deviation, rel=0.01)
+
+
+@pytest.mark.parametrize("family, rows", [("linear", 10_000), ("lognormal", 20_000)])
+def test_many_levels_put_sigma_far_from_its_mode(shared_daemon, family, rows):
+    """There the mode is five standard deviations or more too low. The truth is a χ²'s."""
+    source, levels = np.random.default_rng(3), 1000
+    g = np.arange(rows) % levels
+    y = source.normal(0, 0.6, levels)[g] + source.normal(0, 0.3, rows)
+    squares = np.sum((y - (np.bincount(g, y) / np.bincount(g))[g]) ** 2)
+    mean = math.sqrt(squares / (rows - levels))
+    sd = mean / math.sqrt(2 * (rows - levels))
+    table = to_csv(["g", "y"], zip(g.tolist(), (y if family == "linear" else np.exp(y)).tolist()))
+    coreset = shared_daemon.run("coreset", dataset=shared_daemon.upload(table), algorithm="auto",
+                                model={"family": family, "formula": "y ~ factor(g)"})
+    sigma = coreset["quality"]["parameters"][-1]
+    assert coreset["quality"]["verdict"] == "good"
+    assert (sigma["mean"], sigma["sd"]) == pytest.approx((mean, sd), abs=0.4 * sd)
+    fit = shared_daemon.run("posterior", coreset=coreset["job"], chains=1, warmup=60, draws=100)
+    assert fit["quality"]["verdict"] == "good"
+
+
+def test_one_wild_row_of_a_long_table_is_kept(shared_daemon):
+    """It has no curvature at the mode, and rules out the lowest 7% of the slope. With two of these
+    seeds, the first 32 draws all miss that tail."""
+    source, rows = np.random.default_rng(62), 270_000
+    x, y = source.normal(size=rows).round(1), (source.random(rows) < 0.3).astype(int)
+    assert np.corrcoef(x, y)[0, 1] * math.sqrt(rows) == pytest.approx(1.45, abs=0.05)
+    x[71_000], y[71_000] = 99999, 1
+    dataset = shared_daemon.upload(to_csv(["x", "y"], zip(x.tolist(), y.tolist())))
+    for seed in range(8):
+        coreset = shared_daemon.run("coreset", dataset=dataset, seed=seed,
+                                    model={"family": "logistic", "response": "y"})
+        kept = {float(row["x"]) for row in shared_daemon.table(coreset, "coreset.csv")}
+        assert coreset["quality"]["verdict"] == "good" and 99999 in kept, seed

@@ -37,6 +37,14 @@ static void invert(const bc_location *location, bc_residuals at, double side, do
     }
 }
 
+double bc_censored_scale(const bc_model *model, const double *theta) {
+    ptrdiff_t at = model->predictor_count > 1 ? model->predictors[1].intercept : -1;
+    if (model->censoring_at < 0 || at < 0) {
+        return INFINITY;
+    }
+    return exp(model->family->distribution->own->widens ? theta[at] : -theta[at]);
+}
+
 void bc_find_medians(const bc_model *model, const bc_rows *rows, const double *theta, double *out,
                      double *work) {
     bc_outcomes outcomes = bc_regression_outcomes(model, rows, theta, 1, work);

@@ -5,6 +5,8 @@
 #include "core/model/model.h"
 
 bool bc_has_tails(const bc_model *model);
+/* With censoring, σ or 1 / shape in the mean row, in the predictor's units. Otherwise infinite. */
+double bc_censored_scale(const bc_model *model, const double *theta);
 
 /* Each row's median, and its chance of being above `time`. */
 void bc_find_medians(const bc_model *model, const bc_rows *rows, const double *theta, double *out,

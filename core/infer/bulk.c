@@ -1,0 +1,102 @@
+#include "core/infer/bulk.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+enum { PAIRS = 6, MOST_STEPS = 12 };
+
+/* In nats: a step that would gain less is the last. */
+static const double least_gain = 0.1;
+
+bc_whitened bc_whitened_new(const bc_data *data, const bc_laplace *laplace, bc_arena *arena) {
+    return (bc_whitened){data, laplace, BC_NEW(arena, double, laplace->dimension),
+                         BC_NEW(arena, double, bc_log_posterior_work(data->model))};
+}
+
+double bc_whitened_height(const bc_whitened *w, const double *z, double *pull) {
+    const bc_laplace *own = w->laplace;
+    double log_volume = 0;
+    if (own->transport) {
+        log_volume = bc_transport_forward(own->transport, z, w->theta);
+    } else {
+        bc_laplace_point(own, z, w->theta);
+    }
+    double height = bc_log_posterior(w->data->model, w->data->rows, w->theta, pull, w->work);
+    if (own->transport) {
+        bc_transport_pull_back(own->transport, z, w->theta, pull, w->work);
+    } else {
+        bc_factor_solve_lower(&own->factor, pull);
+    }
+    cblas_daxpy((int)own->dimension, 1, z, 1, pull, 1);
+    return fmax(height + log_volume, -INFINITY);
+}
+
+typedef struct {
+    bc_whitened whitened;
+    size_t held; /* the marginal parameters lead z, and are at their own mode already */
+    double *normals, *z, *pull;
+} search;
+
+/* The variational bound at `at`, from opposite pairs of draws. At its maximum, the gradient's mean
+ * is 0 and its product with the draws is a standard normal's. `next` solves for both. */
+static double bound_at(const search *s, const bc_bulk *at, bc_bulk *next) {
+    size_t d = s->whitened.laplace->dimension;
+    double height = 0, squares = 0, restoring = 0;
+    memset(next->center, 0, d * sizeof(double));
+    for (size_t k = 0; k < (size_t)2 * PAIRS; k++) {
+        const double *normal = s->normals + k / 2 * d;
+        double step = k % 2 ? at->spread : -at->spread;
+        for (size_t j = s->held; j < d; j++) {
+            s->z[j] = at->center[j] + step * normal[j];
+        }
+        height += bc_whitened_height(&s->whitened, s->z, s->pull) / (2 * PAIRS);
+        for (size_t j = s->held; j < d; j++) {
+            next->center[j] += s->pull[j] / (2 * PAIRS);
+            squares += normal[j] * normal[j];
+            restoring += step * normal[j] * (s->z[j] - s->pull[j]);
+        }
+    }
+    next->spread = at->spread * sqrt(squares / restoring);
+    return height + squares / (2 * PAIRS) * log(at->spread);
+}
+
+bc_status bc_move_to_bulk(const bc_data *data, const bc_laplace *laplace, uint64_t seed,
+                          bc_arena *arena, bc_laplace *moved, bc_error *error) {
+    size_t d = laplace->dimension;
+    BC_SCRATCH(scratch);
+    search s = {bc_whitened_new(data, laplace, &scratch), laplace->marginal.count,
+                BC_NEW(&scratch, double, (PAIRS * d)), BC_NEW(&scratch, double, d),
+                BC_NEW(&scratch, double, d)};
+    bc_bulk at = {BC_NEW(arena, double, d), 1}, next = {BC_NEW(arena, double, d), 1},
+            best = {BC_NEW(arena, double, d), 1};
+    BC_TRY(bc_arena_status(&scratch, error));
+    BC_TRY(bc_arena_status(arena, error));
+    bc_random random = bc_random_stream(seed, "bulk", 0);
+    for (size_t k = 0; k < PAIRS * d; k++) {
+        s.normals[k] = bc_random_normal(&random);
+    }
+    double highest = -INFINITY;
+    for (int steps = 0; steps < MOST_STEPS; steps++) {
+        BC_TRY(bc_checkpoint(data->runtime, error));
+        double bound = bound_at(&s, &at, &next);
+        if (!(bound > highest)) {
+            break;
+        }
+        highest = bound;
+        double gain = (double)d * pow(log(next.spread / at.spread), 2);
+        for (size_t j = 0; j < d; j++) {
+            gain += pow(next.center[j] - at.center[j], 2) / 2;
+        }
+        bc_bulk spare = best;
+        best = gain < least_gain ? next : at;
+        if (!(gain >= least_gain)) {
+            break;
+        }
+        at = next;
+        next = spare;
+    }
+    *moved = *laplace;
+    moved->bulk = best;
+    return BC_OK;
+}
