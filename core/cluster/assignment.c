@@ -163,7 +163,7 @@ BC_KERNEL void bc_assignment_normalise(bc_assignment *self, size_t rows) {
     }
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
-        double log_sum = log(sum[i]);
+        double log_sum = bc_log_of_normal(sum[i]);
         sum[i] = 1 / sum[i];
         entropy[i] = entropy[i] * sum[i] + log_sum;
         top[i] += log_sum;
@@ -229,16 +229,14 @@ BC_INLINE void weigh_rows(bc_assignment *self, const bc_rows *chunk, size_t k, c
     record[0] += weight;
     for (size_t j = 0; j < d; j++) {
         const double *x = chunk->values + j * chunk->stride;
-        double *y = self->work + j * STRIDE, origin = centre[j], sum = 0, squares = 0;
-#pragma omp simd reduction(+ : sum, squares)
+        double *y = self->work + j * STRIDE, origin = centre[j];
+#pragma omp simd
         for (size_t i = 0; i < n; i++) {
             y[i] = root[i] * (x[at ? at[i] : i] - origin);
-            sum += root[i] * y[i];
-            squares += y[i] * y[i];
         }
-        record[1 + j] += sum;
-        record[1 + d + j] += bc_matrix_size(self->kernels.shape) == d ? squares : 0;
+        record[1 + d + j] += bc_matrix_size(self->kernels.shape) == d ? bc_dot(y, y, n) : 0;
     }
+    bc_add_column_dots((bc_columns){self->work, d, STRIDE}, root, n, record + 1);
 }
 
 BC_KERNEL static void add_members(bc_assignment *self, const bc_rows *chunk, size_t k,

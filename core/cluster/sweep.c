@@ -1,7 +1,7 @@
 #include "core/cluster/sweep.h"
 
-#include "core/base/simd.h"
 #include "core/cluster/passes.h"
+#include "core/model/elementary.h"
 
 enum { ROWS = BC_CHUNK_ROWS };
 
@@ -36,7 +36,8 @@ BC_KERNEL static double merge_loss(const double *a, const double *b, const bc_ro
 #pragma omp simd reduction(+ : loss)
     for (size_t i = 0; i < count; i++) {
         double x = a[both[i]], y = b[both[i]], inverse = 1 / (x + y);
-        loss -= chunk->weights[both[i]] * (x * log(x * inverse) + y * log(y * inverse));
+        loss -= chunk->weights[both[i]] *
+                (x * bc_log_of_normal(x * inverse) + y * bc_log_of_normal(y * inverse));
     }
     return loss;
 }
