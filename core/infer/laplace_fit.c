@@ -135,8 +135,10 @@ static bc_status climb_from_nothing(const bc_data *data, uint64_t seed, bc_arena
         /* With few of its rows for each parameter, a subsample's mode is worse than no guess. */
         BC_TRY(find_start(data, seed, d <= BC_MAX_PARAMETERS, start, error));
         bc_status status = bc_newton_climb(data, start, tolerance, arena, newton, error);
-        /* A row outside the subsample may overflow at the subsample's mode. */
-        if (status != BC_ERR_NUMERIC) {
+        /* At the subsample's mode, a row outside it may overflow. Or its exponential may be so
+         * large that the steps, which each take 1 from its predictor, run out. */
+        bool stuck = status == BC_OK && !newton->converged && data->model->family->concave;
+        if (status != BC_ERR_NUMERIC && !stuck) {
             return status;
         }
     }
