@@ -38,6 +38,20 @@ typedef struct {
     double *normals, *z, *pull;
 } search;
 
+/* Each has the usual length, since a σ would follow any other. */
+static void draw_normals(const search *s, uint64_t seed) {
+    size_t d = s->whitened.laplace->dimension;
+    int count = (int)(d - s->held);
+    bc_random random = bc_random_stream(seed, "bulk", 0);
+    for (size_t k = 0; k < PAIRS; k++) {
+        double *normal = s->normals + k * d + s->held;
+        for (int j = 0; j < count; j++) {
+            normal[j] = bc_random_normal(&random);
+        }
+        cblas_dscal(count, sqrt(count) / cblas_dnrm2(count, normal, 1), normal, 1);
+    }
+}
+
 /* The variational bound at `at`, from opposite pairs of draws. At its maximum, the gradient's mean
  * is 0 and its product with the draws is a standard normal's. `next` solves for both. */
 static double bound_at(const search *s, const bc_bulk *at, bc_bulk *next) {
@@ -68,16 +82,13 @@ bc_status bc_move_to_bulk(const bc_data *data, const bc_laplace *laplace, uint64
     search s = {bc_whitened_new(data, laplace, &scratch), laplace->marginal.count,
                 BC_NEW(&scratch, double, (PAIRS * d)), BC_NEW(&scratch, double, d),
                 BC_NEW(&scratch, double, d)};
-    bc_bulk at = {BC_NEW(arena, double, d), 1}, next = {BC_NEW(arena, double, d), 1},
-            best = {BC_NEW(arena, double, d), 1};
+    bc_bulk at = {BC_NEW(arena, double, d), 1}, next = {BC_NEW(arena, double, d), 1};
     BC_TRY(bc_arena_status(&scratch, error));
     BC_TRY(bc_arena_status(arena, error));
-    bc_random random = bc_random_stream(seed, "bulk", 0);
-    for (size_t k = 0; k < PAIRS * d; k++) {
-        s.normals[k] = bc_random_normal(&random);
-    }
+    draw_normals(&s, seed);
+    *moved = *laplace;
     double highest = -INFINITY;
-    for (int steps = 0; steps < MOST_STEPS; steps++) {
+    for (int steps = 0; steps < MOST_STEPS && !moved->bulk.center; steps++) {
         BC_TRY(bc_checkpoint(data->runtime, error));
         double bound = bound_at(&s, &at, &next);
         if (!(bound > highest)) {
@@ -88,15 +99,10 @@ bc_status bc_move_to_bulk(const bc_data *data, const bc_laplace *laplace, uint64
         for (size_t j = 0; j < d; j++) {
             gain += pow(next.center[j] - at.center[j], 2) / 2;
         }
-        bc_bulk spare = best;
-        best = gain < least_gain ? next : at;
-        if (!(gain >= least_gain)) {
-            break;
-        }
+        bc_bulk spare = at;
         at = next;
         next = spare;
+        moved->bulk = gain < least_gain ? at : moved->bulk;
     }
-    *moved = *laplace;
-    moved->bulk = best;
     return BC_OK;
 }

@@ -17,6 +17,7 @@ bc_whitened bc_whitened_new(const bc_data *data, const bc_laplace *laplace, bc_a
 double bc_whitened_height(const bc_whitened *whitened, const double *z, double *pull);
 
 /* Moves and scales the approximation to fit the posterior of rows in memory, by the variational
- * bound. `moved` shares the rest with it, and serves only for draws and reports. */
+ * bound. `moved` shares the rest with it, and serves only for draws and reports. It has no
+ * `bulk.center` if the search does not settle, as where the posterior is cut off. */
 bc_status bc_move_to_bulk(const bc_data *data, const bc_laplace *laplace, uint64_t seed,
                           bc_arena *arena, bc_laplace *moved, bc_error *error);

@@ -1,5 +1,6 @@
 #include "core/select/corrected.h"
 
+#include "core/infer/bulk.h"
 #include "core/infer/ordering.h"
 #include "core/select/calibration.h"
 #include "core/select/source.h"
@@ -181,12 +182,20 @@ static size_t next_size(const search *s, size_t size, double excess, double most
 }
 
 /* A concave posterior is no more skewed in any direction than its most skewed row. If none is, then
- * Laplace draws see what a sampler's would, however much the many directions add up to. */
+ * Laplace draws see what a sampler's would, once they are moved to where its mass is. */
 static bc_status check(const search *s, const bc_data *chosen, bc_arena *arena, bc_quality *quality,
                        bc_error *error) {
+    BC_SCRATCH(scratch);
     bc_reference reference = *s->reference;
-    if (s->candidates.all_mild && reference.unimodal && bc_has_reference_mode(&reference, chosen)) {
+    bc_laplace moved = {0};
+    if (reference.normality != BC_GAUSSIAN && s->candidates.all_mild && reference.unimodal &&
+        bc_has_reference_mode(&reference, chosen)) {
+        BC_TRY(
+            bc_move_to_bulk(chosen, reference.posterior, reference.seed, &scratch, &moved, error));
+    }
+    if (moved.bulk.center) {
         reference.source = &bc_laplace_source;
+        reference.at_bulk = &moved;
     }
     return bc_quality_check(&reference, chosen, s->attempts, arena, quality, error);
 }

@@ -8,6 +8,9 @@
 /* Rows times parameters, which a sampler gets through in a second or two. */
 enum { SMALL_TABLE_VALUES = 100000 };
 
+/* Of its logarithm. That is about 23 levels. */
+static const double most_spread_sd = 0.15;
+
 static bc_status of_laplace(const bc_model *model, const bc_laplace *laplace, bc_mean_sd *out,
                             bc_error *error) {
     size_t count = model->names.count;
@@ -19,15 +22,6 @@ static bc_status of_laplace(const bc_model *model, const bc_laplace *laplace, bc
         out[j] = (bc_mean_sd){means[j], sds[j]};
     }
     return BC_OK;
-}
-
-static bc_status of_bulk(const bc_reference *reference, const bc_data *coreset, bc_mean_sd *out,
-                         bc_error *error) {
-    BC_SCRATCH(scratch);
-    bc_laplace moved;
-    BC_TRY(
-        bc_move_to_bulk(coreset, reference->posterior, reference->seed, &scratch, &moved, error));
-    return of_laplace(coreset->model, &moved, out, error);
 }
 
 /* With no `weights`, the draws count alike. */
@@ -59,6 +53,31 @@ static bc_status of_new_draws(const bc_data *data, const bc_laplace *start, uint
     return of_draws(data->model, run.draws.thetas, NULL, run.draws.count, out, error);
 }
 
+/* A group of few levels leaves its spread so uncertain that it has a long tail. */
+static bool has_uncertain_spread(const bc_marginal *marginal) {
+    bool uncertain = false;
+    for (size_t a = 0; a < marginal->count; a++) {
+        uncertain |= marginal->factor[a * marginal->count + a] * most_spread_sd < 1;
+    }
+    return uncertain;
+}
+
+/* Of a coreset that has the mode and curvature of all rows, and is close enough to stand for them.
+ */
+static bc_status of_stand_in(const bc_reference *reference, const bc_data *coreset, bc_mean_sd *out,
+                             bool *from_draws, bc_error *error) {
+    BC_SCRATCH(scratch);
+    bc_laplace laplace = *reference->posterior;
+    *from_draws = has_uncertain_spread(&laplace.marginal);
+    if (!*from_draws && reference->normality != BC_GAUSSIAN) {
+        BC_TRY(bc_move_to_bulk(coreset, reference->posterior, reference->seed, &scratch, &laplace,
+                               error));
+        *from_draws = !laplace.bulk.center;
+    }
+    return *from_draws ? of_new_draws(coreset, reference->posterior, reference->seed, out, error)
+                       : of_laplace(coreset->model, &laplace, out, error);
+}
+
 bc_status bc_figures_of(const bc_reference *reference, const bc_data *coreset,
                         const bc_quality *quality, bc_arena *arena, bc_figures *figures,
                         bc_error *error) {
@@ -82,9 +101,9 @@ bc_status bc_figures_of(const bc_reference *reference, const bc_data *coreset,
     figures->from_draws = reference->normality != BC_GAUSSIAN && (weighable || worth_a_run);
     if (!figures->from_draws && quality->posterior == reference->posterior) {
         figures->coreset = full;
-        bool moves = reference->normality != BC_GAUSSIAN && bc_verdict_of(quality->kl) != BC_POOR;
-        return moves ? of_bulk(reference, coreset, full, error)
-                     : of_laplace(model, reference->posterior, full, error);
+        return quality->verdict == BC_GOOD || quality->verdict == BC_FAIR
+                   ? of_stand_in(reference, coreset, full, &figures->from_draws, error)
+                   : of_laplace(model, reference->posterior, full, error);
     }
     if (!figures->from_draws) {
         BC_TRY(of_laplace(model, reference->posterior, full, error));

@@ -90,7 +90,7 @@ bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
 
     bc_progress(data->runtime, "check", 0.15);
     BC_TRY(hold_out(reference, bc_is_long(data) ? FEW_DRAWS : MANY_DRAWS, arena, error));
-    if (reference->steep && reference->normality == BC_GAUSSIAN) {
+    if (reference->steep) {
         BC_TRY(hold_out(reference, MANY_DRAWS, arena, error));
     }
     bool exact = fits_exactly(model, posterior);

@@ -28,6 +28,7 @@ typedef struct {
     uint64_t seed;
     const struct bc_source *source;
     const bc_laplace *posterior; /* NULL for a model with no parameters */
+    const bc_laplace *at_bulk;   /* during a check that needs it, and otherwise NULL */
     bc_draws draws;              /* held out: no selector sees them */
     /* The standard deviation over them of the log posterior less the Gaussian's log density. */
     double laplace_error;

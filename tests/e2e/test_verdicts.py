@@ -231,3 +231,29 @@ def test_one_wild_row_of_a_long_table_is_kept(shared_daemon):
                                     model={"family": "logistic", "response": "y"})
         kept = {float(row["x"]) for row in shared_daemon.table(coreset, "coreset.csv")}
         assert coreset["quality"]["verdict"] == "good" and 99999 in kept, seed
+
+
+def test_one_wild_row_does_not_stall_the_search_for_a_long_tables_mode(shared_daemon):
+    """A subsample's slope may have the sign at which that row's rate is astronomical."""
+    source, rows = np.random.default_rng(1), 60_000
+    x, y = source.normal(size=rows).round(1), source.poisson(0.3, rows)
+    x[5], y[5] = -30_000, 0
+    dataset = shared_daemon.upload(to_csv(["x", "y"], zip(x.tolist(), y.tolist())))
+    for seed in range(20):
+        fit = shared_daemon.run("posterior", dataset=dataset, seed=seed, method="laplace",
+                                draws=50, model={"family": "poisson", "response": "y"})
+        assert fit["parameters"][0]["mean"] == pytest.approx(math.log(y.mean()), abs=0.02), seed
+
+
+def test_figures_of_a_spread_of_few_levels_are_from_draws(shared_daemon):
+    """Its posterior has a long tail, and a Gaussian in its logarithm gives half the width."""
+    source = np.random.default_rng(0)
+    g = source.integers(5, size=20_000)
+    y = source.normal(0, 0.3, 5)[g] + source.normal(size=len(g))
+    dataset = shared_daemon.upload(to_csv(["g", "y"], zip(g.tolist(), y.tolist())))
+    coreset = shared_daemon.run("coreset", dataset=dataset,
+                                model={"family": "linear", "formula": "y ~ (1 | g)"})
+    fit = shared_daemon.run("posterior", coreset=coreset["job"])
+    assert coreset["quality"]["parameters_from"] == "draws"
+    for found, true in zip(coreset["quality"]["parameters"], fit["parameters"]):
+        assert found["mean"] == pytest.approx(true["mean"], abs=0.25 * true["sd"]), true["name"]

@@ -1,7 +1,6 @@
 /* Draws from the Laplace approximation, for a posterior that is as good as Gaussian. */
 #include "core/select/source.h"
 
-#include "core/infer/bulk.h"
 #include "core/infer/rwmh.h"
 
 #include <cblas.h>
@@ -59,22 +58,6 @@ static bc_status train(const bc_reference *reference, const bc_training *trainin
                             error);
 }
 
-/* Far from Gaussian, only a corrected coreset with no skewed row is checked at such draws alone.
- * They must then lie where it has its mass, which is not at the mode. */
-static bc_status draw_from_coreset(const bc_reference *reference, const bc_data *coreset,
-                                   const bc_laplace *own, bc_random *random, bc_draws *draws,
-                                   bc_error *error) {
-    if (reference->normality == BC_GAUSSIAN || !bc_has_reference_mode(reference, coreset)) {
-        bc_laplace_draw(own, random, draws->count, draws->thetas);
-        return bc_draws_pull_in(coreset, own, draws, error);
-    }
-    BC_SCRATCH(scratch);
-    bc_laplace moved;
-    BC_TRY(bc_move_to_bulk(coreset, own, reference->seed, &scratch, &moved, error));
-    bc_laplace_draw(&moved, random, draws->count, draws->thetas);
-    return bc_log_likelihood_sums(coreset, draws->thetas, draws->count, draws->sums, error);
-}
-
 /* As bc_held_out_kl, at draws from the coreset's Gaussian, which find directions that it has lost.
  */
 static bc_status kl_under_coreset(const bc_reference *reference, const bc_data *coreset,
@@ -87,7 +70,13 @@ static bc_status kl_under_coreset(const bc_reference *reference, const bc_data *
                       BC_NEW(arena, double, count)};
     BC_TRY(bc_arena_status(arena, error));
     bc_random random = bc_random_stream(reference->seed, "coreset posterior", attempt);
-    BC_TRY(draw_from_coreset(reference, coreset, quality->posterior, &random, &draws, error));
+    if (reference->at_bulk) {
+        bc_laplace_draw(reference->at_bulk, &random, count, draws.thetas);
+        BC_TRY(bc_log_likelihood_sums(coreset, draws.thetas, count, draws.sums, error));
+    } else {
+        bc_laplace_draw(quality->posterior, &random, count, draws.thetas);
+        BC_TRY(bc_draws_pull_in(coreset, quality->posterior, &draws, error));
+    }
     BC_TRY(bc_log_likelihood_sums(reference->data, draws.thetas, count, found->log_likelihoods,
                                   error));
     double mean = 0;
