@@ -83,15 +83,20 @@ void bc_add_dots(bc_columns a, bc_columns b, size_t length, double *sums, size_t
     }
 }
 
+/* β number s starts from the values at offset + s * step, if there is an offset. */
+typedef struct {
+    const double *offset;
+    size_t step;
+} start;
+
 /* `groups` lanes of rows from `first`, for `count` βs. Both are constants, with a product of at
  * most 8. */
 BC_INLINE void combine_block(bc_columns x, size_t length, const double *betas, size_t stride,
-                             const double *offset, size_t first, size_t groups, size_t count,
-                             double *out) {
+                             start from, size_t first, size_t groups, size_t count, double *out) {
     bc_lanes sums[8];
     BC_UNROLLED(k, groups * count) {
-        size_t at = (offset == out ? k / groups * length : 0) + first + k % groups * BC_LANES;
-        sums[k] = offset ? BC_LANES_AT(offset + at) : (bc_lanes){0};
+        size_t at = k / groups * from.step + first + k % groups * BC_LANES;
+        sums[k] = from.offset ? BC_LANES_AT(from.offset + at) : (bc_lanes){0};
     }
     const double *column = x.values + first;
     for (size_t j = 0; j < x.count; j++, column += x.stride) {
@@ -107,23 +112,25 @@ BC_INLINE void combine_block(bc_columns x, size_t length, const double *betas, s
     }
 }
 
-/* The last block overlaps the one before it, in place of a slow tail, unless it adds in place. */
+/* The last block overlaps the one before it, in place of a slow tail, unless `out` is its own
+ * start.
+ */
 BC_INLINE void combine_some(bc_columns x, size_t length, const double *betas, size_t stride,
-                            const double *offset, size_t count, double *out) {
+                            start from, size_t count, double *out) {
     const size_t groups = 8 / count, wide = groups * BC_LANES;
-    bool overlaps = offset != out;
+    bool overlaps = from.offset != out;
     size_t first = 0;
     for (; length >= wide && first + (overlaps ? BC_LANES + 1 : wide) <= length; first += wide) {
-        combine_block(x, length, betas, stride, offset, bc_min(first, length - wide), groups, count,
+        combine_block(x, length, betas, stride, from, bc_min(first, length - wide), groups, count,
                       out);
     }
     for (; length >= BC_LANES && first + (overlaps ? 1 : BC_LANES) <= length; first += BC_LANES) {
-        combine_block(x, length, betas, stride, offset, bc_min(first, length - BC_LANES), 1, count,
+        combine_block(x, length, betas, stride, from, bc_min(first, length - BC_LANES), 1, count,
                       out);
     }
     for (; first < length; first++) {
         for (size_t s = 0; s < count; s++) {
-            double sum = offset ? offset[(overlaps ? 0 : s * length) + first] : 0;
+            double sum = from.offset ? from.offset[s * from.step + first] : 0;
             for (size_t j = 0; j < x.count; j++) {
                 sum += betas[s * stride + j] * x.values[j * x.stride + first];
             }
@@ -134,16 +141,16 @@ BC_INLINE void combine_some(bc_columns x, size_t length, const double *betas, si
 
 BC_KERNEL void bc_combine_in_lanes(bc_columns x, size_t length, bc_columns betas,
                                    const double *offset, double *out) {
-    size_t s = 0;
-    for (; s + 4 <= betas.count; s += 4) {
-        double *own = out + s * length;
-        combine_some(x, length, column_at(betas, s), betas.stride, offset == out ? own : offset, 4,
-                     own);
-    }
-    for (; s < betas.count; s++) {
-        double *own = out + s * length;
-        combine_some(x, length, column_at(betas, s), betas.stride, offset == out ? own : offset, 1,
-                     own);
+    size_t step = offset == out ? length : 0;
+    for (size_t s = 0; s < betas.count;) {
+        start from = {offset ? offset + s * step : NULL, step};
+        if (s + 4 <= betas.count) {
+            combine_some(x, length, column_at(betas, s), betas.stride, from, 4, out + s * length);
+            s += 4;
+        } else {
+            combine_some(x, length, column_at(betas, s), betas.stride, from, 1, out + s * length);
+            s++;
+        }
     }
 }
 
