@@ -232,7 +232,7 @@ BC_KERNEL static void add_indexed_tile(const tile_input *in, const tile *t, doub
     uint32_t down = (uint32_t)t->stride, across = t->shape != DIAGONAL;
 #pragma omp simd
     for (size_t r = 0; r < count; r++) {
-        places[r] = (size_t)(uint32_t)of_a[r] * down + (across * (uint32_t)of_b[r]);
+        places[r] = (size_t)(uint32_t)of_a[r] * down + (size_t)(uint32_t)of_b[r] * across;
     }
     for (size_t i = 0; i < t->a->width; i++) {
         bc_block_scale(t->a, rows, i, v, partly);

@@ -76,7 +76,8 @@ BC_KERNEL static void find_directly(const bc_number_index *index, size_t count,
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         double distance = values[i] - least;
-        found[i] = (int32_t)((distance >= 0) & (distance < span) ? distance : 0);
+        bool within = (distance >= 0) & (distance < span);
+        found[i] = (int32_t)(within ? distance : 0);
         out[i] = least + found[i] == values[i] ? 1 : values[i] * 0;
     }
     for (size_t i = 0; i < count; i++) {
