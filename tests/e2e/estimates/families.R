@@ -1,4 +1,5 @@
-# Writes families.json: R's estimates and standard errors on the RAND table. From the root:
+# Writes families.json: R's estimates and standard errors on the RAND table. With R's survival and
+# MASS, from the root:
 #
 #     Rscript tests/e2e/estimates/families.R
 library(survival)
@@ -29,13 +30,14 @@ binary <- function(link) {
 
 censored <- function(family, dist) {
   left <- "Surv(pmin(mdvis + 1, 6), mdvis < 5)"
-  fit <- survreg(on(left), rand, dist = dist)
+  fit <- survival::survreg(on(left), rand, dist = dist)
   own <- if (dist == "weibull") c(shape = 1 / fit$scale) else c(sigma = fit$scale)
   case(family, left, c(slopes(fit), pairs(own, own * sqrt(vcov(fit)[4, 4]), names(own))))
 }
 
 intervals <- function() {
-  fit <- survreg(on("Surv(ifelse(mdvis == 0, NA, mdvis), mdvis + 1, type = 'interval2')"), rand)
+  left <- "Surv(ifelse(mdvis == 0, NA, mdvis), mdvis + 1, type = 'interval2')"
+  fit <- survival::survreg(on(left), rand)
   case("weibull", "mdvis | cens(2 + 0 * mdvis, mdvis + 1)", slopes(fit))
 }
 
