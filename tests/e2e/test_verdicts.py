@@ -201,7 +201,8 @@ def test_chains_find_their_scale_where_the_mode_is_a_corner(shared_daemon, start
 
 @pytest.mark.parametrize("family, rows", [("linear", 10_000), ("lognormal", 20_000)])
 def test_many_levels_put_sigma_far_from_its_mode(shared_daemon, family, rows):
-    """There the mode is five standard deviations or more too low. The truth is a χ²'s."""
+    """There the mode is five standard deviations or more too low. Under so wide a prior, the truth
+    is a χ²'s."""
     source, levels = np.random.default_rng(3), 1000
     g = np.arange(rows) % levels
     y = source.normal(0, 0.6, levels)[g] + source.normal(0, 0.3, rows)
@@ -210,7 +211,8 @@ def test_many_levels_put_sigma_far_from_its_mode(shared_daemon, family, rows):
     sd = mean / math.sqrt(2 * (rows - levels))
     table = to_csv(["g", "y"], zip(g.tolist(), (y if family == "linear" else np.exp(y)).tolist()))
     coreset = shared_daemon.run("coreset", dataset=shared_daemon.upload(table), algorithm="auto",
-                                model={"family": family, "formula": "y ~ factor(g)"})
+                                model={"family": family, "formula": "y ~ factor(g)",
+                                       "prior": {"scale": 1000}})
     sigma = coreset["quality"]["parameters"][-1]
     assert coreset["quality"]["verdict"] == "good"
     assert (sigma["mean"], sigma["sd"]) == pytest.approx((mean, sd), abs=0.4 * sd)
