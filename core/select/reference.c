@@ -56,7 +56,9 @@ static bc_normality normality_of(const bc_reference *reference) {
     return reference->laplace_error <= gaussian_error ? BC_GAUSSIAN : BC_ROUGHLY_GAUSSIAN;
 }
 
-static bc_status hold_out(bc_reference *reference, size_t count, bc_arena *arena, bc_error *error) {
+/* Sets the draws and their sums. */
+static bc_status draw_and_sum(bc_reference *reference, size_t count, bc_arena *arena,
+                              bc_error *error) {
     const bc_data *data = reference->data;
     const bc_laplace *posterior = reference->posterior;
     bc_draws *draws = &reference->draws;
@@ -65,14 +67,9 @@ static bc_status hold_out(bc_reference *reference, size_t count, bc_arena *arena
     bc_random random = bc_random_stream(reference->seed, "full posterior", 0);
     bc_laplace_draw(posterior, &random, count, draws->thetas);
     if (count == FEW_DRAWS && data->model->family->distribution) {
-        BC_TRY(bc_sums_and_steep_rows(data, posterior->mode, draws, &reference->steep, error));
-    } else {
-        BC_TRY(bc_log_likelihood_sums(data, draws->thetas, count, draws->sums, error));
+        return bc_sums_and_steep_rows(data, posterior->mode, draws, &reference->steep, error);
     }
-    BC_TRY(bc_draws_pull_in_summed(data, posterior, draws, error));
-    reference->laplace_error = sqrt(bc_variance(draws->log_ratios, count));
-    reference->normality = normality_of(reference);
-    return BC_OK;
+    return bc_log_likelihood_sums(data, draws->thetas, count, draws->sums, error);
 }
 
 bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
@@ -89,15 +86,18 @@ bc_status bc_reference_fit(const bc_data *data, uint64_t seed, bc_arena *arena,
     reference->posterior = posterior;
 
     bc_progress(data->runtime, "check", 0.15);
-    BC_TRY(hold_out(reference, bc_is_long(data) ? FEW_DRAWS : MANY_DRAWS, arena, error));
+    BC_TRY(draw_and_sum(reference, bc_is_long(data) ? FEW_DRAWS : MANY_DRAWS, arena, error));
     if (reference->steep) {
-        BC_TRY(hold_out(reference, MANY_DRAWS, arena, error));
+        BC_TRY(draw_and_sum(reference, MANY_DRAWS, arena, error));
     }
+    bc_draws *draws = &reference->draws;
+    BC_TRY(bc_draws_pull_in_summed(data, posterior, draws, error));
+    reference->laplace_error = sqrt(bc_variance(draws->log_ratios, draws->count));
     bool exact = fits_exactly(model, posterior);
     reference->doubt = exact                     ? BC_DOUBT_EXACT_FIT
                        : posterior->lacks_digits ? BC_DOUBT_COLLINEAR
                                                  : BC_NO_DOUBT;
-    reference->normality = exact ? BC_GAUSSIAN : reference->normality;
+    reference->normality = exact ? BC_GAUSSIAN : normality_of(reference);
     reference->unimodal = bc_is_unimodal(model);
     /* A concave log density that follows a Gaussian's at its draws can only fall away beyond them.
      * So a sampler would find nothing that those draws miss, in either posterior. */
