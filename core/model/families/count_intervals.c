@@ -4,6 +4,8 @@
 
 #include "core/model/special.h"
 
+#include <string.h>
+
 /* A stride is this many counts for one reading of the means. */
 enum { STRIDE = 8, MOST_STEPS = 1000, MOST_REACH = 2500 };
 /* A first mass below e to this power would underflow, and never recover. */
@@ -35,22 +37,19 @@ BC_KERNEL static void find_masses(const double *means, size_t count, double k, d
     }
 }
 
-/* factors[j] = k! / (k + j)! */
-static void find_factors(double k, double factors[STRIDE + 1]) {
-    factors[0] = 1;
-    for (size_t j = 1; j <= STRIDE; j++) {
-        factors[j] = factors[j - 1] / (k + j);
-    }
-}
+/* Moves each mass from count k to k + STRIDE, with `last` = k! / (k + STRIDE)!. Their total at
+ * k + j is totals[j] · k! / (k + j)!. */
+typedef void stride_function(const bc_predictive *mixture, double k, double last,
+                             double totals[STRIDE]);
 
-/* Moves each mass from count k to k + STRIDE. sums[j] is their total at k + j. */
-BC_KERNEL static void poisson_stride(const bc_predictive *mixture, double k, double sums[STRIDE]) {
+BC_KERNEL static void poisson_stride(const bc_predictive *mixture, double k, double last,
+                                     double totals[STRIDE]) {
+    (void)k;
     size_t count = mixture->draws;
     const double *means = mixture->means;
-    double *masses = mixture->work, factors[STRIDE + 1];
-    find_factors(k, factors);
+    double *masses = mixture->work;
     /* An array would keep the loop from vectorising. */
-    double t0 = 0, t1 = 0, t2 = 0, t3 = 0, t4 = 0, t5 = 0, t6 = 0, t7 = 0, last = factors[STRIDE];
+    double t0 = 0, t1 = 0, t2 = 0, t3 = 0, t4 = 0, t5 = 0, t6 = 0, t7 = 0;
 #pragma omp simd reduction(+ : t0, t1, t2, t3, t4, t5, t6, t7)
     for (size_t s = 0; s < count; s++) {
         double mean = means[s], square = mean * mean;
@@ -59,25 +58,24 @@ BC_KERNEL static void poisson_stride(const bc_predictive *mixture, double k, dou
         t4 += p4, t5 += p4 * mean, t6 += p6, t7 += p6 * mean;
         masses[s] = p6 * square * last;
     }
-    const double totals[STRIDE] = {t0, t1, t2, t3, t4, t5, t6, t7};
-    for (size_t j = 0; j < STRIDE; j++) {
-        sums[j] = totals[j] * factors[j];
-    }
+    memcpy(totals, (double[]){t0, t1, t2, t3, t4, t5, t6, t7}, STRIDE * sizeof *totals);
 }
-
-typedef void stride_function(const bc_predictive *mixture, double k, double sums[STRIDE]);
 
 /* From the masses at count `first`. Gives whether it came to both bounds. */
 static bool walk(const bc_predictive *mixture, stride_function *stride, double first, size_t most,
                  double tail, double bounds[2]) {
     const double wanted[] = {tail * mixture->draws, (1 - tail) * mixture->draws};
-    double below = 0, sums[STRIDE];
+    double below = 0, totals[STRIDE], factors[STRIDE + 1] = {1};
     size_t found = 0;
     for (size_t step = 0; step < most && found < 2; step++) {
         if (step % STRIDE == 0) {
-            stride(mixture, first + step, sums);
+            double k = first + step;
+            for (size_t j = 1; j <= STRIDE; j++) {
+                factors[j] = factors[j - 1] / (k + j);
+            }
+            stride(mixture, k, factors[STRIDE], totals);
         }
-        below += sums[step % STRIDE];
+        below += totals[step % STRIDE] * factors[step % STRIDE];
         while (found < 2 && below >= wanted[found]) {
             bounds[found++] = first + step;
         }
@@ -119,14 +117,12 @@ BC_KERNEL static double start_negative_binomial(const bc_predictive *mixture, do
     return least;
 }
 
-/* As poisson_stride. */
-BC_KERNEL static void negative_binomial_stride(const bc_predictive *mixture, double k,
-                                               double sums[STRIDE]) {
+BC_KERNEL static void negative_binomial_stride(const bc_predictive *mixture, double k, double last,
+                                               double totals[STRIDE]) {
     size_t count = mixture->draws;
     const double *shapes = mixture->own, *chances = mixture->work + count;
-    double *masses = mixture->work, factors[STRIDE + 1];
-    find_factors(k, factors);
-    double t0 = 0, t1 = 0, t2 = 0, t3 = 0, t4 = 0, t5 = 0, t6 = 0, t7 = 0, last = factors[STRIDE];
+    double *masses = mixture->work;
+    double t0 = 0, t1 = 0, t2 = 0, t3 = 0, t4 = 0, t5 = 0, t6 = 0, t7 = 0;
 #pragma omp simd reduction(+ : t0, t1, t2, t3, t4, t5, t6, t7)
     for (size_t s = 0; s < count; s++) {
         double p = chances[s], ratio = p * (k + shapes[s]), mass = masses[s];
@@ -140,10 +136,7 @@ BC_KERNEL static void negative_binomial_stride(const bc_predictive *mixture, dou
         t7 += mass;
         masses[s] = mass * ratio * last;
     }
-    const double totals[STRIDE] = {t0, t1, t2, t3, t4, t5, t6, t7};
-    for (size_t j = 0; j < STRIDE; j++) {
-        sums[j] = totals[j] * factors[j];
-    }
+    memcpy(totals, (double[]){t0, t1, t2, t3, t4, t5, t6, t7}, STRIDE * sizeof *totals);
 }
 
 bool bc_negative_binomial_mixture_interval(const bc_predictive *mixture, double tail,
