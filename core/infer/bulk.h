@@ -4,18 +4,6 @@
 
 #include "core/infer/laplace.h"
 
-/* Rows in memory, in the coordinates z in which a Laplace approximation is a standard normal. */
-typedef struct {
-    const bc_data *data;
-    const bc_laplace *laplace;
-    double *theta, *work;
-} bc_whitened;
-
-/* A failure marks the arena. */
-bc_whitened bc_whitened_new(const bc_data *data, const bc_laplace *laplace, bc_arena *arena);
-/* The log posterior density of z. `pull` is its gradient less a standard normal's. */
-double bc_whitened_height(const bc_whitened *whitened, const double *z, double *pull);
-
 /* Moves and scales the approximation to fit the posterior of rows in memory, by the variational
  * bound. `moved` shares the rest with it, and serves only for draws and reports. It has no
  * `bulk.center` if the search does not settle, as where the posterior is cut off. */

@@ -2,7 +2,7 @@
  */
 #include "core/select/escape.h"
 
-#include "core/infer/bulk.h"
+#include "core/infer/whitened.h"
 
 #include <cblas.h>
 #include <math.h>
